@@ -1,0 +1,3 @@
+from skillstack.commands.cli import main
+
+main()

@@ -1,0 +1,46 @@
+"""The command line. Each command is imported when it is run, so that help comes quickly."""
+
+import argparse
+import sys
+from importlib import import_module
+from pathlib import Path
+
+from skillstack.errors import SkillstackError
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="skillstack", description="Discover skills, freeze them, and solve tasks above them."
+    )
+    commands = parser.add_subparsers(dest="command", required=True)
+    commands.add_parser("train", help="train a stack, or resume it; takes Hydra's overrides")
+    evaluate = commands.add_parser("eval", help="measure a run")
+    play = commands.add_parser("play", help="write a plot and a video of what a run learned")
+    for command in (evaluate, play):
+        command.add_argument("run", metavar="RUN", type=Path, help="a run folder")
+        command.add_argument("--device", default="cpu", help="cpu (the default), cuda or auto")
+        command.add_argument(
+            "--trust",
+            action="store_true",
+            help="import parts that the run names outside skillstack",
+        )
+    evaluate.add_argument("--episodes", type=int, metavar="N", help="default: evaluation.episodes")
+    evaluate.add_argument("--seed", type=int, default=0, metavar="S")
+    evaluate.add_argument("--json", action="store_true", help="print one JSON object")
+    play.add_argument("--out", type=Path, metavar="DIR", help="default: RUN/play")
+    return parser
+
+
+def main(argv: list[str] | None = None) -> None:
+    argv = sys.argv[1:] if argv is None else argv
+    sys.path.insert(0, str(Path.cwd()))  # for env.id=my_module:MyEnv-v0
+    try:
+        if argv[:1] == ["train"]:
+            import_module("skillstack.commands.train").run(argv[1:])
+        else:
+            arguments = _parser().parse_args(argv)
+            import_module(f"skillstack.commands.{arguments.command}").run(arguments)
+    except (SkillstackError, OSError) as error:
+        sys.exit(f"Error: {error}")
+    except KeyboardInterrupt:
+        sys.exit(130)

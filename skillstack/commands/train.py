@@ -1,0 +1,63 @@
+"""`skillstack train`: a Hydra app."""
+
+import os
+import re
+import shlex
+import signal
+import sys
+from pathlib import Path
+from typing import Any, cast
+
+import hydra
+from hydra.core.hydra_config import HydraConfig
+from hydra.errors import HydraException, MissingConfigException
+from hydra.types import RunMode
+from omegaconf import DictConfig, OmegaConf
+from omegaconf.errors import OmegaConfBaseException
+
+from skillstack.errors import SkillstackError, suggestion
+
+
+def run(argv: list[str]) -> None:
+    # These mappings take any key, so Hydra's + for a new one is not asked for.
+    opened = [re.sub(r"^(?=env\.(kwargs|groups)[.=])", "++", argument) for argument in argv]
+    sys.argv = ["skillstack train", *opened]
+    os.environ["HYDRA_FULL_ERROR"] = "1"  # raise errors, where Hydra would print a traceback
+    try:
+        _job()
+    except (HydraException, OmegaConfBaseException) as error:
+        raise SkillstackError(_explain(error)) from error
+
+
+@hydra.main(config_path="pkg://skillstack.configs", config_name="config", version_base="1.3")
+def _job(composed: DictConfig) -> None:
+    if missing := sorted(OmegaConf.missing_keys(composed)):
+        raise SkillstackError(f"This experiment needs {', '.join(f'{key}=...' for key in missing)}")
+    config = cast(dict[str, Any], OmegaConf.to_container(composed, resolve=True))
+    job = HydraConfig.get()
+    typed = dict(override.lstrip("+").partition("=")[::2] for override in job.overrides.task)
+    if job.mode == RunMode.MULTIRUN and "${" not in typed.get("run_dir", ""):
+        config["run_dir"] = str(Path(str(config["run_dir"]), str(job.job.num)))
+
+    from skillstack.runs.training import train  # slow, and of no use to --help or --cfg
+
+    steps, stopped_by = train(config, typed)
+    folder = shlex.quote(str(config["run_dir"]))
+    if stopped_by:
+        print(f"Saved {folder} at step {steps}. The same command resumes it.", file=sys.stderr)
+        sys.exit(128 + signal.Signals[stopped_by])
+    print(
+        f"{folder} is at step {steps}. Next: skillstack eval {folder}, or skillstack play {folder}"
+    )
+
+
+def _explain(error: Exception) -> str:
+    """Hydra's message, without the parts that are about Hydra."""
+    if isinstance(error, MissingConfigException) and error.options:
+        group, _, name = str(error.missing_cfg_file).rpartition("/")
+        return f"There is no {group} '{name}'. There are {', '.join(error.options)}."
+    cause = error.__cause__
+    if isinstance(cause, OmegaConfBaseException) and "is not in struct" in str(cause):
+        siblings = map(str, cast(DictConfig, cause.parent_node))
+        return f"Unknown config key '{cause.full_key}'.{suggestion(str(cause.key), siblings)}"
+    return str(error).partition("\n\nConfig search path")[0].strip()

@@ -1,0 +1,2 @@
+_target_: skillstack.Box
+size: 2

@@ -1,0 +1,2 @@
+_target_: skillstack.Discrete
+size: 8

@@ -1,0 +1,2 @@
+_target_: skillstack.Sphere
+size: 2

@@ -1,0 +1,38 @@
+defaults:
+  - _self_
+  - experiment: ant_skills
+  - override hydra/job_logging: none
+  - override hydra/hydra_logging: none
+
+run_dir: runs/${hydra:runtime.choices.experiment}
+seed: 0
+steps: ???              # environment steps, summed over instances
+device: auto            # auto, cpu, cuda or cuda:N
+trust: false            # let levels.NAME.load import parts from outside skillstack
+checkpoint_seconds: 60  # also before each evaluation, at the end, and on SIGTERM or Ctrl-C
+
+env:
+  id: ???               # whatever gymnasium.make takes
+  kwargs: {}
+  num_envs: 16
+  position: null        # the group `position`: entries of a Box, as [0,1], or a key of a Dict
+  groups: {}            # other groups, named in the same way: {goal: [4,5]}
+
+evaluation:
+  count: 4              # evaluations during training, evenly spaced; 0 for none
+  episodes: 32
+  max_steps: null       # default: the environment's time limit, or 1000 without one
+
+stack: ???              # the names of the levels, top to bottom
+levels: {}
+
+hydra:
+  output_subdir: null
+  run:
+    dir: .
+  sweep:
+    dir: runs
+    subdir: .
+  help:
+    app_name: skillstack train
+    header: "Train a stack, or resume it: skillstack train experiment=NAME [KEY=VALUE ...]"

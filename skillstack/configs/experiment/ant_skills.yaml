@@ -1,0 +1,18 @@
+# @package _global_
+# DADS on TD-MPC2 on the Ant.
+defaults:
+  - /level@levels.skill: base
+  - /command@levels.skill.command: sphere
+  - /learner@levels.skill.learner: tdmpc2_ant
+  - /objective@levels.skill.objectives.dads: dads
+  - _self_
+
+steps: 800000
+env:
+  id: skillstack/Ant-v0
+  num_envs: 32
+stack: [skill]
+levels:
+  skill:
+    discount: 0.98
+    termination_probability: 0.02

@@ -1,0 +1,11 @@
+# @package _global_
+# DADS on TD-MPC2 on a point mass with inertia.
+defaults:
+  - skills
+  - _self_
+
+steps: 16000
+env:
+  id: skillstack/PointMass-v0
+evaluation:
+  count: 2

@@ -1,0 +1,21 @@
+_target_: skillstack.Planner
+_partial_: true
+
+reward: null             # a given reward; default: learn the reward of the level's objectives
+observations: null       # the groups that the reward reads; default: all
+random_fraction: 0.3     # (schedule) the share of random skills while exploring
+search:
+  _target_: skillstack.MPPI
+  horizon: 3             # skills, each held for the control interval of the level below
+  samples: 128
+  elites: 12
+  iterations: 3
+  temperature: 5.0       # higher is greedier
+  min_std: 0.05
+  max_std: 1.0
+
+# The learned reward.
+width: 64
+learning_rate: 1.0e-3    # (schedule)
+batch_size: 256
+updates_per_step: 0.004  # for each environment step

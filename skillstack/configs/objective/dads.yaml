@@ -1,0 +1,26 @@
+_target_: skillstack.DADS
+_partial_: true
+
+# The skill model.
+features: null           # groups whose change it predicts; default: position if there is one, or all
+context: []              # groups that it is also given. The body's state gives the answer away.
+components: 1            # of the Gaussian mixture
+width: 64
+std: 2.0                 # (schedule) in units of the features' recent change
+learn_std: false         # if true, std is the floor of the learned one
+learning_rate: 3.0e-4    # (schedule)
+batch_size: 512
+recent_rows: 20000       # it is fitted to so many of the newest rows
+updates_per_step: 0.004  # for each environment step
+
+# The reward: clip(scale * (normalised reward + offset)).
+prior_samples: 32        # L, the skills to compare with; discrete skills use every one instead
+spread: true             # the remedy for collapse; false gives the paper's reward
+relabel_fraction: 0.5    # the share of sampled windows that is learned under a new skill
+warmup_steps: 0          # the reward is 0 for so many environment steps
+normalize: true          # by the running mean and standard deviation
+offset: 0.5              # (schedule) above 0, staying alive pays
+scale: 1.0               # (schedule)
+scale_with_std: false    # also multiply by std, so that the reward fades as std is annealed
+clip_min: -10.0          # (schedule)
+clip_max: 10.0           # (schedule)

@@ -1,0 +1,3 @@
+_target_: skillstack.Task
+_partial_: true
+scale: 1.0  # (schedule)

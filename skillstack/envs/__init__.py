@@ -1,0 +1,1 @@
+"""Gymnasium environments as the stack sees them, and the bundled bodies."""

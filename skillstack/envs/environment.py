@@ -1,0 +1,142 @@
+"""Any Gymnasium vector environment, in tensors and with one way of ending episodes."""
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+import gymnasium
+import numpy as np
+import torch
+from gymnasium.vector import AutoresetMode, VectorEnv
+from gymnasium.vector.utils import concatenate, create_empty_array, iterate
+from torch import Tensor
+
+from skillstack.envs.observations import Selection
+from skillstack.envs.spaces import EnvSpaces
+from skillstack.errors import SkillstackError, check_counts, located
+
+
+class Step(NamedTuple):
+    """What a batch of actions led to."""
+
+    outcome: dict[str, Tensor]  # the true next observation, also at an episode's end
+    reward: Tensor
+    terminated: Tensor
+    truncated: Tensor
+    success: Tensor
+    # False where a next-step auto-reset ignored the action and began an episode instead.
+    moved: Tensor
+    observation: dict[str, Tensor]  # what to act on next
+
+    @property
+    def ended(self) -> Tensor:
+        return self.terminated | self.truncated
+
+
+class Environment:
+    """Wraps `vector`, in whichever auto-reset mode it has.
+
+    groups: for each group to make, the indices to cut from a Box or the Dict key to rename.
+    """
+
+    def __init__(self, vector: VectorEnv, groups: Mapping[str, Selection] | None = None):
+        self.vector, self.num_envs = vector, vector.num_envs
+        self.spaces = EnvSpaces.of(
+            vector.single_observation_space, vector.single_action_space, groups or {}
+        )
+        self.time_limit = vector.spec.max_episode_steps if vector.spec else None
+        self.steps = 0  # summed over instances
+        self.reports_success = False
+        # A SyncVectorEnv shares its metadata with every other one of the same environment class.
+        mode = getattr(vector.unwrapped, "autoreset_mode", vector.metadata.get("autoreset_mode"))
+        self._mode = AutoresetMode(mode or AutoresetMode.NEXT_STEP)
+        self._resetting = torch.zeros(self.num_envs, dtype=torch.bool)
+
+    def reset(self, seed: int) -> dict[str, Tensor]:
+        # Gymnasium gives instance i seed + i: unhashed, neighbouring seeds would share streams.
+        first = int(np.random.SeedSequence(seed).generate_state(1)[0] >> 1)
+        self._resetting = torch.zeros_like(self._resetting)
+        return self._groups(self.vector.reset(seed=first)[0])
+
+    def step(self, actions: Tensor) -> Step:
+        native, rewards, terminations, truncations, info = self.vector.step(
+            self.spaces.to_native(actions)
+        )
+        moved = ~self._resetting
+        self.steps += int(moved.sum())
+        observation = outcome = self._groups(native)
+        reward = torch.tensor(rewards, dtype=torch.float32)
+        if not reward.isfinite().all():
+            instance = int((~reward.isfinite()).nonzero()[0])
+            raise SkillstackError(
+                f"{self._when}: the reward of instance {instance} is not finite: {rewards[instance]}."
+            )
+        terminated, truncated = (torch.tensor(each).bool() for each in (terminations, truncations))
+        ended, success = terminated | truncated, self._success(info)
+
+        if self._mode == AutoresetMode.NEXT_STEP:
+            self._resetting = ended
+        elif ended.any() and self._mode == AutoresetMode.SAME_STEP:
+            outcome = self._groups(self._with_final(native, info["final_obs"], ended))
+            success = torch.where(ended, self._success(info.get("final_info", {})), success)
+        elif ended.any():
+            observation = self._groups(self.vector.reset(options={"reset_mask": ended.numpy()})[0])
+        return Step(
+            outcome, reward * moved, terminated, truncated, success & moved, moved, observation
+        )
+
+    def close(self) -> None:
+        self.vector.close()
+
+    @property
+    def _when(self) -> str:
+        return f"At environment step {self.steps}"
+
+    def _groups(self, native: Any) -> dict[str, Tensor]:
+        with located(self._when):
+            return self.spaces.to_groups(native)
+
+    def _with_final(self, native: Any, final: np.ndarray, ended: Tensor) -> Any:
+        space = self.vector.single_observation_space
+        each = zip(iterate(self.vector.observation_space, native), final, ended, strict=True)
+        chosen = [last if has_ended else current for current, last, has_ended in each]
+        return concatenate(space, chosen, create_empty_array(space, self.num_envs))
+
+    def _success(self, info: Mapping[str, Any]) -> Tensor:
+        for key in ("success", "is_success"):
+            if key in info:
+                self.reports_success = True
+                return torch.tensor(np.asarray(info[key], dtype=bool))
+        return torch.zeros(self.num_envs, dtype=torch.bool)
+
+
+def make_environment(
+    id: str,
+    num_envs: int = 1,
+    *,
+    kwargs: Mapping[str, Any] | None = None,
+    groups: Mapping[str, Selection] | None = None,
+    render: bool = False,
+) -> Environment:
+    """`num_envs` instances of whatever `gymnasium.make` takes, batched if it registers that form.
+
+    With `render`, the instances draw themselves, if they can: see `vector.render_mode`.
+    """
+    check_counts(num_envs=num_envs)
+    kwargs = dict(kwargs or {})
+    try:
+        with gymnasium.make(id, **{"disable_env_checker": True, **kwargs}) as single:
+            spec, modes = single.spec, single.metadata.get("render_modes", ())
+    except (gymnasium.error.Error, ImportError, TypeError, ValueError) as error:
+        raise SkillstackError(f"Cannot make the environment '{id}': {error}") from error
+    assert spec is not None
+    if render and "rgb_array" in modes:
+        kwargs["render_mode"] = "rgb_array"
+    if spec.vector_entry_point and "render_mode" not in kwargs:
+        vector = gymnasium.make_vec(id, num_envs, **kwargs)
+    else:
+        kwargs.setdefault("disable_env_checker", True)
+        options = {"autoreset_mode": AutoresetMode.DISABLED}
+        vector = gymnasium.make_vec(id, num_envs, "sync", options, **kwargs)
+    environment = Environment(vector, groups)
+    environment.time_limit = spec.max_episode_steps
+    return environment

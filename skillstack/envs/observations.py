@@ -1,0 +1,131 @@
+"""From an environment's observations to named groups of floats."""
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import torch
+from gymnasium import spaces
+from torch import Tensor
+
+from skillstack.errors import SkillstackError, suggestion
+
+# How to make a group: the indices to cut from a Box, or the key of a Dict to rename.
+Selection = Sequence[int] | str
+
+
+@dataclass(frozen=True)
+class Source:
+    """Where one group is found in an observation. Its fields are stored with a run, as JSON."""
+
+    path: Sequence[str | int]  # through Dict and Tuple spaces
+    shape: Sequence[int]
+    choices: Sequence[int] | None = None  # the values of a Discrete, which becomes one-hot
+    indices: Sequence[int] | None = None  # the entries to keep
+
+    @property
+    def size(self) -> int:
+        kept = self.indices or self.choices
+        return len(kept) if kept else math.prod(self.shape)
+
+    @property
+    def name(self) -> str:
+        return "observation" + "".join(f"[{key!r}]" for key in self.path)
+
+    def find(self, observation: Any) -> np.ndarray:
+        """This source's array, of one observation or of a batch."""
+        try:
+            for key in self.path:
+                observation = observation[key]
+            values = np.asarray(observation, dtype=np.float64)
+        except (LookupError, TypeError, ValueError) as error:
+            raise SkillstackError(f"{self.name} is missing, or is not numbers.") from error
+        if tuple(self.shape) not in (values.shape, values.shape[1:]):
+            raise SkillstackError(
+                f"{self.name} has shape {values.shape}, not {tuple(self.shape)} or a batch of that."
+            )
+        return values
+
+    def read(self, observation: Any) -> Tensor:
+        """[instances, size]. One observation is a batch of one."""
+        values = torch.tensor(self.find(observation)).reshape(-1, math.prod(self.shape))
+        if self.choices:
+            return (values == torch.tensor(self.choices)).float()
+        values = values.float()
+        if not values.isfinite().all():
+            instance, entry = (~values.isfinite()).nonzero()[0].tolist()
+            raise SkillstackError(
+                f"{self.name} is not finite: entry {entry} of instance {instance} is "
+                f"{_spelt(values[instance, entry].item())}."
+            )
+        return values[:, self.indices] if self.indices else values
+
+
+def _spelt(value: float) -> str:
+    return "NaN" if math.isnan(value) else str(value)
+
+
+def find_sources(space: spaces.Space, groups: Mapping[str, Selection]) -> dict[str, Source]:
+    """A Dict's entries are groups. A Box is the group `body`, less what `groups` cuts from it."""
+    leaves = {"_".join(map(str, each.path)) or "body": each for each in _leaves(space, ())}
+    if isinstance(space, spaces.Box):
+        sources = _cut(leaves["body"], groups)
+    else:
+        sources = _rename(leaves, groups)
+    return dict(sorted(sources.items()))
+
+
+def _leaves(space: spaces.Space, path: tuple[str | int, ...]) -> Iterator[Source]:
+    if isinstance(space, spaces.Dict | spaces.Tuple):
+        for key, child in space.items() if isinstance(space, spaces.Dict) else enumerate(space):
+            yield from _leaves(child, (*path, key))
+    elif isinstance(space, spaces.Discrete):
+        yield Source(path, (), choices=list(range(space.start, space.start + space.n)))
+    elif isinstance(space, spaces.Box | spaces.MultiBinary | spaces.MultiDiscrete):
+        yield Source(path, [int(length) for length in space.shape])
+    else:
+        raise SkillstackError(f"Observations in {space} are not supported.")
+
+
+def _cut(whole: Source, groups: Mapping[str, Selection]) -> dict[str, Source]:
+    sources, rest = {}, set(range(whole.size))
+    for name, indices in groups.items():
+        listed = isinstance(indices, Sequence) and len(indices) > 0
+        if not listed or any(type(index) is not int for index in indices):
+            raise SkillstackError(
+                f"{_setting(name)} must be a list of observation entries, such as [0,1], "
+                f"not {indices!r}."
+            )
+        chosen = [int(index) for index in indices]
+        if not all(-whole.size <= index < whole.size for index in chosen):
+            raise SkillstackError(
+                f"{_setting(name)}={chosen} is out of range: the observation has {whole.size} "
+                f"entries, 0 to {whole.size - 1}."
+            )
+        chosen = [index % whole.size for index in chosen]
+        if len(set(chosen)) < len(chosen):
+            raise SkillstackError(f"{_setting(name)}={list(indices)} names an entry twice.")
+        sources[name] = replace(whole, indices=chosen)
+        rest -= set(chosen)
+    if not sources:
+        return {"body": whole}
+    return {"body": replace(whole, indices=sorted(rest)), **sources} if rest else sources
+
+
+def _rename(leaves: dict[str, Source], groups: Mapping[str, Selection]) -> dict[str, Source]:
+    for name, key in groups.items():
+        if not isinstance(key, str) or key not in leaves:
+            raise SkillstackError(
+                f"{_setting(name)}={key} must name one of this observation's parts: "
+                f"{', '.join(leaves)}.{suggestion(str(key), leaves)}"
+            )
+    kept = {key: source for key, source in leaves.items() if key not in groups.values()}
+    if taken := sorted(kept.keys() & groups.keys()):
+        raise SkillstackError(f"{_setting(taken[0])}: the observation already has that group.")
+    return kept | {name: leaves[str(key)] for name, key in groups.items()}
+
+
+def _setting(group: str) -> str:
+    return "env.position" if group == "position" else f"env.groups.{group}"

@@ -1,0 +1,34 @@
+"""A point with inertia on a plane: the quickest place to try a stack."""
+
+from typing import Any
+
+import gymnasium
+import numpy as np
+
+from skillstack.envs.course import Course
+
+SECONDS_PER_STEP = 0.1
+RESPONSE = 0.2  # the share of the gap between velocity and action that a step closes
+
+
+class PointMass(gymnasium.Env):
+    """The action is a velocity to approach, in m/s. `body` is the velocity."""
+
+    def __init__(self, goal_radius: float | None = None):
+        self.course = Course(goal_radius)
+        self.observation_space = self.course.observation_space(2)
+        self.action_space = gymnasium.spaces.Box(-1, 1, (2,))
+
+    def reset(self, *, seed: int | None = None, options: Any = None) -> tuple[Any, dict[str, Any]]:
+        super().reset(seed=seed)
+        self.position, self.velocity = self.np_random.uniform(-0.1, 0.1, (2, 2))
+        self.goal = self.course.draw_goal(self.position, self.np_random)
+        return self.course.observe(self.velocity, self.position, self.goal), {}
+
+    def step(self, action: np.ndarray) -> tuple[Any, float, bool, bool, dict[str, Any]]:
+        before = self.position
+        self.velocity = self.velocity + RESPONSE * (np.clip(action, -1, 1) - self.velocity)
+        self.position = before + SECONDS_PER_STEP * self.velocity
+        reward, success = self.course.score(before, self.position, self.goal)
+        observation = self.course.observe(self.velocity, self.position, self.goal)
+        return observation, float(reward), bool(success), False, self.course.info(bool(success))

@@ -1,0 +1,84 @@
+"""An environment's spaces as the stack sees them, and the way back to its own units."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass
+from typing import Any
+
+import gymnasium
+import numpy as np
+from torch import Tensor
+
+from skillstack.envs.observations import Selection, Source, find_sources
+from skillstack.errors import SkillstackError
+from skillstack.spaces import Box, Discrete, Space
+
+
+@dataclass(frozen=True)
+class EnvSpaces:
+    """Stored with a run, so that a policy loads without its environment's code."""
+
+    sources: Mapping[str, Source]
+    native_action: gymnasium.spaces.Box | gymnasium.spaces.Discrete
+
+    @classmethod
+    def of(
+        cls, observation: gymnasium.Space, action: gymnasium.Space, groups: Mapping[str, Selection]
+    ) -> "EnvSpaces":
+        if not isinstance(action, gymnasium.spaces.Box | gymnasium.spaces.Discrete):
+            raise SkillstackError(f"Actions must be a Box or a Discrete, not {action}.")
+        if isinstance(action, gymnasium.spaces.Box) and not (
+            action.is_bounded() and np.issubdtype(action.dtype, np.floating)
+        ):
+            raise SkillstackError(
+                f"A Box of actions needs floats with finite bounds, not {action}."
+            )
+        return cls(find_sources(observation, groups), action)
+
+    @property
+    def groups(self) -> dict[str, int]:
+        return {name: source.size for name, source in self.sources.items()}
+
+    @property
+    def action(self) -> Space:
+        if isinstance(self.native_action, gymnasium.spaces.Discrete):
+            return Discrete(int(self.native_action.n))
+        return Box(math.prod(self.native_action.shape))
+
+    def to_groups(self, observation: Any) -> dict[str, Tensor]:
+        return {name: source.read(observation) for name, source in self.sources.items()}
+
+    def is_batch(self, observation: Any) -> bool:
+        source = next(iter(self.sources.values()))
+        return source.find(observation).ndim > len(source.shape)
+
+    def to_native(self, actions: Tensor) -> np.ndarray:
+        """Members of `action`, [instances, size], as the environment takes them."""
+        space, values = self.native_action, actions.numpy().astype(np.float64)
+        if isinstance(space, gymnasium.spaces.Discrete):
+            return values.argmax(-1) + space.start
+        share = (values.reshape(-1, *space.shape) + 1) / 2
+        return (space.low * (1 - share) + space.high * share).astype(space.dtype)
+
+    def to_json(self) -> dict[str, Any]:
+        space = self.native_action
+        action: dict[str, Any]
+        if isinstance(space, gymnasium.spaces.Discrete):
+            action = {"n": int(space.n), "start": int(space.start)}
+        else:
+            action = {
+                "low": space.low.tolist(),
+                "high": space.high.tolist(),
+                "dtype": str(space.dtype),
+            }
+        sources = {name: asdict(source) for name, source in self.sources.items()}
+        return {"observation": sources, "action": action}
+
+    @classmethod
+    def from_json(cls, stored: Mapping[str, Any]) -> "EnvSpaces":
+        sources = {name: Source(**fields) for name, fields in stored["observation"].items()}
+        action = stored["action"]
+        if "n" in action:
+            return cls(sources, gymnasium.spaces.Discrete(action["n"], start=action["start"]))
+        low, high = (np.array(action[key], dtype=action["dtype"]) for key in ("low", "high"))
+        return cls(sources, gymnasium.spaces.Box(low, high, dtype=low.dtype.type))

@@ -1,0 +1,60 @@
+"""The error for mistakes of the user's, and the checks of settings that raise it."""
+
+import difflib
+import math
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from numbers import Integral, Real
+from typing import Any
+
+
+class SkillstackError(Exception):
+    """A problem that the user can mend. The command prints its message and no traceback."""
+
+
+@contextmanager
+def located(place: str) -> Iterator[None]:
+    """Start the message of any `SkillstackError` raised inside with where it happened."""
+    try:
+        yield
+    except SkillstackError as error:
+        raise SkillstackError(f"{place}: {error}") from error
+
+
+def suggestion(word: str, known: Iterable[str]) -> str:
+    """A sentence to append to a message about a misspelt `word`, or nothing."""
+    close = difflib.get_close_matches(word, list(known), n=1)
+    return f" Did you mean '{close[0]}'?" if close else ""
+
+
+def check_counts(minimum: int = 1, /, **values: Any) -> None:
+    wanted = f"a whole number, {minimum} or more"
+    _check(values, wanted, lambda value: isinstance(value, Integral) and value >= minimum)
+
+
+def check_numbers(**values: Any) -> None:
+    _check(values, "a finite number", math.isfinite)
+
+
+def check_positive(**values: Any) -> None:
+    _check(values, "a number above 0", lambda value: 0 < value < math.inf)
+
+
+def check_not_negative(**values: Any) -> None:
+    _check(values, "a number, 0 or more", lambda value: 0 <= value < math.inf)
+
+
+def check_fractions(**values: Any) -> None:
+    _check(values, "a number from 0 to 1", lambda value: 0 <= value <= 1)
+
+
+def check_switches(**values: Any) -> None:
+    for name, value in values.items():
+        if not isinstance(value, bool):
+            raise SkillstackError(f"{name} must be true or false, not {value!r}.")
+
+
+def _check(values: Mapping[str, Any], wanted: str, holds: Callable[[Any], bool]) -> None:
+    for name, value in values.items():
+        if isinstance(value, bool) or not isinstance(value, Real) or not holds(value):
+            raise SkillstackError(f"{name} must be {wanted}, not {value!r}.")

@@ -1,0 +1,1 @@
+"""The stack of levels and the loop that runs it."""

@@ -1,0 +1,119 @@
+"""The control loop: commands go down, control comes back up."""
+
+import torch
+from tensordict import TensorDict
+from torch import Tensor
+
+from skillstack.envs.environment import Step
+from skillstack.hierarchy.stack import Hierarchy
+from skillstack.levels.level import Level
+from skillstack.levels.replay import NO_ROW
+from skillstack.networks.blocks import Groups
+
+# The turn of whoever commands the top level: the caller, or the command space's prior.
+ABOVE_TOP = -1
+
+
+class Carry:
+    """What changes within an episode, for one level. Each tensor has a row for each instance."""
+
+    def __init__(self, level: Level, instances: int):
+        # Since the command began:
+        self.command = torch.zeros(instances, level.interface.command.size)
+        self.decisions = torch.zeros(instances, dtype=torch.long)
+        self.previous_row = torch.full((instances,), NO_ROW)
+        self._blank_memory = level.learner.initial_memory().to(level.age.device)
+        self.memory = self._blank_memory.expand(instances, *self._blank_memory.shape).clone()
+        # Since the decision was made:
+        self.observation = {name: torch.zeros(instances, n) for name, n in level.groups.items()}
+        self.action = torch.zeros(instances, level.interface.action.size)
+        self.env_reward = torch.zeros(instances)
+        self.duration = torch.zeros(instances, dtype=torch.long)
+        self.success = torch.zeros(instances, dtype=torch.bool)
+        self._discount = level.interface.discount
+
+    def begin_command(self, ids: Tensor, command: Tensor) -> None:
+        self.command[ids], self.memory[ids] = command, self._blank_memory
+        self.decisions[ids], self.previous_row[ids] = 0, NO_ROW
+
+    def begin_decision(self, ids: Tensor, observation: Groups, action: Tensor) -> None:
+        for name, values in observation.items():
+            self.observation[name][ids] = values
+        self.action[ids] = action
+        self.decisions[ids] += 1
+        self.env_reward[ids], self.duration[ids], self.success[ids] = 0, 0, False
+
+    def accumulate(self, step: Step) -> None:
+        self.env_reward += self._discount**self.duration * step.reward
+        self.duration += 1
+        self.success |= step.success
+
+    def rows(self, ids: Tensor, step: Step) -> TensorDict:
+        """The decisions of `ids`, which `step` has brought to an end."""
+        facts = {
+            "observation": {name: values[ids] for name, values in self.observation.items()},
+            "next_observation": {name: step.outcome[name][ids] for name in self.observation},
+            "command": self.command[ids],
+            "action": self.action[ids],
+            "env_reward": self.env_reward[ids],
+            "duration": self.duration[ids],
+            "terminated": step.terminated[ids],
+            "truncated": step.truncated[ids],
+            "success": self.success[ids],
+        }
+        return TensorDict(facts, batch_size=[len(ids)])
+
+
+class Control:
+    """Runs a stack on a batch of instances, each of which may be at any point of any level.
+
+    All episode state is here and none in the levels, so one stack can serve several loops.
+    `turn` is, for each instance, the depth of the highest level that has to decide next; every
+    level below that one then decides too, so that all instances act in every step.
+    """
+
+    def __init__(self, stack: Hierarchy, instances: int, training: bool):
+        self.levels, self.training = list(stack.levels.values()), training
+        self.carries = [Carry(level, instances) for level in self.levels]
+        self.turn = torch.full((instances,), ABOVE_TOP)
+
+    def restart(self, instances: Tensor) -> None:
+        self.turn[instances] = ABOVE_TOP
+
+    def decide(self, observation: Groups, command: Tensor | None = None) -> Tensor:
+        """The environment's actions. `command` is the top level's, in place of the prior's."""
+        if command is None:
+            command = self.levels[0].interface.command.sample(len(self.turn))
+        else:
+            self.carries[0].command[:] = command
+        for depth, (level, carry) in enumerate(zip(self.levels, self.carries, strict=True)):
+            if len(ids := _where(self.turn < depth)):
+                carry.begin_command(ids, command[ids])
+            if len(ids := _where(self.turn <= depth)):
+                seen = {name: observation[name][ids] for name in carry.observation}
+                action, carry.memory[ids] = level.act(
+                    seen, carry.command[ids], carry.memory[ids], self.training
+                )
+                carry.begin_decision(ids, seen, action)
+            command = carry.action
+        return command
+
+    def advance(self, step: Step) -> None:
+        """End the bottom level's decisions, and those above it as far as control is released."""
+        for carry in self.carries:
+            carry.accumulate(step)
+        self.turn[:] = len(self.levels) - 1
+        self.restart(~step.moved)
+        for depth in reversed(range(len(self.levels))):
+            level, carry, ids = self.levels[depth], self.carries[depth], _where(self.turn == depth)
+            if not len(ids):
+                break
+            rows = carry.rows(ids, step)
+            rows["released"] = level.releases(rows, carry.decisions[ids])
+            if self.training:
+                carry.previous_row[ids] = level.store(rows, carry.previous_row[ids])
+            self.turn[ids[rows["released"]]] = depth - 1
+
+
+def _where(mask: Tensor) -> Tensor:
+    return mask.nonzero()[:, 0]

@@ -1,0 +1,140 @@
+"""Episodes without exploration or learning, and what they show."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor
+
+from skillstack.envs.environment import Environment
+from skillstack.errors import check_counts
+from skillstack.hierarchy.control import Control
+from skillstack.hierarchy.randomness import derive_seed, seeded
+from skillstack.hierarchy.stack import Hierarchy
+from skillstack.networks.blocks import join
+
+DEFAULT_MAX_STEPS = 1000
+
+
+@dataclass(frozen=True)
+class Episode:
+    command: Tensor  # the top level's, held throughout
+    rewards: Tensor  # [length]
+    success: bool | None  # None if the environment does not report it
+    first: dict[str, Tensor]
+    last: dict[str, Tensor]
+    path: Tensor  # [length + 1, size]: the `path_groups`
+
+
+def path_groups(stack: Hierarchy) -> list[str]:
+    """The groups that say where the body is: what its skills vary, or else `position`."""
+    for level in stack.levels.values():
+        if level.skill_model is not None:
+            return list(level.skill_model.features)
+    return ["position"] if "position" in stack.spaces.groups else []
+
+
+def evaluate(
+    stack: Hierarchy,
+    environment: Environment,
+    episodes: int,
+    *,
+    seed: int = 0,
+    max_steps: int | None = None,
+) -> dict[str, float]:
+    """The figures that `skillstack eval` prints. It disturbs neither `stack` nor random streams."""
+    return summarize(stack, run_episodes(stack, environment, episodes, seed, max_steps))
+
+
+def run_episodes(
+    stack: Hierarchy,
+    environment: Environment,
+    count: int,
+    seed: int = 0,
+    max_steps: int | None = None,
+    watch: Callable[[Tensor, Tensor], None] | None = None,
+) -> list[Episode]:
+    """`count` episodes in rounds of one for each instance, so that short ones are not favoured.
+
+    A top level that takes commands gets its space's sweep, one command for each episode. Episodes
+    are cut at `max_steps`: by default the environment's limit, or DEFAULT_MAX_STEPS without one.
+    Before each step, `watch` is given the commands and which instances are still in their episode.
+    """
+    limit = max_steps if max_steps is not None else environment.time_limit or DEFAULT_MAX_STEPS
+    check_counts(episodes=count, max_steps=limit)
+    check_counts(0, seed=seed)
+    instances, episodes = environment.num_envs, []
+    with seeded(derive_seed(seed)):
+        commands = stack.top.interface.command.sweep(count)
+        for index in range(math.ceil(count / instances)):
+            chosen = commands[(index * instances + torch.arange(instances)) % count]
+            episodes += _round(
+                stack, environment, chosen, derive_seed(seed, index, 0), limit, watch
+            )
+    return episodes[:count]
+
+
+def _round(
+    stack: Hierarchy,
+    environment: Environment,
+    commands: Tensor,
+    seed: int,
+    limit: int,
+    watch: Callable[[Tensor, Tensor], None] | None,
+) -> list[Episode]:
+    instances, tracked = environment.num_envs, path_groups(stack)
+    control = Control(stack, instances, training=False)
+    first = observation = environment.reset(seed)
+    last = {name: values.clone() for name, values in first.items()}
+    running, success = torch.ones(instances, dtype=torch.bool), torch.zeros(instances).bool()
+    lengths = torch.zeros(instances, dtype=torch.long)
+
+    def position() -> Tensor:
+        return join(last, tracked) if tracked else torch.zeros(instances, 0)
+
+    rewards, positions = [], [position()]
+    while running.any() and len(rewards) < limit:
+        if watch is not None:
+            watch(commands, running)
+        step = environment.step(control.decide(observation, commands))
+        control.advance(step)
+        observation = step.observation
+        for name, values in last.items():
+            values[running] = step.outcome[name][running]
+        rewards.append(step.reward)
+        positions.append(position())
+        lengths += running
+        success |= step.success & running
+        running = running & ~step.ended
+
+    all_rewards, paths = torch.stack(rewards, dim=1), torch.stack(positions, dim=1)
+    return [
+        Episode(
+            command=commands[index],
+            rewards=all_rewards[index, :length],
+            success=bool(success[index]) if environment.reports_success else None,
+            first={name: values[index] for name, values in first.items()},
+            last={name: values[index] for name, values in last.items()},
+            path=paths[index, : length + 1],
+        )
+        for index, length in enumerate(lengths.tolist())
+    ]
+
+
+def summarize(stack: Hierarchy, episodes: list[Episode]) -> dict[str, float]:
+    returns = torch.stack([episode.rewards.double().sum() for episode in episodes])
+    figures = {
+        "episodes": len(episodes),
+        "return_mean": returns.mean().item(),
+        "return_std": returns.std(correction=0).item(),
+        "length_mean": sum(len(episode.rewards) for episode in episodes) / len(episodes),
+    }
+    if any(episode.success is not None for episode in episodes):
+        figures["success_rate"] = sum(bool(episode.success) for episode in episodes) / len(episodes)
+    groups = episodes[0].first
+    first = {name: torch.stack([episode.first[name] for episode in episodes]) for name in groups}
+    last = {name: torch.stack([episode.last[name] for episode in episodes]) for name in groups}
+    for objective in stack.top.objectives.values():
+        figures |= objective.summarize(first, last)
+    return figures

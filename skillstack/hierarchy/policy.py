@@ -1,0 +1,66 @@
+"""A trained stack, to be used in the user's own loop."""
+
+from typing import Any
+
+import numpy as np
+import torch
+from numpy.typing import ArrayLike
+from torch import Tensor
+
+from skillstack.envs.environment import Step
+from skillstack.errors import SkillstackError
+from skillstack.hierarchy.control import Control
+from skillstack.hierarchy.randomness import derive_seed, seeded
+from skillstack.hierarchy.stack import Hierarchy
+
+
+class Policy:
+    """Acts as `stack` does in evaluation. Each `act` is taken to follow from the one before."""
+
+    def __init__(self, stack: Hierarchy):
+        self.stack = stack
+        self.reset()
+
+    def reset(self, instances: ArrayLike | None = None, *, seed: int = 0) -> None:
+        """Start an episode: for everything, or for a batch's `instances` (a mask or indices).
+
+        Planning draws random numbers. After a full reset, the same `seed` and observations give
+        the same actions.
+        """
+        if instances is None:
+            self._control: Control | None = None
+            self._seed, self._calls = seed, 0
+        elif self._control is not None and np.size(instances):
+            self._restarting[torch.as_tensor(np.asarray(instances))] = True
+
+    def act(self, observation: Any, command: ArrayLike | None = None) -> np.ndarray:
+        """The action, in the environment's units, for one observation or for a batch of them.
+
+        command: what the top level takes, for all instances or one for each. A discrete command
+        is an index. Left out, commands are drawn from the prior as in training.
+        """
+        spaces = self.stack.spaces
+        groups = spaces.to_groups(observation)
+        count = len(next(iter(groups.values())))
+        commands = None if command is None else self._commands(command, count)
+        with seeded(derive_seed(self._seed, self._calls)):
+            if self._control is None or len(self._control.turn) != count:
+                self._control = Control(self.stack, count, training=False)
+            else:
+                no = torch.zeros(count, dtype=torch.bool)
+                self._control.advance(
+                    Step(groups, torch.zeros(count), no, no, no, ~self._restarting, groups)
+                )
+            actions = spaces.to_native(self._control.decide(groups, commands))
+        self._restarting = torch.zeros(count, dtype=torch.bool)
+        self._calls += 1
+        return actions if spaces.is_batch(observation) else actions[0]
+
+    def _commands(self, command: ArrayLike, count: int) -> Tensor:
+        space = self.stack.top.interface.command
+        if space.size == 0:
+            raise SkillstackError("This stack's top level takes no command.")
+        vectors = space.from_user(torch.tensor(np.asarray(command, dtype=np.float32)))
+        if vectors.shape[:-1] not in ((), (1,), (count,)):
+            raise SkillstackError(f"Got {len(vectors)} commands for {count} observations.")
+        return vectors.expand(count, -1)

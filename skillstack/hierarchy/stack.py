@@ -1,0 +1,61 @@
+"""Levels, one above another."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from typing import cast
+
+import torch
+from torch import nn
+
+from skillstack.envs.spaces import EnvSpaces
+from skillstack.errors import SkillstackError, located
+from skillstack.levels.interface import Interface
+from skillstack.levels.level import Level
+from skillstack.levels.part import Metrics
+
+
+class Hierarchy(nn.Module):
+    """A stack whose bottom level acts in `spaces`; each other level commands the one below it.
+
+    levels: top to bottom, each a `functools.partial` of `Level`.
+    """
+
+    def __init__(self, spaces: EnvSpaces, levels: Mapping[str, Callable[[Interface], Level]]):
+        super().__init__()
+        if not levels:
+            raise SkillstackError("A stack needs at least one level.")
+        self.spaces = spaces
+        built: dict[str, Level] = {}
+        below = Interface(spaces.groups, spaces.action)
+        for name in reversed(list(levels)):
+            with located(f"levels.{name}"):
+                if below.action.size == 0:
+                    raise SkillstackError("The level below takes no command.")
+                built[name] = levels[name](below)
+            below = replace(built[name].offers, observations=spaces.groups)
+        ordered = nn.ModuleDict({name: built[name] for name in levels})
+        self.levels = cast(Mapping[str, Level], ordered)
+
+    @property
+    def top(self) -> Level:
+        return next(iter(self.levels.values()))
+
+    @property
+    def device(self) -> torch.device:
+        return self.top.age.device
+
+    def learn(self, steps: int) -> Metrics:
+        metrics: Metrics = {}
+        for name, level in self.levels.items():
+            with located(f"levels.{name}"):
+                metrics |= {f"{name}/{key}": value for key, value in level.learn(steps).items()}
+        return metrics
+
+    def concerns(self) -> list[str]:
+        """What the objectives of the levels that are learning would warn the user of."""
+        return [
+            f"levels.{name}: {concern}"
+            for name, level in self.levels.items()
+            for objective in level.objectives.values()
+            if not level.frozen and (concern := objective.concern())
+        ]

@@ -1,0 +1,1 @@
+"""A level of control: one learner, its objectives and its replay."""

@@ -1,0 +1,134 @@
+"""Model-predictive control over skills, with the skill model of the level below."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor
+
+from skillstack.errors import SkillstackError, check_counts, check_fractions
+from skillstack.levels.interface import Interface
+from skillstack.levels.learners.learner import Learner
+from skillstack.levels.pace import Pace
+from skillstack.levels.part import Metrics
+from skillstack.levels.replay import Replay
+from skillstack.networks.blocks import Groups
+from skillstack.networks.optimizer import Optimizer
+from skillstack.schedules import Schedule, Scheduled
+from skillstack.world_models.reward_model import RewardModel
+from skillstack.world_models.search import MPPI
+
+# The reward for going from one observation to the next under a command: [..., size] to [...].
+Reward = Callable[[Groups, Groups, Tensor], Tensor]
+
+
+@dataclass(frozen=True)
+class GoalDistance:
+    """A given reward: minus the distance between two observation groups after the decision."""
+
+    position: str = "position"
+    goal: str = "goal"
+
+    def __call__(self, observation: Groups, next_observation: Groups, command: Tensor) -> Tensor:
+        return -(next_observation[self.position] - next_observation[self.goal]).norm(dim=-1)
+
+
+class Planner(Learner):
+    """Searches over sequences of skills. configs/learner/planner.yaml describes each setting.
+
+    With a given `reward` it has nothing to learn. Without, it fits a model to the reward of its
+    level's objectives.
+    """
+
+    def __init__(
+        self,
+        interface: Interface,
+        *,
+        reward: Reward | None = None,
+        observations: Sequence[str] | None = None,
+        search: MPPI = MPPI(horizon=3, samples=128, elites=12, iterations=3, temperature=5.0),  # noqa: B008
+        random_fraction: Schedule = 0.3,
+        width: int = 64,
+        learning_rate: Schedule = 1e-3,
+        batch_size: int = 256,
+        updates_per_step: float = 0.004,
+    ):
+        skill_model = interface.skill_model
+        if skill_model is None:
+            raise SkillstackError("A planner needs a level with a DADS objective right below it.")
+        if math.isinf(interface.skill_decisions):
+            raise SkillstackError(
+                "The level below a planner must give control back: set its control_interval."
+            )
+        check_counts(batch_size=batch_size)
+        reward_groups = interface.groups(observations)
+        super().__init__(reward_groups | skill_model.features | skill_model.context)
+        # A closure, so that the borrowed model is not saved, moved or trained as a submodule.
+        self._predict = lambda observation, skill: skill_model.predict(
+            observation, skill, interface.skill_decisions
+        )
+        self.skills, self.discount, self.search = (
+            interface.action,
+            interface.action_discount,
+            search,
+        )
+        self.random_fraction = Scheduled("random_fraction", random_fraction, check_fractions)
+        self.batch_size, self.pace = batch_size, Pace(updates_per_step)
+        self.reward: Reward
+        if reward is None:
+            self.reward = RewardModel(
+                self.groups, skill_model.features, interface.command.size, width
+            )
+            self.optimizer = Optimizer(
+                "reward model", [(self.reward.parameters(), 1)], learning_rate
+            )
+        else:
+            self.reward = reward
+            self._try_reward(interface)
+
+    def _try_reward(self, interface: Interface) -> None:
+        """Fail now, with a message, if the given reward reads a group that is not there."""
+        observation = {name: torch.zeros(1, size) for name, size in self.groups.items()}
+        try:
+            self.reward(observation, observation, torch.zeros(1, interface.command.size))
+        except KeyError as error:
+            interface.groups(error.args)
+            raise SkillstackError(f"The reward reads {error}: add it to observations.") from error
+
+    def initial_memory(self) -> Tensor:
+        return torch.zeros(self.search.horizon, self.skills.size)
+
+    def act(
+        self, observation: Groups, command: Tensor, memory: Tensor, explore: bool
+    ) -> tuple[Tensor, Tensor]:
+        def score(plans: Tensor) -> Tensor:
+            shape = (-1, plans.shape[2], -1)
+            state = {name: observation[name][:, None].expand(shape) for name in self.groups}
+            total = plans.new_zeros(plans.shape[1:3])
+            for step, skill in enumerate(plans):
+                before, state = state, self._predict(state, skill)
+                total += self.discount**step * self.reward(
+                    before, state, command[:, None].expand(shape)
+                )
+            return total
+
+        skill, memory = self.search(score, self.skills, memory)
+        if explore:
+            # The skills below need practice, and their model needs data, in every direction.
+            random = torch.rand_like(skill[:, :1]) < self.random_fraction.value
+            skill = torch.where(random, self.skills.sample(len(skill), device=skill.device), skill)
+        return skill, memory
+
+    def learn(self, replay: Replay, steps: int) -> Metrics:
+        if not isinstance(self.reward, RewardModel):
+            return {}
+        metrics: Metrics = {}
+        for _ in range(self.pace.advance(steps)):
+            rows = replay.sample(self.batch_size)
+            facts = rows["observation"], rows["next_observation"], rows["command"]
+            self.reward.observe(*facts, rows["reward"])
+            loss = self.reward.loss(*facts, rows["reward"])
+            self.optimizer.step(loss)
+            metrics = {"reward_loss": loss.detach()}
+        return metrics

@@ -1,0 +1,229 @@
+"""TD-MPC2 (Hansen, Su and Wang 2024): learn a latent model and its values, and plan with them."""
+
+from collections.abc import Callable, Sequence
+from typing import Literal
+
+import torch
+import torch.nn.functional as F
+from tensordict import TensorDict
+from torch import Tensor
+
+from skillstack.errors import SkillstackError, check_counts, check_fractions, check_not_negative
+from skillstack.levels.interface import Interface
+from skillstack.levels.learners.learner import Learner
+from skillstack.levels.pace import Pace
+from skillstack.levels.part import Metrics
+from skillstack.levels.replay import Replay
+from skillstack.networks.blocks import Groups
+from skillstack.networks.normalizers import RunningScale
+from skillstack.networks.optimizer import Optimizer
+from skillstack.schedules import Schedule, Scheduled
+from skillstack.world_models.encoder import Encoder
+from skillstack.world_models.search import MPPI, rollout_return
+from skillstack.world_models.tdmpc2 import WorldModel
+
+Actor = Literal["planner", "prior"]
+
+
+def temporal_mean(losses: Tensor, valid: Tensor, decay: float) -> Tensor:
+    """mean_t decay^t * (the mean of step t's valid losses). losses, valid: [length, batch]."""
+    by_step = (losses * valid).sum(1) / valid.sum(1).clamp(min=1)
+    return (by_step * decay ** torch.arange(len(losses), device=losses.device)).mean()
+
+
+class TDMPC2(Learner):
+    """configs/learner/tdmpc2.yaml describes each setting."""
+
+    def __init__(
+        self,
+        interface: Interface,
+        *,
+        observations: Sequence[str] | None = None,
+        hide: Sequence[str] = (),
+        width: int = 128,
+        latent_size: int = 64,
+        simplex_size: int = 8,
+        q_heads: int = 2,
+        bins: int = 101,
+        symlog_limit: float = 10.0,
+        dropout: float = 0.0,
+        search: MPPI = MPPI(),  # noqa: B008  (immutable)
+        prior_trajectories: int = 8,
+        explore_with: Actor = "planner",
+        act_with: Actor = "planner",
+        warmup_steps: int = 1000,
+        updates_per_step: float = 0.25,
+        batch_size: int = 128,
+        window: int = 3,
+        temporal_decay: float = 0.5,
+        learning_rate: Schedule = 1e-3,
+        encoder_rate_factor: float = 0.3,
+        max_gradient_norm: float = 20.0,
+        target_rate: float = 0.02,
+        consistency_weight: float = 20.0,
+        reward_weight: float = 0.1,
+        value_weight: float = 0.1,
+        termination_weight: float = 1.0,
+        entropy_weight: Schedule = 1e-3,
+    ):
+        groups = interface.groups(observations)
+        super().__init__(
+            {name: size for name, size in groups.items() if name not in hide} or groups
+        )
+        for name, actor in {"explore_with": explore_with, "act_with": act_with}.items():
+            if actor not in ("planner", "prior"):
+                raise SkillstackError(f"{name} must be planner or prior, not {actor!r}.")
+        check_counts(batch_size=batch_size, window=window, prior_trajectories=prior_trajectories)
+        check_fractions(temporal_decay=temporal_decay, target_rate=target_rate)
+        self.loss_weights = {
+            "consistency": consistency_weight,
+            "reward": reward_weight,
+            "value": value_weight,
+            "termination": termination_weight,
+        }
+        check_not_negative(**{f"{name}_weight": each for name, each in self.loss_weights.items()})
+        check_not_negative(encoder_rate_factor=encoder_rate_factor)
+
+        self.action_space, self.discount = interface.action, interface.action_discount
+        self.search, self.prior_trajectories = search, prior_trajectories
+        self.explore_with, self.act_with = explore_with, act_with
+        self.batch_size, self.window, self.temporal_decay = batch_size, window, temporal_decay
+        self.target_rate = target_rate
+        self.entropy_weight = Scheduled("entropy_weight", entropy_weight, check_not_negative)
+        self.warmed_up = Scheduled("warmup_steps", lambda step: step >= warmup_steps)
+        self.pace = Pace(updates_per_step, warmup_steps)
+        self.value_scale = RunningScale(rate=0.01)
+        self.model = model = WorldModel(
+            Encoder(self.groups, width, latent_size, simplex_size),
+            interface.command,
+            interface.action,
+            width=width,
+            q_heads=q_heads,
+            bins=bins,
+            symlog_limit=symlog_limit,
+            dropout=dropout,
+        ).eval()
+        heads = [model.dynamics, model.reward, model.termination, model.q]
+        self.model_optimizer = Optimizer(
+            "world model",
+            [(model.encoder.parameters(), encoder_rate_factor)]
+            + [([each for head in heads for each in head.parameters()], 1)],
+            learning_rate,
+            max_gradient_norm,
+        )
+        self.prior_optimizer = Optimizer(
+            "policy prior", [(model.policy.parameters(), 1)], learning_rate, max_gradient_norm, 1e-5
+        )
+
+    def initial_memory(self) -> Tensor:
+        return torch.zeros(self.search.horizon, self.action_space.size)
+
+    def act(
+        self, observation: Groups, command: Tensor, memory: Tensor, explore: bool
+    ) -> tuple[Tensor, Tensor]:
+        if explore and not self.warmed_up.value:
+            return self.action_space.sample(len(command), device=command.device), memory
+        latent = self.model.encoder(observation)
+        if (self.explore_with if explore else self.act_with) == "prior":
+            action = self.model.prior(latent, command)
+            return action.sample if explore else action.mode, memory
+        seeds = self._prior_trajectories(latent, command)
+        return self.search(self.scorer(latent, command), self.action_space, memory, seeds, explore)
+
+    def _prior_trajectories(self, latent: Tensor, command: Tensor) -> Tensor:
+        """[horizon, instances, prior_trajectories, action]."""
+        latent, command = (_copies(each, self.prior_trajectories) for each in (latent, command))
+        actions = [self.model.prior(latent, command).sample]
+        for _ in range(self.search.horizon - 1):
+            latent = self.model.next(latent, actions[-1])
+            actions.append(self.model.prior(latent, command).sample)
+        return torch.stack(actions)
+
+    def scorer(self, start: Tensor, held_command: Tensor) -> Callable[[Tensor], Tensor]:
+        """The imagined return of action sequences from each instance's latent state."""
+        model = self.model
+
+        def score(actions: Tensor) -> Tensor:
+            latent, command = (_copies(each, actions.shape[2]) for each in (start, held_command))
+            rewards, terminated = [], []
+            for action in actions:
+                rewards.append(model.two_hot.decode(model.reward_logits(latent, action, command)))
+                latent = model.next(latent, action)
+                terminated.append(model.termination_logit(latent) > 0)
+            value = model.q_pair(latent, model.prior(latent, command).mode, command).mean(0)
+            return rollout_return(
+                torch.stack(rewards), torch.stack(terminated), value, self.discount
+            )
+
+        return score
+
+    def observe(self, rows: TensorDict) -> None:
+        self.model.encoder.observe(rows["observation"])
+
+    def learn(self, replay: Replay, steps: int) -> Metrics:
+        metrics: Metrics = {}
+        for _ in range(self.pace.advance(steps)):
+            metrics = self.update(replay.sample(self.batch_size, self.window))
+        return metrics
+
+    def update(self, batch: TensorDict) -> Metrics:
+        """One step for the model and one for the prior, on windows: [length, batch]."""
+        losses, latent = self.model_losses(batch)
+        total = torch.stack([self.loss_weights[name] * loss for name, loss in losses.items()]).sum()
+        gradient_norm = self.model_optimizer.step(total)
+        prior_metrics = self._update_prior(latent.detach(), batch["command"][0])
+        self.model.update_targets(self.target_rate)
+        metrics = {f"{name}_loss": loss.detach() for name, loss in losses.items()}
+        return {**metrics, **prior_metrics, "gradient_norm": gradient_norm}
+
+    @torch.no_grad()
+    def value_targets(self, batch: TensorDict, next_latent: Tensor) -> Tensor:
+        """reward + discount * min of two target heads, under the row's own command."""
+        command = batch["command"]
+        action = self.model.prior(next_latent, command).sample
+        value = self.model.q_pair(next_latent, action, command, target=True).amin(0)
+        return batch["reward"] + batch["discount"] * value
+
+    def model_losses(self, batch: TensorDict) -> tuple[Metrics, Tensor]:
+        """The terms of the paper's equation 3, and the latent states where the windows start."""
+        model, actions, command = self.model, batch["action"], batch["command"]
+        with torch.no_grad():
+            next_latent = model.encoder(batch["next_observation"])
+        targets = self.value_targets(batch, next_latent)
+
+        rollout = [model.encoder({name: batch["observation", name][0] for name in self.groups})]
+        for action in actions:
+            rollout.append(model.next(rollout[-1], action))
+        latent, predicted = torch.stack(rollout[:-1]), torch.stack(rollout[1:])
+        model.q.train()  # dropout
+        q_logits = model.q_logits(latent, actions, command)
+        model.q.eval()
+        reward_logits = model.reward_logits(latent, actions, command)
+        losses = {
+            "consistency": (predicted - next_latent).square().mean(-1),
+            "reward": model.two_hot.loss(reward_logits, batch["reward"]),
+            "value": model.two_hot.loss(q_logits, targets).mean(0),
+            "termination": F.binary_cross_entropy_with_logits(
+                model.termination_logit(predicted), batch["terminated"].float(), reduction="none"
+            ),
+        }
+        valid, decay = batch["valid"], self.temporal_decay
+        return {name: temporal_mean(loss, valid, decay) for name, loss in losses.items()}, rollout[
+            0
+        ]
+
+    def _update_prior(self, latent: Tensor, command: Tensor) -> Metrics:
+        """Equation 4: maximise the value, in units of its running spread, and the entropy."""
+        action = self.model.prior(latent, command)
+        value = self.model.q_pair(latent, action.sample, command).mean(0)
+        self.value_scale.update(value)
+        value, entropy = value.mean(), -action.log_prob.mean()
+        self.prior_optimizer.step(
+            -value / self.value_scale.value - self.entropy_weight.value * entropy
+        )
+        return {"value": value.detach(), "entropy": entropy.detach()}
+
+
+def _copies(vectors: Tensor, count: int) -> Tensor:
+    """[instances, size] to [instances, count, size]."""
+    return vectors[:, None].expand(-1, count, -1)

@@ -1,0 +1,184 @@
+"""One level of control: a learner, its objectives, the commands it takes, and its replay."""
+
+import math
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from typing import Any, cast
+
+import torch
+from tensordict import TensorDict
+from torch import Tensor, nn
+
+from skillstack.errors import (
+    SkillstackError,
+    check_counts,
+    check_fractions,
+    check_switches,
+    located,
+)
+from skillstack.levels.interface import Interface
+from skillstack.levels.learners.learner import Learner
+from skillstack.levels.objectives.objective import Objective
+from skillstack.levels.part import Metrics, Part
+from skillstack.levels.replay import Replay
+from skillstack.networks.blocks import Groups
+from skillstack.resumable import Resumable
+from skillstack.schedules import Scheduled
+from skillstack.spaces import Box, Space
+from skillstack.world_models.skill_model import SkillModel
+
+
+def expected_decisions(control_interval: int | None, termination_probability: float) -> float:
+    """The mean number of decisions under one command: sum_{k < interval} (1 - p)^k."""
+    interval = math.inf if control_interval is None else control_interval
+    if termination_probability == 0:
+        return interval
+    return (1 - (1 - termination_probability) ** interval) / termination_probability
+
+
+class Level(Resumable):
+    """Any learner with any objectives. configs/level/base.yaml describes each setting.
+
+    below: what the level below `offers`, or the environment; `Hierarchy` supplies it.
+    learner, objectives: classes, or `functools.partial`s of them, still to be given an `Interface`.
+    """
+
+    age: Tensor  # environment steps trained for, over all runs
+
+    def __init__(
+        self,
+        below: Interface,
+        *,
+        learner: Callable[[Interface], Learner],
+        objectives: Mapping[str, Callable[[Interface], Objective]],
+        command: Space | None = None,
+        discount: float = 0.99,
+        control_interval: int | None = None,
+        termination_probability: float = 0.0,
+        replay_capacity: int = 300_000,
+        frozen: bool = False,
+        explore: bool | None = None,
+    ):
+        super().__init__()
+        explore = not frozen if explore is None else explore
+        check_fractions(discount=discount, termination_probability=termination_probability)
+        check_switches(frozen=frozen, explore=explore)
+        if control_interval is not None:
+            check_counts(control_interval=control_interval)
+        if not objectives:
+            raise SkillstackError("A level needs at least one objective.")
+        self.interface = replace(below, command=command or Box(0), discount=discount)
+        self.control_interval = control_interval
+        self.termination_probability = termination_probability
+        self.frozen, self.explore = frozen, explore
+
+        with located("learner"):
+            self.learner = learner(self.interface)
+        built = {}
+        for name, objective in objectives.items():
+            with located(f"objectives.{name}"):
+                built[name] = objective(self.interface)
+        self.objectives = cast(Mapping[str, Objective], nn.ModuleDict(built))
+        self.replay = Replay(replay_capacity, self._prepare_batch)
+        self.register_buffer("age", torch.zeros((), dtype=torch.long))
+        self._schedules = [module for module in self.modules() if isinstance(module, Scheduled)]
+        self.register_load_state_dict_post_hook(lambda level, _: level._move_schedules())
+        self._unlearned_steps = 0
+
+    @property
+    def parts(self) -> dict[str, Part]:
+        """The objectives first: the learner should see the rewards of their latest update."""
+        return {**dict(self.objectives.items()), "learner": self.learner}
+
+    @property
+    def groups(self) -> dict[str, int]:
+        """The observation groups that any part reads."""
+        return {name: size for part in self.parts.values() for name, size in part.groups.items()}
+
+    @property
+    def skill_model(self) -> SkillModel | None:
+        models = (getattr(objective, "skill_model", None) for objective in self.objectives.values())
+        return next((model for model in models if model is not None), None)
+
+    @property
+    def offers(self) -> Interface:
+        """The interface for a level above this one."""
+        decisions = expected_decisions(self.control_interval, self.termination_probability)
+        return Interface(
+            self.interface.observations,
+            action=self.interface.command,
+            action_steps=decisions * self.interface.action_steps,
+            skill_model=self.skill_model,
+            skill_decisions=decisions,
+        )
+
+    @torch.no_grad()
+    def act(
+        self, observation: Groups, command: Tensor, memory: Tensor, training: bool
+    ) -> tuple[Tensor, Tensor]:
+        """Actions on the CPU for inputs on the CPU. The memory stays on the level's device."""
+        device = self.age.device
+        inputs = {name: observation[name].to(device) for name in self.learner.groups}
+        explore = training and self.explore
+        action, memory = self.learner.act(inputs, command.to(device), memory, explore)
+        return action.cpu(), memory
+
+    def releases(self, rows: TensorDict, decisions: Tensor) -> Tensor:
+        """Whether each row, the last of `decisions` under its command, gives control back."""
+        released = rows["terminated"] | rows["truncated"]
+        if self.control_interval is not None:
+            released |= decisions >= self.control_interval
+        if self.termination_probability:
+            released |= torch.rand(len(rows)) < self.termination_probability
+        for objective in self.objectives.values():
+            released |= objective.releases(rows)
+        return released
+
+    def store(self, rows: TensorDict, previous: Tensor) -> Tensor:
+        """Keep `rows` to learn from. Arguments and result are those of `Replay.add`."""
+        if self.frozen:
+            return previous
+        on_device = rows.to(self.age.device)
+        for part in self.parts.values():
+            part.observe(on_device)
+        return self.replay.add(rows, previous)
+
+    def learn(self, steps: int) -> Metrics:
+        """Do what `steps` more environment steps have earned, once there are rows to do it on."""
+        if self.frozen:
+            return {}
+        self.age += steps
+        self._move_schedules()
+        self._unlearned_steps += steps
+        if not len(self.replay):
+            return {}
+        steps, self._unlearned_steps = self._unlearned_steps, 0
+        return {
+            f"{part_name}/{name}": value
+            for part_name, part in self.parts.items()
+            for name, value in part.learn(self.replay, steps).items()
+        }
+
+    @torch.no_grad()
+    def label(self, rows: TensorDict) -> TensorDict:
+        """Add what today's objectives make of the rows, and the discount for what follows them."""
+        rewards = [objective.reward(rows) for objective in self.objectives.values()]
+        rows["reward"] = torch.stack(rewards).sum(0)
+        rows["discount"] = self.interface.discount ** rows["duration"] * ~rows["terminated"]
+        return rows
+
+    def training_state(self) -> dict[str, Any]:
+        return {"unlearned_steps": self._unlearned_steps}
+
+    def load_training_state(self, state: dict[str, Any]) -> None:
+        self._unlearned_steps = state["unlearned_steps"]
+
+    def _prepare_batch(self, windows: TensorDict) -> TensorDict:
+        for objective in self.objectives.values():
+            windows["command"] = objective.relabel(windows)
+        return self.label(windows)
+
+    def _move_schedules(self) -> None:
+        age = int(self.age)
+        for schedule in self._schedules:
+            schedule.move_to(age)

@@ -1,0 +1,220 @@
+"""DADS (Sharma et al. 2020): skills whose effects are predictable and unlike each other's."""
+
+import math
+from collections.abc import Sequence
+
+import torch
+from tensordict import TensorDict
+from torch import Tensor
+
+from skillstack.errors import (
+    SkillstackError,
+    check_counts,
+    check_fractions,
+    check_switches,
+)
+from skillstack.levels.interface import Interface
+from skillstack.levels.objectives.coverage import CollapseWatch, coverage
+from skillstack.levels.objectives.objective import Objective
+from skillstack.levels.pace import Pace
+from skillstack.levels.part import Metrics
+from skillstack.levels.replay import Replay
+from skillstack.networks.blocks import Groups, join
+from skillstack.networks.normalizers import Normalizer
+from skillstack.networks.optimizer import Optimizer
+from skillstack.schedules import Schedule, Scheduled
+from skillstack.spaces import Discrete
+from skillstack.world_models.skill_model import Mixture, SkillModel
+
+# The standard deviation that the spread gives the skills' means along each axis.
+SPREAD_STD = 0.87
+
+
+def skill_reward(true: Tensor, alternatives: Tensor) -> Tensor:
+    """log q(s'|z) - log mean_i q(s'|z_i), equation 6 of the paper, from log-densities.
+
+    true: [...]. alternatives: [..., n], with the true skill among them once, so that the reward
+    is at most log n.
+    """
+    return true - alternatives.logsumexp(-1) + math.log(alternatives.shape[-1])
+
+
+def skill_covariance(means: Tensor) -> tuple[Tensor, Tensor]:
+    """The centre [..., size] and pooled covariance of means over skills, [..., skills, size]."""
+    centre = means.mean(-2)
+    centred = (means - centre[..., None, :]).flatten(0, -2)
+    return centre, centred.T @ centred / len(centred)
+
+
+def whitening(covariance: Tensor, rank: int) -> Tensor:
+    """The symmetric matrix that gives the `rank` main axes SPREAD_STD and drops the others.
+
+    Skills can span no more axes than their space has; whitening further would amplify noise.
+    """
+    variances, axes = torch.linalg.eigh(covariance)
+    variances, axes = variances[-rank:].clamp(min=0), axes[:, -rank:]
+    gains = SPREAD_STD * (variances + 1e-4 * variances[-1] + 1e-12).rsqrt()
+    return (axes * gains) @ axes.T
+
+
+class DADS(Objective):
+    """Rewards a transition for being likelier under its own skill than under others.
+
+    With `spread`, the reward is computed as if the skills' predicted effects were evenly spread
+    over their axes. A direction that no skill uses yet then pays as much as one in use, which
+    keeps skills from collapsing onto a line. The skill model itself stays a plain fit.
+
+    The learner sees clip(scale * (normalised reward + offset)). configs/objective/dads.yaml
+    describes each setting.
+    """
+
+    skill_model: SkillModel
+
+    def __init__(
+        self,
+        interface: Interface,
+        *,
+        features: Sequence[str] | None = None,
+        context: Sequence[str] = (),
+        components: int = 1,
+        width: int = 64,
+        std: Schedule = 2.0,
+        learn_std: bool = False,
+        learning_rate: Schedule = 3e-4,
+        batch_size: int = 512,
+        recent_rows: int = 20_000,
+        updates_per_step: float = 0.004,
+        prior_samples: int = 32,
+        spread: bool = True,
+        relabel_fraction: float = 0.5,
+        warmup_steps: int = 0,
+        normalize: bool = True,
+        offset: Schedule = 0.5,
+        scale: Schedule = 1.0,
+        scale_with_std: bool = False,
+        clip_min: Schedule = -10.0,
+        clip_max: Schedule = 10.0,
+    ):
+        if interface.command.size == 0:
+            raise SkillstackError("DADS needs a level with a command space: the skills.")
+        check_counts(batch_size=batch_size, recent_rows=recent_rows, prior_samples=prior_samples)
+        check_counts(0, warmup_steps=warmup_steps)
+        check_fractions(relabel_fraction=relabel_fraction)
+        check_switches(spread=spread, normalize=normalize, scale_with_std=scale_with_std)
+        if features is None and "position" in interface.observations:
+            features = ["position"]
+        feature_groups, context_groups = interface.groups(features), interface.groups(context)
+        if not feature_groups:
+            raise SkillstackError("features must name at least one observation group.")
+        super().__init__(feature_groups | context_groups)
+
+        self.skills = interface.command
+        self.skill_model = SkillModel(
+            feature_groups,
+            context_groups,
+            self.skills.size,
+            components=components,
+            width=width,
+            std=std,
+            learn_std=learn_std,
+        )
+        self.rank = min(self.skills.rank, self.skill_model.size)
+        self.optimizer = Optimizer(
+            "skill model", [(self.skill_model.parameters(), 1)], learning_rate
+        )
+        self.pace = Pace(updates_per_step)
+        self.batch_size, self.recent_rows = batch_size, recent_rows
+        self.prior_samples, self.spread = prior_samples, spread
+        self.relabel_fraction = relabel_fraction
+        self.warmed_up = Scheduled("warmup_steps", lambda step: step >= warmup_steps)
+        self.normalize, self.scale_with_std = normalize, scale_with_std
+        self.reward_normalizer = Normalizer(1, rate=0.02)
+        self.offset, self.scale = Scheduled("offset", offset), Scheduled("scale", scale)
+        self.clip_min = Scheduled("clip_min", clip_min)
+        self.clip_max = Scheduled("clip_max", clip_max)
+        if self.clip_min.value > self.clip_max.value:
+            raise SkillstackError("clip_min exceeds clip_max.")
+        self.watch = CollapseWatch()
+
+    def relabel(self, windows: TensorDict) -> Tensor:
+        # Windows are drawn independently, so the first ones are as good a choice as any.
+        skills = windows["command"].clone()
+        count = round(self.relabel_fraction * skills.shape[-2])
+        skills[..., :count, :] = self.skills.sample(count, device=skills.device)
+        return skills
+
+    def reward(self, rows: TensorDict) -> Tensor:
+        if not self.warmed_up.value:
+            return torch.zeros_like(rows["env_reward"])
+        reward = self.raw_reward(rows, rows["command"])
+        if self.normalize:
+            reward = (reward - self.reward_normalizer.mean) / self.reward_normalizer.std
+        scale = self.scale.value * (self.skill_model.std.value if self.scale_with_std else 1)
+        return (scale * (reward + self.offset.value)).clamp(
+            self.clip_min.value, self.clip_max.value
+        )
+
+    def raw_reward(self, rows: TensorDict, skill: Tensor) -> Tensor:
+        """The paper's reward of `rows` under `skill`."""
+        observation = rows["observation"]
+        true, others = self.skill_model(observation, skill), self._alternatives(observation, skill)
+        if self.spread:
+            centre, covariance = skill_covariance(_finite(others.mean))
+            matrix, centre = whitening(covariance, self.rank), centre[..., None, :]
+            true = true._replace(means=(true.means - centre) @ matrix)
+            others = others._replace(means=(others.means - centre[..., None, :]) @ matrix)
+        change = self.skill_model.change(observation, rows["next_observation"])
+        log_true, log_others = true.log_prob(change), others.log_prob(change[..., None, :])
+        if not isinstance(self.skills, Discrete):
+            log_others = torch.cat([log_true[..., None], log_others], dim=-1)
+        return _finite(skill_reward(log_true, log_others))
+
+    def _alternatives(self, observation: Groups, skill: Tensor) -> Mixture:
+        """Predictions for every discrete skill, or for prior samples that the rows share."""
+        if isinstance(self.skills, Discrete):
+            skills = torch.eye(self.skills.size, device=skill.device)
+        else:
+            skills = self.skills.sample(self.prior_samples, device=skill.device)
+        context = {name: observation[name][..., None, :] for name in self.skill_model.context}
+        return self.skill_model(context, skills)
+
+    def learn(self, replay: Replay, steps: int) -> Metrics:
+        metrics: Metrics = {}
+        for _ in range(self.pace.advance(steps)):
+            metrics = self.fit(replay.sample_recent(self.batch_size, self.recent_rows))
+        return metrics
+
+    def fit(self, rows: TensorDict) -> Metrics:
+        """One step of maximum likelihood on rows under the skills that really made them."""
+        observation, next_observation = rows["observation"], rows["next_observation"]
+        self.skill_model.observe(observation, next_observation)
+        change = self.skill_model.change(observation, next_observation)
+        loss = -self.skill_model(observation, rows["command"]).log_prob(change).mean()
+        self.optimizer.step(loss)
+        with torch.no_grad():
+            # Normalise the mix of true and relabelled skills that the learner will see.
+            reward = self.raw_reward(rows, self.relabel(rows))
+            self.reward_normalizer.update(reward)
+            _, covariance = skill_covariance(self._alternatives(observation, change).mean)
+            axes = torch.linalg.eigvalsh(covariance)[-self.rank :].clamp(min=0).sqrt().flip(0)
+        return {"loss": loss.detach(), "raw_reward": reward.mean(), **self.watch.update(axes)}
+
+    def summarize(self, first: Groups, last: Groups) -> dict[str, float]:
+        features = self.skill_model.features
+        return coverage(join(last, features) - join(first, features))
+
+    def concern(self) -> str | None:
+        if not self.watch.collapsed:
+            return None
+        advice = (
+            "Check that the body can move its features in more than one direction"
+            if self.spread
+            else "Set the objective's spread=true"
+        )
+        return f"The skills have collapsed onto a line, whatever the reward says. {advice}."
+
+
+def _finite(values: Tensor) -> Tensor:
+    if not values.isfinite().all():
+        raise SkillstackError("DADS's reward is not finite: its skill model has diverged.")
+    return values

@@ -1,0 +1,17 @@
+"""The environment's own reward."""
+
+from tensordict import TensorDict
+from torch import Tensor
+
+from skillstack.levels.interface import Interface
+from skillstack.levels.objectives.objective import Objective
+from skillstack.schedules import Schedule, Scheduled
+
+
+class Task(Objective):
+    def __init__(self, interface: Interface, *, scale: Schedule = 1.0):
+        super().__init__(groups={})
+        self.scale = Scheduled("scale", scale)
+
+    def reward(self, rows: TensorDict) -> Tensor:
+        return self.scale.value * rows["env_reward"]

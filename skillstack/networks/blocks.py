@@ -1,0 +1,62 @@
+"""The layers that every model here is made of."""
+
+from collections.abc import Iterable, Mapping
+from typing import TypeAlias
+
+import torch
+from torch import Tensor, nn
+
+# An observation: each named group as [..., the group's size].
+Groups: TypeAlias = Mapping[str, Tensor]
+
+
+def join(groups: Groups, names: Iterable[str]) -> Tensor:
+    return torch.cat([groups[name] for name in names], dim=-1)
+
+
+class SimNorm(nn.Module):
+    """A softmax over each of several simplices of `simplex_size` features (TD-MPC2, eq. 5).
+
+    A simplex takes every (features / simplex_size)-th feature rather than neighbours. Behind a
+    linear layer that is the same model, and on a CPU it is 20 times faster, because a softmax
+    over a short last dimension is not vectorised.
+    """
+
+    def __init__(self, simplex_size: int):
+        super().__init__()
+        self.simplex_size = simplex_size
+
+    def forward(self, features: Tensor) -> Tensor:
+        return features.unflatten(-1, (self.simplex_size, -1)).softmax(-2).flatten(-2)
+
+
+def mlp(
+    inputs: int,
+    width: int,
+    outputs: int,
+    *,
+    depth: int = 2,
+    dropout: float = 0.0,
+    zero_output: bool = False,
+) -> nn.Sequential:
+    """`depth` layers of Linear, LayerNorm and SiLU, then a Linear. Dropout follows the first.
+
+    SiLU stands in for TD-MPC2's Mish, which on a CPU costs more than the linear layer before it.
+    """
+    layers: list[nn.Module] = []
+    for index in range(depth):
+        layers.append(_linear(width if index else inputs, width))
+        if dropout and index == 0:
+            layers.append(nn.Dropout(dropout))
+        layers += [nn.LayerNorm(width), nn.SiLU()]
+    output = _linear(width if depth else inputs, outputs)
+    if zero_output:
+        nn.init.zeros_(output.weight)
+    return nn.Sequential(*layers, output)
+
+
+def _linear(inputs: int, outputs: int) -> nn.Linear:
+    layer = nn.Linear(inputs, outputs)
+    nn.init.trunc_normal_(layer.weight, std=0.02)
+    nn.init.zeros_(layer.bias)
+    return layer

@@ -1,0 +1,62 @@
+"""Running statistics. They change only in `update`, never by being used."""
+
+import torch
+from torch import Tensor, nn
+
+
+class Normalizer(nn.Module):
+    """Standardises each entry of vectors, whatever its unit.
+
+    The statistics cover all that was seen, or with `rate` above 0 forget at that rate an update.
+    """
+
+    mean: Tensor
+    variance: Tensor
+    count: Tensor
+
+    def __init__(self, size: int, rate: float = 0.0):
+        super().__init__()
+        self.rate = rate
+        self.register_buffer("mean", torch.zeros(size))
+        self.register_buffer("variance", torch.ones(size))
+        self.register_buffer("count", torch.zeros((), dtype=torch.long))
+
+    @torch.no_grad()
+    def update(self, values: Tensor) -> None:
+        values = values.reshape(-1, len(self.mean))
+        self.count += len(values)
+        share = (len(values) / self.count).clamp(min=self.rate)
+        variance, mean = torch.var_mean(values, dim=0, correction=0)
+        between = share * (1 - share) * (mean - self.mean).square()
+        self.variance.lerp_(variance, share).add_(between)
+        self.mean.lerp_(mean, share)
+
+    @property
+    def std(self) -> Tensor:
+        # The floor is relative so that rounding in a constant entry is not taken for a signal.
+        return self.variance.sqrt() + 1e-6 * self.mean.abs() + 1e-12
+
+    def forward(self, values: Tensor) -> Tensor:
+        # An entry that has hardly varied so far must not blow up the first time that it does.
+        return ((values - self.mean) / self.std).clamp(-10, 10)
+
+    def restore(self, standardised: Tensor) -> Tensor:
+        return standardised * self.std + self.mean
+
+
+class RunningScale(nn.Module):
+    """The running distance from the 5th to the 95th percentile, at least 1."""
+
+    value: Tensor
+    _levels: Tensor
+
+    def __init__(self, rate: float):
+        super().__init__()
+        self.rate = rate
+        self.register_buffer("value", torch.ones(()))
+        self.register_buffer("_levels", torch.tensor([0.05, 0.95]), persistent=False)
+
+    @torch.no_grad()
+    def update(self, values: Tensor) -> None:
+        low, high = values.quantile(self._levels)
+        self.value.lerp_((high - low).clamp(min=1), self.rate)

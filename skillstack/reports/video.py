@@ -1,0 +1,83 @@
+"""Videos of episodes: the environment's own pictures side by side, or the plot being drawn."""
+
+import math
+from contextlib import closing
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from PIL import Image, ImageDraw, ImageOps
+from torch import Tensor
+
+from skillstack.envs.environment import Environment
+from skillstack.errors import SkillstackError
+from skillstack.hierarchy.evaluation import Episode, run_episodes
+from skillstack.hierarchy.stack import Hierarchy
+from skillstack.reports.figures import episodes_figure
+
+TILE_SIZE, COLUMNS = 240, 4
+FILM_RATE = 10  # frames a second, at about the environment's own speed
+ANIMATION_FRAMES = 40
+
+
+class Video:
+    """An MP4 file, which is started by its first frame."""
+
+    def __init__(self, path: Path, rate: float):
+        try:
+            from imageio_ffmpeg import write_frames
+        except ModuleNotFoundError as error:
+            raise SkillstackError("Install skillstack with its 'video' extra.") from error
+        self._open = lambda size: write_frames(str(path), size, fps=rate, ffmpeg_log_level="error")
+        self._encoder: Any = None
+
+    def add(self, frame: Image.Image) -> None:
+        if self._encoder is None:
+            self._encoder = self._open(frame.size)
+            self._encoder.send(None)
+        self._encoder.send(frame.convert("RGB").tobytes())
+
+    def close(self) -> None:
+        if self._encoder is not None:
+            self._encoder.close()
+
+
+def film(stack: Hierarchy, environment: Environment, path: Path, max_steps: int | None) -> None:
+    """One episode of each instance of `environment`, which must render to arrays."""
+    count, space = environment.num_envs, stack.top.interface.command
+    steps_per_second = environment.vector.metadata.get("render_fps") or 30
+    stride, columns = math.ceil(steps_per_second / FILM_RATE), min(count, COLUMNS)
+    sheet = Image.new("RGB", (columns * TILE_SIZE, math.ceil(count / columns) * TILE_SIZE))
+    step = 0
+
+    def watch(commands: Tensor, running: Tensor) -> None:
+        nonlocal step
+        step += 1
+        if (step - 1) % stride:
+            return
+        for index, picture in enumerate(environment.vector.render() or ()):
+            if running[index]:  # a finished episode keeps its last picture
+                label = f"skill {space.label(commands[index])}" if space.size else ""
+                corner = (index % columns * TILE_SIZE, index // columns * TILE_SIZE)
+                sheet.paste(_tile(np.asarray(picture), label), corner)
+        video.add(sheet)
+
+    with closing(Video(path, steps_per_second / stride)) as video:
+        run_episodes(stack, environment, count, max_steps=max_steps, watch=watch)
+
+
+def _tile(picture: np.ndarray, label: str) -> Image.Image:
+    tile = ImageOps.pad(Image.fromarray(picture), (TILE_SIZE - 2, TILE_SIZE - 2))
+    ImageDraw.Draw(tile).text((6, 4), label, font_size=15, stroke_width=2, stroke_fill="black")
+    return tile
+
+
+def animate(stack: Hierarchy, episodes: list[Episode], path: Path) -> None:
+    """For environments that draw nothing themselves. It needs no OpenGL."""
+    longest = max(len(episode.rewards) for episode in episodes)
+    with closing(Video(path, FILM_RATE)) as video:
+        for until in np.linspace(0, longest, min(longest + 1, ANIMATION_FRAMES), dtype=int):
+            canvas = FigureCanvasAgg(episodes_figure(stack, episodes, until))
+            canvas.draw()
+            video.add(Image.fromarray(np.asarray(canvas.buffer_rgba())))

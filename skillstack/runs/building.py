@@ -1,0 +1,84 @@
+"""From a config to an environment and a stack."""
+
+import inspect
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+from skillstack.envs.environment import Environment, make_environment
+from skillstack.envs.spaces import EnvSpaces
+from skillstack.errors import SkillstackError
+from skillstack.hierarchy.stack import Hierarchy
+from skillstack.levels.interface import Interface
+from skillstack.levels.level import Level
+from skillstack.runs.folder import Checkpoint
+from skillstack.runs.settings import Config, check_keys
+from skillstack.runs.targets import instantiate
+
+
+def build_environment(config: Config, num_envs: int, render: bool = False) -> Environment:
+    env = config["env"]
+    groups = env["groups"] | ({} if env["position"] is None else {"position": env["position"]})
+    return make_environment(
+        str(env["id"]), num_envs, kwargs=env["kwargs"], groups=groups, render=render
+    )
+
+
+def build_stack(config: Config, spaces: EnvSpaces, sources: Mapping[str, Checkpoint]) -> Hierarchy:
+    """sources: where each level that is not new has its weights."""
+    levels = {}
+    for name in config["stack"]:
+        levels[name] = _level(f"levels.{name}", config["levels"][name])
+        if name in sources:
+            levels[name] = partial(_restore, levels[name], sources[name], name)
+    return Hierarchy(spaces, levels)
+
+
+def _level(key: str, config: Config) -> Callable[[Interface], Level]:
+    check_keys(f"{key}.", config, {*inspect.signature(Level).parameters, "load"} - {"below"})
+    arguments = {name: value for name, value in config.items() if name != "load"}
+    arguments["learner"] = instantiate(f"{key}.learner", config.get("learner"))
+    arguments["objectives"] = {
+        name: instantiate(f"{key}.objectives.{name}", objective)
+        for name, objective in config.get("objectives", {}).items()
+    }
+    if config.get("command") is not None:
+        arguments["command"] = instantiate(f"{key}.command", config["command"])
+    if config.get("frozen") is None:
+        arguments["frozen"] = config.get("load") is not None
+    return partial(Level, **arguments)
+
+
+def _restore(
+    build: Callable[[Interface], Level], checkpoint: Checkpoint, name: str, below: Interface
+) -> Level:
+    stored = checkpoint.levels[name]
+    _check_fit(stored, below)
+    # The level is blind to groups that it was not trained with, such as a new task's goal.
+    level = build(replace(below, observations=stored["groups"]))
+    try:
+        level.load_state_dict(checkpoint.weights[name])
+    except RuntimeError as error:
+        first_cause = str(error).splitlines()[1].strip()
+        raise SkillstackError(
+            f"The weights in {checkpoint.path} do not fit these settings: {first_cause}"
+        ) from error
+    return level
+
+
+def _check_fit(stored: Mapping[str, Any], below: Interface) -> None:
+    for group, size in stored["groups"].items():
+        here = below.observations.get(group)
+        if here != size:
+            found = (
+                f"({here},)" if here else f"missing: the groups are {', '.join(below.observations)}"
+            )
+            raise SkillstackError(
+                f"The observation group '{group}' had shape ({size},) when this level was trained, "
+                f"but here it is {found}."
+            )
+    if stored["action"] != str(below.action):
+        raise SkillstackError(
+            f"This level was trained with actions in {stored['action']}, not {below.action}."
+        )

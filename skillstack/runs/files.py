@@ -1,0 +1,55 @@
+"""Nested state as safetensors and JSON, and writes that a crash cannot tear."""
+
+import json
+import os
+from pathlib import Path
+from typing import Any
+
+from safetensors.torch import load_file, save_file
+from torch import Tensor
+
+_TENSOR = "$tensor"
+
+
+def save_tensors(tensors: dict[str, Tensor], path: Path) -> None:
+    save_file({name: each.detach().cpu().contiguous() for name, each in tensors.items()}, path)
+
+
+def save_tree(tree: dict[str, Any], stem: Path) -> None:
+    """Write the tensors to `stem`.safetensors, and the rest, with their names, to `stem`.json."""
+    tensors: dict[str, Tensor] = {}
+
+    def outline(node: Any, path: str) -> Any:
+        if isinstance(node, dict):
+            return {key: outline(child, f"{path}/{key}") for key, child in node.items()}
+        if isinstance(node, Tensor):
+            tensors[path] = node
+            return {_TENSOR: path}
+        return node
+
+    stem.with_suffix(".json").write_text(json.dumps(outline(tree, "")))
+    save_tensors(tensors, stem.with_suffix(".safetensors"))
+
+
+def load_tree(stem: Path) -> dict[str, Any]:
+    tensors = load_file(stem.with_suffix(".safetensors"))
+    return json.loads(
+        stem.with_suffix(".json").read_bytes(),
+        object_hook=lambda node: tensors[node[_TENSOR]] if _TENSOR in node else node,
+    )
+
+
+def publish(draft: Path, target: Path) -> None:
+    """Flush a file or folder to disk, then give it its name: it is there whole or not at all."""
+    for path in [*draft.rglob("*"), draft]:
+        _flush(path)
+    draft.replace(target)
+    _flush(target.parent)
+
+
+def _flush(path: Path) -> None:
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)

@@ -1,0 +1,96 @@
+"""Checks on a run's config, as plain dictionaries. Constructors check their own arguments."""
+
+import re
+from collections.abc import Collection, Iterator, Mapping
+from typing import Any
+
+import torch
+
+from skillstack.errors import (
+    SkillstackError,
+    check_counts,
+    check_positive,
+    check_switches,
+    suggestion,
+)
+
+Config = dict[str, Any]
+
+_KEYS = {
+    "": "run_dir seed steps device trust checkpoint_seconds env evaluation stack levels",
+    "env.": "id kwargs num_envs position groups",
+    "evaluation.": "count episodes max_steps",
+}
+# These say where, how far and how a run is watched, but not what it learns.
+_FREE_ON_RESUME = {"run_dir", "steps", "device", "trust", "checkpoint_seconds", "evaluation"}
+
+
+def checked(config: Config) -> Config:
+    """`config` with whole `steps`, and only the levels that its stack lists."""
+    for prefix, keys in _KEYS.items():
+        check_keys(prefix, config[prefix[:-1]] if prefix else config, keys.split())
+    steps, env, evaluation = config["steps"], config["env"], config["evaluation"]
+    if isinstance(steps, float) and steps.is_integer():  # typed as 1e5
+        steps = int(steps)
+    check_counts(0, steps=steps, seed=config["seed"], **{"evaluation.count": evaluation["count"]})
+    check_counts(**{"env.num_envs": env["num_envs"], "evaluation.episodes": evaluation["episodes"]})
+    if evaluation["max_steps"] is not None:
+        check_counts(**{"evaluation.max_steps": evaluation["max_steps"]})
+    check_positive(checkpoint_seconds=config["checkpoint_seconds"])
+    check_switches(trust=config["trust"])
+    for key in ("kwargs", "groups"):
+        if not isinstance(env[key], dict):
+            raise SkillstackError(f"env.{key} must be a mapping, not {env[key]!r}.")
+    stack = config["stack"]
+    if not isinstance(stack, list) or len({str(name) for name in stack}) < len(stack):
+        raise SkillstackError(f"stack must list levels from top to bottom, once each, not {stack}.")
+    for name in stack:
+        if not re.fullmatch(r"\w+", str(name)) or name not in config["levels"]:
+            raise SkillstackError(
+                f"stack names '{name}', but the levels are {', '.join(config['levels'])}."
+            )
+    return {**config, "steps": steps, "levels": {name: config["levels"][name] for name in stack}}
+
+
+def check_keys(prefix: str, section: Any, known: Collection[str]) -> None:
+    if not isinstance(section, Mapping):
+        raise SkillstackError(f"{prefix[:-1]} must be a mapping, not {section!r}.")
+    for key in section:
+        if key not in known:
+            raise SkillstackError(f"Unknown config key '{prefix}{key}'.{suggestion(key, known)}")
+
+
+def resolve_device(name: str | torch.device) -> torch.device:
+    if name == "auto":
+        name = "cuda" if torch.cuda.is_available() else "cpu"
+    if not re.fullmatch(r"cpu|cuda(:\d+)?", str(name)):
+        raise SkillstackError(f"device must be auto, cpu, cuda or cuda:N, not {name!r}.")
+    device = torch.device(name)
+    if device.type == "cuda" and (device.index or 0) >= torch.cuda.device_count():
+        raise SkillstackError(
+            f"device={name}, but PyTorch finds {torch.cuda.device_count() or 'no'} CUDA GPU here. "
+            "Use device=cpu or device=auto."
+        )
+    return device
+
+
+def flatten(node: Any, path: str = "") -> Iterator[tuple[str, Any]]:
+    """Each leaf of nested dictionaries, with its dotted key."""
+    if isinstance(node, Mapping):
+        for key, child in node.items():
+            yield from flatten(child, f"{path}.{key}" if path else str(key))
+    else:
+        yield path, node
+
+
+def differences(stored: Config, wanted: Config) -> list[str]:
+    """What keeps `wanted` from resuming the run that was started with `stored`."""
+    before, after = (
+        dict(flatten({key: node for key, node in config.items() if key not in _FREE_ON_RESUME}))
+        for config in (stored, wanted)
+    )
+    return [
+        f"{key} was {before.get(key, 'unset')} and is now {after.get(key, 'unset')}"
+        for key in before | after
+        if before.get(key) != after.get(key)
+    ]

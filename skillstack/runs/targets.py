@@ -1,0 +1,76 @@
+"""The classes that a config names with `_target_`: which may be imported, and calling them."""
+
+import inspect
+from collections.abc import Iterator
+from typing import Any
+
+import hydra.utils
+from hydra.errors import InstantiationException
+
+from skillstack.errors import SkillstackError, located
+from skillstack.runs.settings import check_keys
+
+# What a stored run may name without being trusted.
+OWN_TARGETS = {
+    f"skillstack.{name}"
+    for name in [
+        "Box",
+        "Sphere",
+        "Discrete",
+        "TDMPC2",
+        "Planner",
+        "MPPI",
+        "GoalDistance",
+        "DADS",
+        "Task",
+    ]
+}
+
+
+def refuse_foreign_code(node: Any, how_to_trust: str) -> None:
+    for _, each in _walk(node, ""):
+        if isinstance(each, dict) and str(each.get("_target_")) not in {*OWN_TARGETS, "None"}:
+            named = each["_target_"]
+        elif isinstance(each, str) and "${" in each:  # Hydra could build a target from this
+            named = each
+        else:
+            continue
+        raise SkillstackError(
+            f"This run names code outside skillstack, {named}, which loading would run. "
+            f"If you trust it, {how_to_trust}."
+        )
+
+
+def instantiate(key: str, node: Any) -> Any:
+    """The part at `key` in the config. Mistakes get a message with the key."""
+    if not isinstance(node, dict) or "_target_" not in node:
+        group = "objective" if ".objectives." in key else key.rpartition(".")[2]
+        raise SkillstackError(
+            f"{key} must be a config with a _target_, not {node!r}. "
+            f"To pick a packaged one, write {group}@{key}=NAME."
+        )
+    for path, each in _walk(node, key):
+        if isinstance(each, dict) and "_target_" in each:
+            _check_arguments(path, each)
+    with located(key):
+        try:
+            return hydra.utils.instantiate(node, _convert_="all")
+        except InstantiationException as error:
+            raise SkillstackError(str(error.__cause__ or error)) from error
+
+
+def _check_arguments(path: str, node: dict[str, Any]) -> None:
+    try:
+        target = hydra.utils.get_object(node["_target_"])
+    except (ImportError, ValueError) as error:
+        raise SkillstackError(f"{path}: cannot import {node['_target_']}: {error}") from error
+    parameters = inspect.signature(target).parameters
+    if all(parameter.kind is not parameter.VAR_KEYWORD for parameter in parameters.values()):
+        check_keys(f"{path}.", node, [*parameters, "_target_", "_partial_"])
+
+
+def _walk(node: Any, path: str) -> Iterator[tuple[str, Any]]:
+    yield path, node
+    if isinstance(node, dict | list):
+        for key, child in node.items() if isinstance(node, dict) else enumerate(node):
+            yield from _walk(child, f"{path}.{key}")

@@ -1,0 +1,85 @@
+"""A training run from start to finish, or from its checkpoint onwards."""
+
+import time
+from collections.abc import Collection
+from contextlib import closing
+
+from torchrl.checkpoint import StopOnSignal
+
+from skillstack.errors import SkillstackError
+from skillstack.hierarchy.evaluation import summarize
+from skillstack.hierarchy.randomness import derive_seed, seed_everything
+from skillstack.hierarchy.trainer import Trainer
+from skillstack.reports.figures import episodes_figure
+from skillstack.resumable import load_training_state
+from skillstack.runs.building import build_environment, build_stack
+from skillstack.runs.episodes import sample_episodes
+from skillstack.runs.folder import RunFolder
+from skillstack.runs.loading import adopt_levels
+from skillstack.runs.monitor import Monitor
+from skillstack.runs.settings import Config, checked, differences, resolve_device
+
+
+def train(config: Config, typed: Collection[str] = ()) -> tuple[int, str | None]:
+    """Train in `run_dir`. Returns the steps reached and the signal that stopped the run, if any.
+
+    typed: the config keys that the user overrode by hand.
+    """
+    config = checked(config)
+    folder, device = RunFolder(str(config["run_dir"])), resolve_device(config["device"])
+    config, sources = adopt_levels(config, folder, typed)
+    _refuse_other_run(folder, config)
+    checkpoint = folder.checkpoint() if folder.has_checkpoint else None
+    if checkpoint is not None:
+        sources = dict.fromkeys(config["stack"], checkpoint)
+    start = checkpoint.env_steps if checkpoint else 0
+
+    seed = derive_seed(config["seed"], start)
+    seed_everything(seed)
+    with closing(build_environment(config, config["env"]["num_envs"])) as environment:
+        stack = build_stack(config, environment.spaces, sources).to(device)
+        if checkpoint is not None:
+            load_training_state(stack, checkpoint.training_state())
+        environment.steps = start
+        trainer = Trainer(stack, environment, seed)
+        # Only now is the config known to be good: a typing error must not claim the folder.
+        folder.write_config(config)
+        folder.save(stack, start)
+        with (
+            StopOnSignal() as stop,
+            closing(Monitor(folder.events, start, config["steps"])) as monitor,
+        ):
+            _loop(config, trainer, folder, monitor, stop)
+        return environment.steps, stop.signal_name
+
+
+def _loop(
+    config: Config, trainer: Trainer, folder: RunFolder, monitor: Monitor, stop: StopOnSignal
+) -> None:
+    stack, environment = trainer.stack, trainer.environment
+    total, evaluations = config["steps"], config["evaluation"]["count"]
+    saved_at = time.monotonic()
+    while (before := environment.steps) < total and not stop.requested:
+        metrics = trainer.step()
+        steps = environment.steps
+        if monitor.record(steps, metrics):
+            monitor.warn(stack.concerns())
+        evaluate = min(steps, total) * evaluations // total > before * evaluations // total
+        if evaluate or time.monotonic() - saved_at >= config["checkpoint_seconds"]:
+            folder.save(stack, steps)
+            saved_at = time.monotonic()
+        if evaluate and not stop.requested:
+            episodes = sample_episodes(config, stack, config["evaluation"]["episodes"], seed=0)
+            monitor.evaluation(summarize(stack, episodes), episodes_figure(stack, episodes))
+    folder.save(stack, environment.steps)
+
+
+def _refuse_other_run(folder: RunFolder, config: Config) -> None:
+    if (folder.exists or folder.has_checkpoint) and (
+        changed := differences(folder.read_config(), config)
+    ):
+        more = f"; and {len(changed) - 3} more" if len(changed) > 3 else ""
+        raise SkillstackError(
+            f"{folder.path} holds a run with a different config: {'; '.join(changed[:3])}{more}. "
+            "Choose another run_dir."
+        )

@@ -1,0 +1,114 @@
+"""The spaces of commands and actions. A member of any of them is a float vector."""
+
+import math
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor
+
+from skillstack.errors import SkillstackError, check_counts
+
+
+@dataclass(frozen=True)
+class Space(ABC):
+    size: int
+
+    @property
+    def rank(self) -> int:
+        """The number of directions in which members differ."""
+        return self.size
+
+    @abstractmethod
+    def sample(self, *shape: int, device: torch.device | None = None) -> Tensor:
+        """Members drawn from the uniform prior: [*shape, size]."""
+
+    @abstractmethod
+    def project(self, vectors: Tensor) -> Tensor:
+        """The nearest members. Gradients pass, so that a continuous learner drives any space."""
+
+    def sweep(self, count: int) -> Tensor:
+        """`count` members that show the space off: in the plane, evenly round the unit circle."""
+        if self.size == 1:
+            return self.project(torch.linspace(-1, 1, count)[:, None])
+        if self.size == 2:
+            angles = torch.arange(count) * (2 * math.pi / count)
+            return torch.stack([angles.cos(), angles.sin()], dim=-1)
+        return self.sample(count)
+
+    def from_user(self, command: Tensor) -> Tensor:
+        """The vectors for commands as a user gives them."""
+        command = command.reshape(1) if command.ndim == 0 else command
+        if command.shape[-1] != self.size or not command.isfinite().all():
+            raise SkillstackError(
+                f"A command for {self} is {self.size} finite numbers, not {command.tolist()}."
+            )
+        return command
+
+    def label(self, member: Tensor) -> str:
+        return ", ".join(f"{round(value, 2) + 0.0:.2f}" for value in member.tolist())
+
+
+@dataclass(frozen=True)
+class Box(Space):
+    """Vectors with every entry from -1 to 1. `Box(0)` is the space of a level with no command."""
+
+    def __post_init__(self) -> None:
+        check_counts(0, size=self.size)
+
+    def sample(self, *shape: int, device: torch.device | None = None) -> Tensor:
+        return torch.rand(*shape, self.size, device=device) * 2 - 1
+
+    def project(self, vectors: Tensor) -> Tensor:
+        return vectors.clamp(-1, 1)
+
+
+@dataclass(frozen=True)
+class Sphere(Space):
+    """Vectors of length 1."""
+
+    def __post_init__(self) -> None:
+        check_counts(2, size=self.size)
+
+    def sample(self, *shape: int, device: torch.device | None = None) -> Tensor:
+        return self.project(torch.randn(*shape, self.size, device=device))
+
+    def project(self, vectors: Tensor) -> Tensor:
+        return F.normalize(vectors, dim=-1)
+
+
+@dataclass(frozen=True)
+class Discrete(Space):
+    """`size` choices, as one-hot vectors. Users give the index."""
+
+    def __post_init__(self) -> None:
+        check_counts(2, size=self.size)
+
+    @property
+    def rank(self) -> int:
+        return self.size - 1
+
+    def sample(self, *shape: int, device: torch.device | None = None) -> Tensor:
+        return self._one_hot(torch.randint(self.size, shape, device=device))
+
+    def project(self, vectors: Tensor) -> Tensor:
+        straight_through = vectors - vectors.detach()
+        return self._one_hot(vectors.argmax(-1)) + straight_through
+
+    def sweep(self, count: int) -> Tensor:
+        return self._one_hot(torch.arange(count) % self.size)
+
+    def from_user(self, command: Tensor) -> Tensor:
+        if command.ndim > 1 or not torch.isin(command, torch.arange(self.size)).all():
+            raise SkillstackError(
+                f"A command for {self} is an index from 0 to {self.size - 1}, "
+                f"not {command.tolist()}."
+            )
+        return self._one_hot(command.long())
+
+    def label(self, member: Tensor) -> str:
+        return str(int(member.argmax()))
+
+    def _one_hot(self, indices: Tensor) -> Tensor:
+        return F.one_hot(indices, self.size).float()

@@ -1,0 +1,37 @@
+"""From observation groups to TD-MPC2's latent state."""
+
+from collections.abc import Mapping
+
+from torch import Tensor, nn
+
+from skillstack.errors import SkillstackError, check_counts
+from skillstack.networks.blocks import Groups, SimNorm, join, mlp
+from skillstack.networks.normalizers import Normalizer
+
+
+def latent_network(
+    inputs: int, width: int, latent_size: int, simplex_size: int, depth: int
+) -> nn.Sequential:
+    """A network whose output is a latent state."""
+    check_counts(width=width, latent_size=latent_size, simplex_size=simplex_size)
+    if latent_size % simplex_size:
+        raise SkillstackError(
+            f"latent_size ({latent_size}) must be a multiple of simplex_size ({simplex_size})."
+        )
+    layers = mlp(inputs, width, latent_size, depth=depth)
+    return layers.extend([nn.LayerNorm(latent_size), SimNorm(simplex_size)])
+
+
+class Encoder(nn.Module):
+    def __init__(self, groups: Mapping[str, int], width: int, latent_size: int, simplex_size: int):
+        super().__init__()
+        self.groups, self.latent_size, self.simplex_size = dict(groups), latent_size, simplex_size
+        inputs = sum(groups.values())
+        self.normalizer = Normalizer(inputs)
+        self.network = latent_network(inputs, width, latent_size, simplex_size, depth=1)
+
+    def observe(self, observation: Groups) -> None:
+        self.normalizer.update(join(observation, self.groups))
+
+    def forward(self, observation: Groups) -> Tensor:
+        return self.network(self.normalizer(join(observation, self.groups)))

@@ -1,0 +1,88 @@
+"""MPPI: the trajectory search behind both planners, for all instances at once."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor
+
+from skillstack.errors import SkillstackError, check_counts, check_not_negative, check_positive
+from skillstack.spaces import Space
+
+
+def rollout_return(rewards: Tensor, terminated: Tensor, value: Tensor, discount: float) -> Tensor:
+    """The return of imagined steps and of the `value` after them, cut at the first termination.
+
+    rewards, terminated: [horizon, ...]; value and the result: [...].
+    """
+    for reward, ended in zip(rewards.flip(0), terminated.flip(0), strict=True):
+        value = reward + discount * value * ~ended
+    return value
+
+
+@dataclass(frozen=True)
+class MPPI:
+    """Refits a Gaussian over action sequences to its best samples (Williams et al. 2015).
+
+    An elite's weight is exp(`temperature` * its return), as in TD-MPC2.
+    """
+
+    horizon: int = 3
+    samples: int = 64
+    elites: int = 8
+    iterations: int = 3
+    temperature: float = 0.5
+    min_std: float = 0.05
+    max_std: float = 1.0
+
+    def __post_init__(self) -> None:
+        check_counts(
+            horizon=self.horizon,
+            samples=self.samples,
+            elites=self.elites,
+            iterations=self.iterations,
+        )
+        check_not_negative(temperature=self.temperature, min_std=self.min_std)
+        check_positive(max_std=self.max_std)
+        if self.elites > self.samples:
+            raise SkillstackError(f"elites ({self.elites}) exceeds samples ({self.samples}).")
+        if self.min_std > self.max_std:
+            raise SkillstackError(f"min_std ({self.min_std}) exceeds max_std ({self.max_std}).")
+
+    def __call__(
+        self,
+        score: Callable[[Tensor], Tensor],
+        space: Space,
+        mean: Tensor,
+        seeds: Tensor | None = None,
+        explore: bool = False,
+    ) -> tuple[Tensor, Tensor]:
+        """The actions to take, [instances, size], and the `mean` to start the next search from.
+
+        score: action sequences [horizon, instances, n, size] to returns [instances, n].
+        mean: [instances, horizon, size].
+        seeds: sequences, shaped like `score`'s, that compete with the samples in every iteration.
+        """
+        mean = mean.transpose(0, 1)[:, :, None]
+        std = torch.full_like(mean, self.max_std)
+        seed_returns = None if seeds is None else score(seeds)
+        for _ in range(self.iterations):
+            noise = torch.randn(*mean.shape[:2], self.samples, space.size, device=mean.device)
+            actions = space.project(mean + std * noise)
+            returns = score(actions)
+            if seeds is not None and seed_returns is not None:
+                actions, returns = (
+                    torch.cat([actions, seeds], 2),
+                    torch.cat([returns, seed_returns], 1),
+                )
+            best, index = returns.topk(self.elites, dim=1)
+            elites = actions.take_along_dim(index[None, :, :, None], dim=2)
+            weights = (self.temperature * best).softmax(1)[:, :, None]
+            mean = (weights * elites).sum(2, keepdim=True)
+            variance = (weights * (elites - mean).square()).sum(2, keepdim=True)
+            std = variance.sqrt().clamp(self.min_std, self.max_std)
+
+        mean, std = mean[:, :, 0], std[:, :, 0]
+        action = mean[0] + std[0] * torch.randn_like(mean[0]) if explore else mean[0]
+        shifted = torch.cat([mean[1:], torch.zeros_like(mean[:1])])
+        return space.project(action), shifted.transpose(0, 1)

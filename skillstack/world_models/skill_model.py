@@ -1,0 +1,106 @@
+"""DADS's skill dynamics q(s' - s | context, skill): what a skill does to the features."""
+
+import math
+from collections.abc import Mapping
+from typing import NamedTuple
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor, nn
+
+from skillstack.errors import check_counts, check_positive, check_switches
+from skillstack.networks.blocks import Groups, join, mlp
+from skillstack.networks.normalizers import Normalizer
+from skillstack.schedules import Schedule, Scheduled
+
+
+class Mixture(NamedTuple):
+    """Diagonal Gaussians. log_weights: [..., components]; the rest: [..., components, size]."""
+
+    log_weights: Tensor
+    means: Tensor
+    stds: Tensor
+
+    @property
+    def mean(self) -> Tensor:
+        return (self.log_weights.exp()[..., None] * self.means).sum(-2)
+
+    def log_prob(self, value: Tensor) -> Tensor:
+        """[..., size] to [...]."""
+        error = (value[..., None, :] - self.means) / self.stds
+        log_normalizer = (self.stds.log() + 0.5 * math.log(2 * math.pi)).sum(-1)
+        return (self.log_weights - log_normalizer - 0.5 * error.square().sum(-1)).logsumexp(-1)
+
+
+class SkillModel(nn.Module):
+    """A mixture over the change of the `features` groups in one decision, in standard units.
+
+    Each feature is standardised on its own, so their units do not matter. With `learn_std`, the
+    scheduled `std` is the floor of the learned one.
+    """
+
+    def __init__(
+        self,
+        features: Mapping[str, int],
+        context: Mapping[str, int],
+        skill_size: int,
+        *,
+        components: int,
+        width: int,
+        std: Schedule,
+        learn_std: bool,
+    ):
+        super().__init__()
+        check_counts(components=components, width=width)
+        check_switches(learn_std=learn_std)
+        self.features, self.context, self.learn_std = dict(features), dict(context), learn_std
+        self.size, context_size = sum(features.values()), sum(context.values())
+        self.std = Scheduled("std", std, check_positive)
+        # Skills speed up as they are learned, so the unit of change follows the recent ones.
+        self.change_normalizer = Normalizer(self.size, rate=0.02)
+        self.context_normalizer = Normalizer(context_size)
+        self._outputs = [1, self.size, self.size if learn_std else 0]
+        outputs = components * sum(self._outputs)
+        self.network = mlp(context_size + skill_size, width, outputs, depth=1, zero_output=True)
+        # Components that start equal would get equal gradients and stay so.
+        self.offsets = nn.Parameter(0.1 * torch.randn(components, self.size))
+        # An untrained model already gives each skill a direction of its own. The policy can follow
+        # that map from its first update, where one fitted to random actions would be noise.
+        self.linear = nn.Linear(skill_size, self.size, bias=False)
+        nn.init.orthogonal_(self.linear.weight)
+
+    def observe(self, observation: Groups, next_observation: Groups) -> None:
+        self.change_normalizer.update(self._raw_change(observation, next_observation))
+        if self.context:
+            self.context_normalizer.update(join(observation, self.context))
+
+    def change(self, observation: Groups, next_observation: Groups) -> Tensor:
+        """What the model is a distribution of: [..., size]."""
+        return self.change_normalizer(self._raw_change(observation, next_observation))
+
+    def forward(self, observation: Groups, skill: Tensor) -> Mixture:
+        """The leading dimensions of the context groups and of `skill` broadcast."""
+        inputs = skill
+        if self.context:
+            context = self.context_normalizer(join(observation, self.context))
+            shape = torch.broadcast_shapes(context.shape[:-1], skill.shape[:-1])
+            inputs = torch.cat([context.expand(*shape, -1), skill.expand(*shape, -1)], dim=-1)
+        outputs = self.network(inputs).unflatten(-1, (len(self.offsets), -1))
+        logits, means, raw_stds = outputs.split(self._outputs, dim=-1)
+        means = means + self.offsets + self.linear(skill)[..., None, :]
+        stds = self.std.value + (
+            F.softplus(raw_stds) if self.learn_std else torch.zeros_like(means)
+        )
+        return Mixture(logits[..., 0].log_softmax(-1), means, stds)
+
+    def predict(self, observation: Groups, skill: Tensor, decisions: float) -> dict[str, Tensor]:
+        """The observation expected after `skill` is held for so many of its level's decisions.
+
+        Groups other than the features stay as they are.
+        """
+        change = decisions * self.change_normalizer.restore(self(observation, skill).mean)
+        parts = zip(self.features, change.split(list(self.features.values()), -1), strict=True)
+        return {**observation, **{name: observation[name] + part for name, part in parts}}
+
+    def _raw_change(self, observation: Groups, next_observation: Groups) -> Tensor:
+        return join(next_observation, self.features) - join(observation, self.features)

@@ -1,0 +1,103 @@
+"""TD-MPC2's networks (Hansen, Su and Wang 2024).
+
+The encoder, the dynamics and the termination head never see the command: they model the world.
+The reward, the values and the policy prior do.
+"""
+
+import copy
+import math
+from typing import NamedTuple
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor, nn
+
+from skillstack.errors import check_counts, check_fractions, check_positive
+from skillstack.networks.blocks import mlp
+from skillstack.networks.two_hot import TwoHot
+from skillstack.spaces import Space
+from skillstack.world_models.encoder import Encoder, latent_network
+
+MIN_LOG_STD, MAX_LOG_STD = -10.0, 2.0
+
+
+class PriorAction(NamedTuple):
+    sample: Tensor
+    mode: Tensor
+    log_prob: Tensor
+
+
+def squashed_log_prob(noise: Tensor, log_std: Tensor, unsquashed: Tensor) -> Tensor:
+    """The log-density of tanh(u), where u = mean + exp(log_std) * noise. [..., size] to [...]."""
+    gaussian = -0.5 * noise.square() - log_std - 0.5 * math.log(2 * math.pi)
+    log_slope = 2 * (math.log(2) - unsquashed - F.softplus(-2 * unsquashed))
+    return (gaussian - log_slope).sum(-1)
+
+
+class WorldModel(nn.Module):
+    def __init__(
+        self,
+        encoder: Encoder,
+        command: Space,
+        action: Space,
+        *,
+        width: int,
+        q_heads: int,
+        bins: int,
+        symlog_limit: float,
+        dropout: float,
+    ):
+        super().__init__()
+        check_counts(2, q_heads=q_heads, bins=bins)
+        check_positive(symlog_limit=symlog_limit)
+        check_fractions(dropout=dropout)
+        self.encoder, self.action_space = encoder, action
+        self.two_hot = TwoHot(bins, symlog_limit)
+        latent = encoder.latent_size
+        everything = latent + action.size + command.size
+        self.dynamics = latent_network(latent + action.size, width, latent, encoder.simplex_size, 2)
+        self.reward = mlp(everything, width, bins, zero_output=True)
+        self.termination = mlp(latent, width, 1, depth=1)
+        self.policy = mlp(latent + command.size, width, 2 * action.size)
+        self.q = nn.ModuleList(
+            mlp(everything, width, bins, dropout=dropout, zero_output=True) for _ in range(q_heads)
+        )
+        self.target_q = copy.deepcopy(self.q).requires_grad_(False)
+
+    def next(self, latent: Tensor, action: Tensor) -> Tensor:
+        return self.dynamics(torch.cat([latent, action], dim=-1))
+
+    def reward_logits(self, latent: Tensor, action: Tensor, command: Tensor) -> Tensor:
+        return self.reward(torch.cat([latent, action, command], dim=-1))
+
+    def termination_logit(self, next_latent: Tensor) -> Tensor:
+        return self.termination(next_latent)[..., 0]
+
+    def q_logits(self, latent: Tensor, action: Tensor, command: Tensor) -> Tensor:
+        """Every head's: [heads, ..., bins]."""
+        inputs = torch.cat([latent, action, command], dim=-1)
+        return torch.stack([head(inputs) for head in self.q])
+
+    def q_pair(
+        self, latent: Tensor, action: Tensor, command: Tensor, *, target: bool = False
+    ) -> Tensor:
+        """The values of two heads picked at random: [2, ...]."""
+        heads = self.target_q if target else self.q
+        inputs = torch.cat([latent, action, command], dim=-1)
+        pair = torch.randperm(len(heads))[:2].tolist()
+        return self.two_hot.decode(torch.stack([heads[index](inputs) for index in pair]))
+
+    def prior(self, latent: Tensor, command: Tensor) -> PriorAction:
+        mean, raw = self.policy(torch.cat([latent, command], dim=-1)).chunk(2, dim=-1)
+        log_std = MIN_LOG_STD + (MAX_LOG_STD - MIN_LOG_STD) * (raw.tanh() + 1) / 2
+        noise = torch.randn_like(mean)
+        unsquashed = mean + log_std.exp() * noise
+        return PriorAction(
+            sample=self.action_space.project(unsquashed.tanh()),
+            mode=self.action_space.project(mean.tanh()),
+            log_prob=squashed_log_prob(noise, log_std, unsquashed),
+        )
+
+    @torch.no_grad()
+    def update_targets(self, rate: float) -> None:
+        torch._foreach_lerp_(list(self.target_q.parameters()), list(self.q.parameters()), rate)
