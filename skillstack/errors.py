@@ -29,7 +29,7 @@ def suggestion(word: str, known: Iterable[str]) -> str:
 
 def check_counts(minimum: int = 1, /, **values: Any) -> None:
     wanted = f"a whole number, {minimum} or more"
-    _check(values, wanted, lambda value: isinstance(value, Integral) and value >= minimum)
+    _check(values, wanted, lambda value: value >= minimum and isinstance(value, Integral))
 
 
 def check_numbers(**values: Any) -> None:

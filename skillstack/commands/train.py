@@ -31,6 +31,15 @@ def run(argv: list[str]) -> None:
 
 @hydra.main(config_path="pkg://skillstack.configs", config_name="config", version_base="1.3")
 def _job(composed: DictConfig) -> None:
+    try:
+        _train(composed)
+    except (SkillstackError, OmegaConfBaseException, OSError) as error:
+        if HydraConfig.get().mode == RunMode.MULTIRUN:
+            raise  # Hydra goes on with the other jobs, and then says which one failed
+        sys.exit(f"Error: {_explain(error)}")
+
+
+def _train(composed: DictConfig) -> None:
     if missing := sorted(OmegaConf.missing_keys(composed)):
         raise SkillstackError(f"This experiment needs {', '.join(f'{key}=...' for key in missing)}")
     config = cast(dict[str, Any], OmegaConf.to_container(composed, resolve=True))

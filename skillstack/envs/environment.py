@@ -68,7 +68,8 @@ class Environment:
         if not reward.isfinite().all():
             instance = int((~reward.isfinite()).nonzero()[0])
             raise SkillstackError(
-                f"{self._when}: the reward of instance {instance} is not finite: {rewards[instance]}."
+                f"{self._when}: the reward of instance {instance} is not finite: "
+                f"{rewards[instance]}."
             )
         terminated, truncated = (torch.tensor(each).bool() for each in (terminations, truncations))
         ended, success = terminated | truncated, self._success(info)
@@ -99,7 +100,8 @@ class Environment:
         space = self.vector.single_observation_space
         each = zip(iterate(self.vector.observation_space, native), final, ended, strict=True)
         chosen = [last if has_ended else current for current, last, has_ended in each]
-        return concatenate(space, chosen, create_empty_array(space, self.num_envs))
+        batch: Any = create_empty_array(space, self.num_envs)
+        return concatenate(space, chosen, batch)
 
     def _success(self, info: Mapping[str, Any]) -> Tensor:
         for key in ("success", "is_success"):

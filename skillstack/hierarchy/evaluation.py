@@ -93,7 +93,8 @@ def _round(
     def position() -> Tensor:
         return join(last, tracked) if tracked else torch.zeros(instances, 0)
 
-    rewards, positions = [], [position()]
+    rewards: list[Tensor] = []
+    positions = [position()]
     while running.any() and len(rewards) < limit:
         if watch is not None:
             watch(commands, running)

@@ -17,6 +17,8 @@ from skillstack.hierarchy.stack import Hierarchy
 class Policy:
     """Acts as `stack` does in evaluation. Each `act` is taken to follow from the one before."""
 
+    _restarting: Tensor  # the instances that were reset since the last `act`
+
     def __init__(self, stack: Hierarchy):
         self.stack = stack
         self.reset()

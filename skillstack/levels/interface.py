@@ -15,7 +15,7 @@ class Interface:
     action_steps: float = 1.0  # the environment steps that an action is expected to last
     skill_model: SkillModel | None = None  # what actions do, where they are skills
     skill_decisions: float = 1.0  # how many of the skill model's steps an action lasts
-    command: Space = Box(0)
+    command: Space = Box(0)  # noqa: RUF009  (immutable)
     discount: float = 0.99  # for each environment step
 
     @property

@@ -24,7 +24,7 @@ from skillstack.levels.replay import Replay
 from skillstack.networks.blocks import Groups
 from skillstack.resumable import Resumable
 from skillstack.schedules import Scheduled
-from skillstack.spaces import Box, Space
+from skillstack.spaces import Space
 from skillstack.world_models.skill_model import SkillModel
 
 
@@ -67,7 +67,7 @@ class Level(Resumable):
             check_counts(control_interval=control_interval)
         if not objectives:
             raise SkillstackError("A level needs at least one objective.")
-        self.interface = replace(below, command=command or Box(0), discount=discount)
+        self.interface = replace(below, command=command or below.command, discount=discount)
         self.control_interval = control_interval
         self.termination_probability = termination_probability
         self.frozen, self.explore = frozen, explore

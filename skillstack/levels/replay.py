@@ -5,6 +5,7 @@ A row holds facts: `observation` and `next_observation` (groups), `command`, `ac
 `truncated`, `released` and `success`. What a row is worth is worked out each time it is sampled.
 """
 
+import logging
 from collections.abc import Callable
 from typing import Any
 
@@ -18,6 +19,9 @@ from skillstack.errors import SkillstackError, check_counts
 from skillstack.resumable import Resumable
 
 NO_ROW = -1
+
+# TorchRL would announce each new storage on standard output, in the middle of the progress bar.
+logging.getLogger("torchrl").addFilter(lambda record: "LazyTensorStorage" not in str(record.msg))
 
 
 class Windows(SampleUnit):

@@ -73,6 +73,7 @@ def _draw_key(axes: Axes, space: Space, episodes: list[Episode]) -> None:
     """Which colour is which skill."""
     key = axes.inset_axes((0.01, 0.01, 0.13, 0.13), xlim=(-1.3, 1.3), ylim=(-1.3, 1.3))
     commands = torch.stack([episode.command for episode in episodes])
-    key.scatter(*commands.T, s=12, c=[_colour(space, command, 0) for command in commands])
+    colours = [_colour(space, command, 0) for command in commands]
+    key.scatter(commands[:, 0], commands[:, 1], s=12, c=colours)
     key.text(0, 0, "skill", ha="center", va="center", fontsize=8)
     key.set_axis_off()

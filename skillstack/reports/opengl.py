@@ -8,7 +8,10 @@ ADVICE = (
     "To get it, install an OpenGL that needs no display (on Debian or Ubuntu: apt install libegl1 "
     "libgl1-mesa-dri), leave MUJOCO_GL unset or set it to egl, and play again."
 )
-_PROBE = "import mujoco; m = mujoco.MjModel.from_xml_string('<mujoco/>'); mujoco.Renderer(m, 8, 8).close()"
+_PROBE = """
+import mujoco
+mujoco.Renderer(mujoco.MjModel.from_xml_string("<mujoco/>"), 8, 8).close()
+"""
 
 
 def choose_backend() -> bool:

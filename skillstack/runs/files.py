@@ -19,15 +19,16 @@ def save_tree(tree: dict[str, Any], stem: Path) -> None:
     """Write the tensors to `stem`.safetensors, and the rest, with their names, to `stem`.json."""
     tensors: dict[str, Tensor] = {}
 
-    def outline(node: Any, path: str) -> Any:
+    def outline(node: Any) -> Any:
         if isinstance(node, dict):
-            return {key: outline(child, f"{path}/{key}") for key, child in node.items()}
+            return {key: outline(child) for key, child in node.items()}
         if isinstance(node, Tensor):
-            tensors[path] = node
-            return {_TENSOR: path}
+            name = str(len(tensors))
+            tensors[name] = node
+            return {_TENSOR: name}
         return node
 
-    stem.with_suffix(".json").write_text(json.dumps(outline(tree, "")))
+    stem.with_suffix(".json").write_text(json.dumps(outline(tree)))
     save_tensors(tensors, stem.with_suffix(".safetensors"))
 
 

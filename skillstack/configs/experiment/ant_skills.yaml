@@ -10,7 +10,7 @@ defaults:
 steps: 800000
 env:
   id: skillstack/Ant-v0
-  num_envs: 32
+  num_envs: 64
 stack: [skill]
 levels:
   skill:

@@ -6,7 +6,7 @@ from typing import Literal
 import torch
 import torch.nn.functional as F
 from tensordict import TensorDict
-from torch import Tensor
+from torch import Tensor, nn
 
 from skillstack.errors import SkillstackError, check_counts, check_fractions, check_not_negative
 from skillstack.levels.interface import Interface
@@ -103,11 +103,10 @@ class TDMPC2(Learner):
             symlog_limit=symlog_limit,
             dropout=dropout,
         ).eval()
-        heads = [model.dynamics, model.reward, model.termination, model.q]
+        heads = nn.ModuleList([model.dynamics, model.reward, model.termination, model.q])
         self.model_optimizer = Optimizer(
             "world model",
-            [(model.encoder.parameters(), encoder_rate_factor)]
-            + [([each for head in heads for each in head.parameters()], 1)],
+            [(model.encoder.parameters(), encoder_rate_factor), (heads.parameters(), 1)],
             learning_rate,
             max_gradient_norm,
         )

@@ -157,7 +157,7 @@ class DADS(Objective):
     def raw_reward(self, rows: TensorDict, skill: Tensor) -> Tensor:
         """The paper's reward of `rows` under `skill`."""
         observation = rows["observation"]
-        true, others = self.skill_model(observation, skill), self._alternatives(observation, skill)
+        true, others = self.skill_model(observation, skill), self._alternatives(observation)
         if self.spread:
             centre, covariance = skill_covariance(_finite(others.mean))
             matrix, centre = whitening(covariance, self.rank), centre[..., None, :]
@@ -169,12 +169,13 @@ class DADS(Objective):
             log_others = torch.cat([log_true[..., None], log_others], dim=-1)
         return _finite(skill_reward(log_true, log_others))
 
-    def _alternatives(self, observation: Groups, skill: Tensor) -> Mixture:
+    def _alternatives(self, observation: Groups) -> Mixture:
         """Predictions for every discrete skill, or for prior samples that the rows share."""
+        device = self.reward_normalizer.mean.device
         if isinstance(self.skills, Discrete):
-            skills = torch.eye(self.skills.size, device=skill.device)
+            skills = torch.eye(self.skills.size, device=device)
         else:
-            skills = self.skills.sample(self.prior_samples, device=skill.device)
+            skills = self.skills.sample(self.prior_samples, device=device)
         context = {name: observation[name][..., None, :] for name in self.skill_model.context}
         return self.skill_model(context, skills)
 
@@ -195,7 +196,7 @@ class DADS(Objective):
             # Normalise the mix of true and relabelled skills that the learner will see.
             reward = self.raw_reward(rows, self.relabel(rows))
             self.reward_normalizer.update(reward)
-            _, covariance = skill_covariance(self._alternatives(observation, change).mean)
+            _, covariance = skill_covariance(self._alternatives(observation).mean)
             axes = torch.linalg.eigvalsh(covariance)[-self.rank :].clamp(min=0).sqrt().flip(0)
         return {"loss": loss.detach(), "raw_reward": reward.mean(), **self.watch.update(axes)}
 

@@ -1,0 +1,16 @@
+# @package _global_
+# A planner reaches goals with frozen skills and a given reward, so there is nothing to train.
+defaults:
+  - ant_joint
+  - _self_
+
+steps: 0
+levels:
+  task:
+    frozen: true
+    learner:
+      reward:
+        _target_: skillstack.GoalDistance
+  skill:
+    load: runs/ant_skills
+    control_interval: 5

@@ -1,0 +1,60 @@
+import os
+from unittest import mock
+
+import numpy as np
+import pytest
+from imageio_ffmpeg import read_frames
+from PIL import Image
+
+from skillstack.commands.cli import main
+from skillstack.reports import opengl
+from tests.command_line import start, train
+
+SHORT = ["steps=0", "evaluation.episodes=2", "evaluation.max_steps=6"]
+NO_DISPLAY = {
+    name: value
+    for name, value in os.environ.items()
+    if name not in ("DISPLAY", "WAYLAND_DISPLAY", "MUJOCO_GL")
+}
+
+
+@pytest.fixture(autouse=True)
+def _no_display():
+    with mock.patch.dict(os.environ, NO_DISPLAY, clear=True):
+        yield
+
+
+def assert_moving_pictures(path):
+    _, *frames = read_frames(str(path))
+    first, last = (np.frombuffer(frames[index], np.uint8).astype(int) for index in (0, -1))
+    assert first.std() > 5
+    assert np.abs(first - last).max() > 50
+
+
+def test_an_environment_that_draws_nothing_gets_its_paths_animated(skills_run, tmp_path):
+    main(["play", str(skills_run), "--out", str(tmp_path)])
+    assert np.asarray(Image.open(tmp_path / "paths.png")).std() > 5
+    assert_moving_pictures(tmp_path / "video.mp4")
+
+
+def test_a_task_without_positions_is_filmed_by_its_environment(tmp_path):
+    train(tmp_path, "experiment=tdmpc2", "env.id=Pendulum-v1", *SHORT)
+    main(["play", str(tmp_path)])
+    assert_moving_pictures(tmp_path / "play/video.mp4")
+
+
+def test_the_ant_is_filmed_with_no_display(tmp_path):
+    if not opengl.choose_backend():
+        pytest.skip("this machine has no OpenGL")
+    train(tmp_path, *SHORT)
+    process = start("play", tmp_path, env=NO_DISPLAY)
+    assert (process.communicate()[1], process.returncode) == ("", 0)
+    assert_moving_pictures(tmp_path / "play/video.mp4")
+
+
+def test_with_no_opengl_it_writes_the_plot_and_says_how_to_get_the_video(tmp_path):
+    train(tmp_path, *SHORT)
+    process = start("play", tmp_path, env=NO_DISPLAY | {"MUJOCO_GL": "disable"})
+    assert "apt install libegl1" in process.communicate()[1]
+    assert process.returncode == 0
+    assert [path.name for path in (tmp_path / "play").iterdir()] == ["paths.png"]

@@ -1,0 +1,107 @@
+import signal
+import time
+
+import pytest
+import torch
+
+from skillstack.commands.cli import main
+from skillstack.runs.folder import RunFolder
+from tests.command_line import QUICK, refusal, start, train
+
+GPUS = torch.cuda.device_count()
+
+
+@pytest.mark.parametrize(
+    ("overrides", "message"),
+    [
+        ("env.id=skillstack/PointMas-v0", "Did you mean: `PointMass`?"),
+        ("env.id=no_such_module:Env-v0", "no_such_module"),
+        ("env.kwargs.colour=red", "colour"),
+        ("step=5", "Unknown config key 'step'. Did you mean 'steps'?"),
+        ("+step=5", "Unknown config key 'step'. Did you mean 'steps'?"),
+        ("levels.skill.learner.widht=5", "'levels.skill.learner.widht'. Did you mean 'width'?"),
+        ("+levels.skill.learner.widht=5", "'levels.skill.learner.widht'. Did you mean 'width'?"),
+        ("levels.skill.learner=planner", "learner@levels.skill.learner=NAME"),
+        ("levels.skill.learner.search.samples=0", "samples must be a whole number"),
+        ("levels.skill.objectives.dads.std=-1", "levels.skill: objectives.dads: std must be"),
+        ("levels.skill.objectives.dads.features=[positon]", "Did you mean 'position'?"),
+        ("levels.skill.load=nowhere", "No run at nowhere"),
+        ("stack=[skil]", "stack names 'skil'"),
+        ("steps=-5", "steps must be a whole number, 0 or more, not -5"),
+        ("steps=many", "steps must be a whole number"),
+        ("steps=[1", "["),
+        (f"device=cuda:{GPUS}" if GPUS else "device=cuda", "CUDA GPU"),
+        ("env.id=Pendulum-v1 env.position=[0,3]", "env.position=[0, 3] is out of range"),
+        ("env.position=[0,1]", "must name one of this observation's parts"),
+    ],
+)
+def test_a_mistake_gets_a_message_and_leaves_no_folder(tmp_path, overrides, message):
+    assert message in refusal("train", f"run_dir={tmp_path / 'run'}", *QUICK, *overrides.split())
+    assert not (tmp_path / "run").exists()
+
+
+@pytest.mark.parametrize(
+    ("experiment", "message"),
+    [
+        ("ant_skils", "ant_skills"),
+        ("skills", "env.id="),
+        ("ant_goals", "levels.skill.load: No run"),
+    ],
+)
+def test_an_experiment_that_cannot_start_says_why(experiment, message, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    assert message in refusal("train", f"experiment={experiment}")
+
+
+def test_a_mistake_is_one_line_and_a_failure_in_a_real_process():
+    process = start("train", "steps=-1")
+    assert process.communicate() == (
+        "",
+        "Error: steps must be a whole number, 0 or more, not -1.\n",
+    )
+    assert process.returncode == 1
+
+
+@pytest.mark.parametrize("stop", [signal.SIGTERM, signal.SIGINT])
+def test_a_signal_saves_and_the_same_command_resumes(tmp_path, stop):
+    def as_in_a_terminal():
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+    process = start(
+        "train", f"run_dir={tmp_path}", *QUICK, "steps=1e9", preexec_fn=as_in_a_terminal
+    )
+    try:
+        while process.poll() is None and not (tmp_path / "tensorboard").exists():
+            time.sleep(0.1)
+        time.sleep(1)
+        process.send_signal(stop)
+        _, errors = process.communicate(timeout=60)
+    finally:
+        process.kill()
+    assert process.returncode == 128 + stop and "Traceback" not in errors
+    saved = RunFolder(tmp_path).checkpoint().env_steps
+    assert saved > 0 and f"at step {saved}" in errors
+    train(tmp_path, *QUICK, f"steps={saved + 16}")
+    assert RunFolder(tmp_path).checkpoint().weights["skill"]["age"] == saved + 16
+
+
+def test_each_job_of_a_sweep_has_its_own_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    main(["train", "--multirun", *QUICK, "steps=0", "seed=3,4"])
+    runs = [RunFolder(f"runs/point_skills/{job}") for job in (0, 1)]
+    assert [run.read_config()["seed"] for run in runs] == [3, 4]
+
+
+def test_a_users_own_experiment_and_environment_in_the_current_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "my_module.py").write_text(
+        "import gymnasium\n"
+        "gymnasium.register('Mine-v0', 'gymnasium.envs.classic_control:PendulumEnv')"
+    )
+    (tmp_path / "configs/experiment").mkdir(parents=True)
+    (tmp_path / "configs/experiment/mine.yaml").write_text(
+        "# @package _global_\ndefaults: [skills, _self_]\nsteps: 32\nevaluation: {count: 0}\n"
+        "env: {id: 'my_module:Mine-v0', position: [0, 1]}"
+    )
+    main(["train", "--config-dir", "configs", "experiment=mine"])
+    assert RunFolder("runs/mine").checkpoint().spaces.groups == {"body": 1, "position": 2}

@@ -1,0 +1,23 @@
+import pytest
+import torch
+from hypothesis import settings
+
+from skillstack.hierarchy.randomness import seed_everything
+from tests.command_line import QUICK, train
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=25, database=None)
+settings.load_profile("seeded")
+torch.set_num_threads(1)  # the models here are too small to gain from more
+
+
+@pytest.fixture(autouse=True)
+def _seed():
+    seed_everything(0)
+
+
+@pytest.fixture(scope="session")
+def skills_run(tmp_path_factory):
+    """A barely trained `point_skills` run. Tests must leave it as it is."""
+    run = tmp_path_factory.mktemp("stored") / "skills"
+    train(run, *QUICK)
+    return run

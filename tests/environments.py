@@ -1,0 +1,117 @@
+"""Environments whose right answers are known."""
+
+from functools import partial
+
+import gymnasium
+import numpy as np
+from gymnasium.spaces import Box, Dict, Discrete
+from gymnasium.vector import AutoresetMode, SyncVectorEnv
+
+from skillstack import Environment
+from skillstack.envs.point_mass import PointMass
+
+
+class Clock(gymnasium.Env):
+    """The observation is [instance, episode, t], and the reward is 1."""
+
+    observation_space = Box(0, np.inf, (3,))
+    action_space = Box(-1, 1, (1,))
+
+    def __init__(self, instance=0, length=3, terminates=False, truncates=None, success_at=None):
+        self.instance, self.length, self.success_at = instance, length, success_at
+        self.endings = terminates, not terminates if truncates is None else truncates
+        self.episode = -1
+
+    def reset(self, *, seed=None, options=None):
+        super().reset(seed=seed)
+        self.episode, self.t = self.episode + 1, 0
+        return self._observe(), {}
+
+    def step(self, action):
+        self.t += 1
+        terminated, truncated = (each and self.t == self.length for each in self.endings)
+        info = {} if self.success_at is None else {"success": self.t == self.success_at}
+        return self._observe(), 1.0, terminated, truncated, info
+
+    def _observe(self):
+        return np.array([self.instance, self.episode, self.t], dtype=np.float32)
+
+
+def clocks(*settings, mode=AutoresetMode.DISABLED):
+    """One Clock for each dictionary of settings."""
+    makers = [partial(Clock, **{"instance": index} | each) for index, each in enumerate(settings)]
+    return Environment(SyncVectorEnv(makers, autoreset_mode=mode))
+
+
+class Still(Clock):
+    """A Clock with no face: time-outs cannot be foreseen."""
+
+    def _observe(self):
+        return np.zeros(3, dtype=np.float32)
+
+
+class Faulty(PointMass):
+    """Its `part` becomes NaN at its `at`-th step, over all episodes."""
+
+    def __init__(self, part="observation", at=30):
+        super().__init__()
+        self.part, self.left = part, at
+
+    def step(self, action):
+        observation, reward, *rest = super().step(action)
+        self.left -= 1
+        if self.left == 0 and self.part == "observation":
+            observation["position"][1] = np.nan
+        return observation, np.nan if self.left == 0 and self.part == "reward" else reward, *rest
+
+
+class Reordered(PointMass):
+    """The point mass, with its keys the other way round and `body_size` entries of body."""
+
+    def __init__(self, body_size=2):
+        super().__init__()
+        self.body_size = body_size
+        sizes = [("position", 2), ("body", body_size)]
+        self.observation_space = Dict([(key, Box(-np.inf, np.inf, (n,))) for key, n in sizes])
+        print("Environments print things.")
+
+    def reset(self, **options):
+        observation, info = super().reset(**options)
+        return self._reorder(observation), info
+
+    def step(self, action):
+        observation, *rest = super().step(action)
+        return self._reorder(observation), *rest
+
+    def _reorder(self, observation):
+        body = np.resize(observation["body"], self.body_size)
+        return {"position": observation["position"], "body": body}
+
+
+class Mimic(gymnasium.Env):
+    """Pays 1 for the action that the observation asks for, and less for others."""
+
+    observation_space = Box(-1, 1, (1,))
+
+    def __init__(self, discrete=False):
+        self.action_space = Discrete(2, start=5) if discrete else Box(10, 30, (1,))
+
+    def reset(self, *, seed=None, options=None):
+        super().reset(seed=seed)
+        return self._ask(), {}
+
+    def step(self, action):
+        if isinstance(self.action_space, Discrete):
+            reward = float(action == (6 if self.cue > 0 else 5))
+        else:
+            reward = 1 - abs(float(action[0]) - (20 + 8 * self.cue)) / 5
+        return self._ask(), reward, False, False, {}
+
+    def _ask(self):
+        self.cue = self.np_random.choice([-1, 1]) * self.np_random.uniform(0.3, 1)
+        return np.array([self.cue], dtype=np.float32)
+
+
+for each, limit in [(Still, None), (Faulty, 50), (Reordered, 50), (Mimic, 10)]:
+    if f"{each.__name__}-v0" not in gymnasium.registry:
+        gymnasium.register(f"{each.__name__}-v0", each, max_episode_steps=limit)

@@ -1,0 +1,48 @@
+import gymnasium
+import numpy as np
+import pytest
+from gymnasium.utils.env_checker import check_env
+
+from skillstack.envs.course import Course
+
+
+@pytest.mark.filterwarnings("ignore:.*infinity")
+@pytest.mark.parametrize("name", ["PointMass", "PointGoal", "Ant", "AntGoal"])
+def test_gymnasium_accepts_it(name):
+    check_env(gymnasium.make(f"skillstack/{name}-v0").unwrapped, skip_render_check=True)
+
+
+@pytest.mark.parametrize("env_id", ["skillstack/Ant-v0", "skillstack/AntGoal-v0"])
+def test_the_batched_ant_agrees_with_the_ordinary_one_across_resets(env_id):
+    batched, ordinary = (
+        gymnasium.make_vec(env_id, 3, mode, max_episode_steps=15)
+        for mode in ("vector_entry_point", "sync")
+    )
+    np.testing.assert_equal(batched.reset(seed=4)[0], ordinary.reset(seed=4)[0])
+    batched.action_space.seed(0)
+    for _ in range(40):
+        actions = batched.action_space.sample()
+        np.testing.assert_equal(batched.step(actions)[:4], ordinary.step(actions)[:4])
+
+
+def test_the_ordinary_ant_shows_its_simulator():
+    env = gymnasium.make("skillstack/Ant-v0")
+    observation, _ = env.reset(seed=0)
+    assert observation["position"] == pytest.approx(env.unwrapped.data.qpos[:2])
+    assert env.unwrapped.model.actuator_gear[:, 0].tolist() == [30] * 8
+
+
+def test_goals_fill_the_ring_evenly():
+    random = np.random.default_rng(0)
+    offsets = np.array([Course(5).draw_goal(np.ones(2), random) - 1 for _ in range(4000)])
+    distances = np.linalg.norm(offsets, axis=1)
+    assert 1 <= distances.min() < distances.max() <= 5
+    assert (distances < 3).mean() == pytest.approx((9 - 1) / (25 - 1), abs=0.03)
+    assert offsets.mean(0) == pytest.approx([0, 0], abs=0.15)
+
+
+def test_the_reward_is_progress_and_success_is_within_half_a_metre():
+    before, after = np.array([[3, 4.0], [0, 1]]), np.array([[0, 0.51], [0, 0.5]])
+    reward, success = Course(5).score(before, after, goal=np.zeros(2))
+    assert reward == pytest.approx([4.49, 0.5])
+    assert success.tolist() == [False, True]

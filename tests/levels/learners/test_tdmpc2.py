@@ -1,0 +1,104 @@
+from functools import partial
+
+import pytest
+import torch
+from torch.testing import assert_close
+
+from skillstack import MPPI, Box, Hierarchy, SkillstackError, Trainer, evaluate, make_environment
+from skillstack.levels.learners.tdmpc2 import temporal_mean
+from tests.environments import clocks
+from tests.parts import level, stored_rows, tiny_tdmpc2, trained
+
+idle = partial(tiny_tdmpc2, updates_per_step=0)
+
+
+def hold_at(head, two_hot, value):
+    """Make an untrained head, whose last weights are zero, predict `value` for any input."""
+    weights = -torch.func.grad(two_hot.loss)(torch.zeros(two_hot.bins), torch.tensor(value))
+    head[-1].bias.data = (weights + 1 / two_hot.bins).clamp(min=1e-12).log()
+
+
+def last_target(level, next_value):
+    model = level.learner.model
+    for head, value in zip(model.target_q, [next_value + 3, next_value], strict=True):
+        hold_at(head, model.two_hot, value)
+    rows = level.label(stored_rows(level))
+    return level.learner.value_targets(rows, model.encoder(rows["next_observation"]))[-1].item()
+
+
+@pytest.mark.parametrize(
+    ("terminates", "truncates", "expected"),
+    [(False, True, 10.9), (True, False, 1), (True, True, 1)],
+)
+def test_truncation_bootstraps_and_termination_does_not(terminates, truncates, expected):
+    environment = clocks({"terminates": terminates, "truncates": truncates})
+    stack = trained(environment, 3, only=level(idle, discount=0.99))
+    assert last_target(stack.top, 10.0) == pytest.approx(expected, abs=1e-3)
+
+
+@pytest.mark.parametrize(
+    ("length", "terminates", "expected"), [(9, False, 6.355), (2, True, 1.9), (2, False, 5.95)]
+)
+def test_an_upper_level_discounts_by_duration(length, terminates, expected):
+    environment = clocks({"length": length, "terminates": terminates})
+    low = level(command=Box(1), control_interval=3)
+    stack = trained(environment, 3, top=level(idle, discount=0.9), low=low)
+    assert last_target(stack.top, 5.0) == pytest.approx(expected, abs=1e-3)
+
+
+def test_the_value_of_episodes_that_only_time_out_is_that_of_an_endless_one():
+    environment = make_environment("Still-v0", 4, kwargs={"length": 3})
+    learner = partial(tiny_tdmpc2, target_rate=1.0)
+    model = trained(environment, 1400, only=level(learner, discount=0.9)).top.learner.model
+    latent = model.encoder({"body": torch.zeros(1, 3)})
+    value = model.q_pair(latent, torch.zeros(1, 1), torch.zeros(1, 0)).mean().item()
+    assert value == pytest.approx(10, abs=0.5)
+
+
+def test_the_termination_head_learns_where_episodes_end_and_cuts_imagined_returns():
+    environment = clocks(*[{"length": 3, "terminates": True}] * 4)
+    stack = trained(environment, 1000, only=level(partial(tiny_tdmpc2, window=2), discount=0.5))
+    learner = stack.top.learner
+    for head in [learner.model.reward, *learner.model.q]:
+        head[-1].weight.data.zero_()
+        hold_at(head, learner.model.two_hot, 8.0)
+    latent = learner.model.encoder({"body": torch.tensor([[0.0, 60, 1], [0, 60, 2]])})
+    returns = learner.scorer(latent, torch.zeros(2, 0))(torch.zeros(3, 2, 1, 1))
+    assert_close(returns, torch.tensor([[8 + 4.0], [8]]), atol=1e-2, rtol=0)
+
+
+def test_temporal_mean_weighs_later_steps_less_and_ignores_padding():
+    losses, valid = torch.tensor([[1.0, 3], [8, 1e9]]), torch.tensor([[True, True], [True, False]])
+    assert temporal_mean(losses, valid, decay=0.5) == (2 + 0.5 * 8) / 2
+
+
+@pytest.mark.parametrize("num_envs", [1, 4, 20])
+def test_updates_follow_steps_and_not_instances(num_envs):
+    environment = clocks(*[{}] * num_envs)
+    learner = partial(tiny_tdmpc2, warmup_steps=20, updates_per_step=0.3)
+    stack, updates = Hierarchy(environment.spaces, {"only": level(learner)}), []
+    stack.top.learner.update = lambda batch: updates.append(batch) or {}
+    Trainer(stack, environment).run(120)
+    assert len(updates) == 30
+
+
+def test_a_diverged_model_stops_the_run_with_its_level_and_step():
+    environment = clocks({})
+    stack = Hierarchy(environment.spaces, {"only": level(tiny_tdmpc2)})
+    stack.top.learner.model.reward[-1].bias.data[0] = torch.inf
+    before = stack.top.learner.model.dynamics[0].weight.clone()
+    with pytest.raises(SkillstackError, match=r"step 104: levels\.only: The gradient of the world"):
+        Trainer(stack, environment).run(200)
+    assert torch.equal(stack.top.learner.model.dynamics[0].weight, before)
+
+
+@pytest.mark.parametrize("discrete", [False, True])
+def test_it_learns_a_tiny_task_and_acts_well_by_planning_and_by_its_prior(discrete):
+    environment = make_environment("Mimic-v0", 4, kwargs={"discrete": discrete})
+    search = MPPI(horizon=2, samples=32, elites=4, temperature=5)
+    learner = partial(tiny_tdmpc2, explore_with="planner", search=search, window=2, q_heads=3)
+    stack = trained(environment, 1100, only=level(learner, discount=0.5))
+    for actor in ("planner", "prior"):
+        stack.top.learner.act_with = actor
+        # Out of 10. Ignoring the observation gets 5 with discrete actions and 0 with a Box.
+        assert evaluate(stack, environment, 8)["return_mean"] > 8

@@ -1,0 +1,68 @@
+"""The same code on another device. Without a GPU, `meta` tensors show what is left behind."""
+
+from functools import partial
+
+import pytest
+import torch
+from torch.overrides import TorchFunctionMode
+from torch.testing import assert_close
+from torch.utils._pytree import tree_leaves
+
+import skillstack
+from skillstack import Discrete, Planner, Sphere, make_environment
+from tests.command_line import QUICK, train
+from tests.parts import level, skill_level, tiny_tdmpc2, trained
+
+needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
+
+
+class OneDevice(TorchFunctionMode):
+    """Refuses, as CUDA would, to mix devices. Checks for finite values pass."""
+
+    def __torch_function__(self, function, types, args=(), kwargs=None):
+        if function is torch.Tensor.__bool__ and args[0].is_meta:
+            return True
+        if function is torch._fused_adam_:
+            return None
+        if function is torch.Tensor.to:
+            return function(*args, **kwargs or {})
+        tensors = [each for each in tree_leaves((args, kwargs)) if isinstance(each, torch.Tensor)]
+        assert len({each.device for each in tensors if each.ndim}) < 2, function
+        return function(*args, **kwargs or {})
+
+
+@pytest.mark.parametrize("skills", [Sphere(2), Discrete(3)])
+def test_acting_and_learning_stay_on_the_models_device(skills):
+    skill = skill_level(
+        partial(tiny_tdmpc2, window=2), skills, {"context": ["body"]}, control_interval=2
+    )
+    environment = make_environment("skillstack/PointGoal-v0", 20)
+    stack = trained(environment, 300, task=level(Planner), skill=skill).to("meta")
+    for each in stack.levels.values():
+        memory = each.learner.initial_memory().to("meta").repeat(3, 1, 1)
+        with OneDevice():
+            row = each.replay.sample(3)[0]
+            for explore in (False, True):
+                action, _ = each.learner.act(row["observation"], row["command"], memory, explore)
+                assert action.is_meta
+            for part in each.parts.values():
+                part.observe(row)
+                metrics = part.learn(each.replay, 250)
+                assert all(value.is_meta for value in metrics.values())
+        assert metrics
+
+
+@needs_gpu
+def test_a_run_trains_on_cuda_and_resumes_on_the_cpu(tmp_path):
+    train(tmp_path, *QUICK, "device=cuda", "evaluation.count=1")
+    train(tmp_path, *QUICK, "device=cpu", "steps=400")
+    assert skillstack.load(tmp_path).stack.top.age == 400
+
+
+@needs_gpu
+def test_a_loaded_prior_acts_on_cuda_as_on_the_cpu(skills_run):
+    policies = [skillstack.load(skills_run, device) for device in ("cpu", "cuda")]
+    for policy in policies:
+        policy.stack.top.learner.act_with = "prior"
+    observation = {"body": [0.3, -0.2], "position": [0, 0]}
+    assert_close(*(policy.act(observation, [0, 1]) for policy in policies), atol=1e-4, rtol=0)
