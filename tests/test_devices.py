@@ -32,9 +32,14 @@ class OneDevice(TorchFunctionMode):
 
 
 @pytest.mark.parametrize("skills", [Sphere(2), Discrete(3)])
-def test_acting_and_learning_stay_on_the_models_device(skills):
+def test_acting_and_learning_stay_on_the_models_device(skills, monkeypatch):
+    # Parameters keep their identity on the way to CUDA. On the way to meta that must be asked for.
+    monkeypatch.setattr(torch.__future__, "_swap_module_params_on_conversion", True)
     skill = skill_level(
-        partial(tiny_tdmpc2, window=2), skills, {"context": ["body"]}, control_interval=2
+        partial(tiny_tdmpc2, window=2, updates_per_step=0.005),
+        skills,
+        {"context": ["body"]},
+        control_interval=2,
     )
     environment = make_environment("skillstack/PointGoal-v0", 20)
     stack = trained(environment, 300, task=level(Planner), skill=skill).to("meta")
@@ -48,7 +53,7 @@ def test_acting_and_learning_stay_on_the_models_device(skills):
             for part in each.parts.values():
                 part.observe(row)
                 metrics = part.learn(each.replay, 250)
-                assert all(value.is_meta for value in metrics.values())
+                assert not [name for name, value in metrics.items() if not value.is_meta]
         assert metrics
 
 

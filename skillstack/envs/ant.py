@@ -89,7 +89,8 @@ class Ant(gymnasium.Env):
         self._renderer.update_scene(self.data, camera)
         scene = self._renderer.scene
         # Without a graphics card, these two would take most of the time.
-        scene.flags[[mujoco.mjtRndFlag.mjRND_SHADOW, mujoco.mjtRndFlag.mjRND_REFLECTION]] = False
+        scene.flags[mujoco.mjtRndFlag.mjRND_SHADOW] = False
+        scene.flags[mujoco.mjtRndFlag.mjRND_REFLECTION] = False
         if self.course.goal_radius is not None:
             mujoco.mjv_initGeom(
                 scene.geoms[scene.ngeom],

@@ -37,7 +37,7 @@ class Optimizer(Resumable):
         """Descend `loss` in these parameters alone, and return the gradient's norm."""
         self._adam.zero_grad()
         loss.backward(inputs=self._trained)
-        norm = nn.utils.clip_grad_norm_(self._trained, self.max_gradient_norm, foreach=True)
+        norm = nn.utils.clip_grad_norm_(self._trained, self.max_gradient_norm)
         if not norm.isfinite():
             raise SkillstackError(
                 f"The gradient of the {self.name} is not finite. Try a lower learning rate."

@@ -5,8 +5,8 @@ import subprocess
 import sys
 
 ADVICE = (
-    "To get it, install an OpenGL that needs no display (on Debian or Ubuntu: apt install libegl1 "
-    "libgl1-mesa-dri), leave MUJOCO_GL unset or set it to egl, and play again."
+    "There is no OpenGL to draw with. Install one that needs no display (on Debian or Ubuntu: "
+    "apt install libegl1 libgl1-mesa-dri), leave MUJOCO_GL unset, and play again."
 )
 _PROBE = """
 import mujoco

@@ -16,3 +16,7 @@ levels:
   skill:
     discount: 0.98
     termination_probability: 0.02
+    objectives:
+      dads:
+        offset: 0.0
+        scale: 0.12

@@ -1,0 +1,59 @@
+"""What the benchmarks share: running the command as a user does, and printing a table."""
+
+import argparse
+import json
+import os
+import subprocess
+import sys
+import time
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+Row = dict[str, float]
+COMMAND = [sys.executable, "-m", "skillstack"]
+
+
+def arguments(description: str | None) -> argparse.Namespace:
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("--seeds", type=int, nargs="+", default=[0, 1, 2])
+    parser.add_argument("--runs", type=Path, default=Path("runs/benchmarks"))
+    parser.add_argument("overrides", nargs="*", help="passed on to skillstack train")
+    return parser.parse_args()
+
+
+def train(run: Path, *overrides: str) -> Row:
+    """The wall time and peak memory of the whole command, start-up included."""
+    if run.exists():
+        sys.exit(
+            f"{run} exists, and would be resumed instead of measured. Delete it or use --runs."
+        )
+    start = time.monotonic()
+    process = subprocess.Popen(
+        [*COMMAND, "train", f"run_dir='{run}'", *overrides], stdout=sys.stderr
+    )
+    _, status, usage = os.wait4(process.pid, 0)
+    if status:
+        sys.exit(f"Training {run} failed.")
+    peak_bytes = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+    return {"seconds": time.monotonic() - start, "peak_mb": peak_bytes / 1e6}
+
+
+def evaluate(run: Path) -> Row:
+    # Not seed 0, whose episodes are the ones that training shows.
+    return json.loads(subprocess.check_output([*COMMAND, "eval", run, "--json", "--seed", "1"]))
+
+
+def print_table(label: str, rows: Mapping[int, Row], columns: Sequence[str]) -> None:
+    print("|", " | ".join([label, *columns]), "|")
+    print("|---" * (len(columns) + 1) + "|")
+    for key, row in rows.items():
+        print("|", " | ".join([str(key), *(f"{round(row[name], 2):g}" for name in columns)]), "|")
+
+
+def measure_skills(description: str | None, name: str, *overrides: str) -> None:
+    options, rows = arguments(description), {}
+    for seed in options.seeds:
+        run = options.runs / name / str(seed)
+        rows[seed] = train(run, f"seed={seed}", *overrides, *options.overrides) | evaluate(run)
+    columns = ["seconds", "peak_mb", "distance_mean", "worst_sector_distance", "sectors"]
+    print_table("seed", rows, columns)
