@@ -1,22 +1,22 @@
 # @package _global_
-# DADS on TD-MPC2 on the Ant.
+# DADS on TD-MPC2 on the Ant. Its steps are cheap, so it takes many for each update.
 defaults:
-  - /level@levels.skill: base
-  - /command@levels.skill.command: sphere
-  - /learner@levels.skill.learner: tdmpc2_ant
-  - /objective@levels.skill.objectives.dads: dads
+  - skills
   - _self_
 
-steps: 800000
+steps: 640000
 env:
   id: skillstack/Ant-v0
-  num_envs: 64
-stack: [skill]
+  num_envs: 128
 levels:
   skill:
-    discount: 0.98
-    termination_probability: 0.02
+    discount: 0.975
+    learner:
+      warmup_steps: 6400
+      updates_per_step: 0.015625
+      batch_size: 384
     objectives:
       dads:
-        offset: 0.0
-        scale: 0.12
+        offset: 0.0  # this body cannot fall, so staying alive need not pay
+        updates_per_step: 0.004
+        recent_rows: 20000

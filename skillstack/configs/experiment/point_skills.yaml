@@ -4,7 +4,7 @@ defaults:
   - skills
   - _self_
 
-steps: 16000
+steps: 8000
 env:
   id: skillstack/PointMass-v0
 evaluation:

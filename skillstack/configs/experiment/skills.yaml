@@ -15,5 +15,8 @@ levels:
     termination_probability: 0.02
     objectives:
       dads:
+        std: 6.0     # a narrow model punishes the swaying of a gait, and teaches standing still
+        scale: 0.12  # near 0, symlog bins resolve the small differences between actions
+        relabel_fraction: 0.75
         updates_per_step: 0.016
         recent_rows: 5000

@@ -3,16 +3,20 @@ defaults:
   - tdmpc2
 
 hide: [position, goal]
-bins: 51
-symlog_limit: 5.0
+bins: 25
+symlog_limit: 2.5        # a normalised reward, scaled to 0.12, keeps values within a few units
 explore_with: prior
-prior_trajectories: 8
 search:
+  horizon: 2
   samples: 24
   iterations: 2
   max_std: 0.5
 updates_per_step: 0.0625
-window: 2
-learning_rate: 2.0e-3
+batch_size: 256
+window: 1                # independent rows teach the values more than sequences at the same cost
+learning_rate: 3.0e-3
+encoder_rate_factor: 1.0
 target_rate: 0.1
-entropy_weight: 1.0e-2
+reward_weight: 0.3
+value_weight: 1.0
+entropy_weight: 5.0e-3
