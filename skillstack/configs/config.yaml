@@ -8,6 +8,7 @@ run_dir: runs/${hydra:runtime.choices.experiment}
 seed: 0
 steps: ???              # environment steps, summed over instances
 device: auto            # auto, cpu, cuda or cuda:N
+threads: 1              # PyTorch's, on the CPU: small models gain little from more
 trust: false            # let levels.NAME.load import parts from outside skillstack
 checkpoint_seconds: 60  # also before each evaluation, at the end, and on SIGTERM or Ctrl-C
 

@@ -17,12 +17,20 @@ from skillstack.errors import (
 Config = dict[str, Any]
 
 _KEYS = {
-    "": "run_dir seed steps device trust checkpoint_seconds env evaluation stack levels",
+    "": "run_dir seed steps device threads trust checkpoint_seconds env evaluation stack levels",
     "env.": "id kwargs num_envs position groups",
     "evaluation.": "count episodes max_steps",
 }
 # These say where, how far and how a run is watched, but not what it learns.
-_FREE_ON_RESUME = {"run_dir", "steps", "device", "trust", "checkpoint_seconds", "evaluation"}
+_FREE_ON_RESUME = {
+    "run_dir",
+    "steps",
+    "device",
+    "threads",
+    "trust",
+    "checkpoint_seconds",
+    "evaluation",
+}
 
 
 def checked(config: Config) -> Config:
@@ -36,6 +44,7 @@ def checked(config: Config) -> Config:
     check_counts(**{"env.num_envs": env["num_envs"], "evaluation.episodes": evaluation["episodes"]})
     if evaluation["max_steps"] is not None:
         check_counts(**{"evaluation.max_steps": evaluation["max_steps"]})
+    check_counts(threads=config["threads"])
     check_positive(checkpoint_seconds=config["checkpoint_seconds"])
     check_switches(trust=config["trust"])
     for key in ("kwargs", "groups"):

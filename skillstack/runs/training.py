@@ -4,6 +4,7 @@ import time
 from collections.abc import Collection
 from contextlib import closing
 
+import torch
 from torchrl.checkpoint import StopOnSignal
 
 from skillstack.errors import SkillstackError
@@ -27,6 +28,7 @@ def train(config: Config, typed: Collection[str] = ()) -> tuple[int, str | None]
     """
     config = checked(config)
     folder, device = RunFolder(str(config["run_dir"])), resolve_device(config["device"])
+    torch.set_num_threads(config["threads"])
     config, sources = adopt_levels(config, folder, typed)
     _refuse_other_run(folder, config)
     checkpoint = folder.checkpoint() if folder.has_checkpoint else None
