@@ -4,10 +4,10 @@ from collections import defaultdict
 
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
-from benchmarks.measuring import Row, arguments, evaluate, print_table, train
+from benchmarks.measuring import Row, evaluate, parser, print_table, train
 
 if __name__ == "__main__":
-    options, rows = arguments(__doc__), {}
+    options, rows = parser(__doc__).parse_args(), {}
     curve: dict[int, Row] = defaultdict(dict)
     for seed in options.seeds:
         run = options.runs / "ant_joint" / str(seed)

@@ -13,12 +13,12 @@ Row = dict[str, float]
 COMMAND = [sys.executable, "-m", "skillstack"]
 
 
-def arguments(description: str | None) -> argparse.Namespace:
+def parser(description: str | None) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(description=description)
     parser.add_argument("--seeds", type=int, nargs="+", default=[0, 1, 2])
     parser.add_argument("--runs", type=Path, default=Path("runs/benchmarks"))
     parser.add_argument("overrides", nargs="*", help="passed on to skillstack train")
-    return parser.parse_args()
+    return parser
 
 
 def train(run: Path, *overrides: str) -> Row:
@@ -51,7 +51,7 @@ def print_table(label: str, rows: Mapping[int, Row], columns: Sequence[str]) -> 
 
 
 def measure_skills(description: str | None, name: str, *overrides: str) -> None:
-    options, rows = arguments(description), {}
+    options, rows = parser(description).parse_args(), {}
     for seed in options.seeds:
         run = options.runs / name / str(seed)
         rows[seed] = train(run, f"seed={seed}", *overrides, *options.overrides) | evaluate(run)

@@ -14,15 +14,19 @@ if TYPE_CHECKING:
     from skillstack.errors import SkillstackError
     from skillstack.hierarchy.evaluation import evaluate
     from skillstack.hierarchy.policy import Policy
+    from skillstack.hierarchy.skill_env import SkillEnv, SkillVectorEnv
     from skillstack.hierarchy.stack import Hierarchy
     from skillstack.hierarchy.trainer import Trainer
     from skillstack.levels.learners.planner import GoalDistance, Planner
+    from skillstack.levels.learners.ppo import PPO
+    from skillstack.levels.learners.sac import SAC
     from skillstack.levels.learners.tdmpc2 import TDMPC2
     from skillstack.levels.level import Level
     from skillstack.levels.objectives.dads import DADS
+    from skillstack.levels.objectives.goal import Goal
     from skillstack.levels.objectives.task import Task
     from skillstack.runs.loading import load
-    from skillstack.spaces import Box, Discrete, Sphere
+    from skillstack.spaces import Box, Discrete, Goals, Sphere
     from skillstack.world_models.search import MPPI
 
 _HOMES = {
@@ -30,12 +34,18 @@ _HOMES = {
     "DADS": "levels.objectives.dads",
     "Discrete": "spaces",
     "Environment": "envs.environment",
+    "Goal": "levels.objectives.goal",
     "GoalDistance": "levels.learners.planner",
+    "Goals": "spaces",
     "Hierarchy": "hierarchy.stack",
     "Level": "levels.level",
     "MPPI": "world_models.search",
+    "PPO": "levels.learners.ppo",
     "Planner": "levels.learners.planner",
     "Policy": "hierarchy.policy",
+    "SAC": "levels.learners.sac",
+    "SkillEnv": "hierarchy.skill_env",
+    "SkillVectorEnv": "hierarchy.skill_env",
     "SkillstackError": "errors",
     "Sphere": "spaces",
     "TDMPC2": "levels.learners.tdmpc2",
@@ -49,15 +59,21 @@ _HOMES = {
 __all__ = [
     "DADS",
     "MPPI",
+    "PPO",
+    "SAC",
     "TDMPC2",
     "Box",
     "Discrete",
     "Environment",
+    "Goal",
     "GoalDistance",
+    "Goals",
     "Hierarchy",
     "Level",
     "Planner",
     "Policy",
+    "SkillEnv",
+    "SkillVectorEnv",
     "SkillstackError",
     "Sphere",
     "Task",

@@ -2,13 +2,15 @@
 
 import math
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from dataclasses import dataclass
 
+import numpy as np
 import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from skillstack.errors import SkillstackError, check_counts
+from skillstack.errors import SkillstackError, check_counts, check_numbers
 
 
 @dataclass(frozen=True)
@@ -62,6 +64,39 @@ class Box(Space):
 
     def project(self, vectors: Tensor) -> Tensor:
         return vectors.clamp(-1, 1)
+
+
+@dataclass(frozen=True, init=False)
+class Goals(Box):
+    """Places between `low` and `high`, which users give in the observation's own units."""
+
+    low: tuple[float, ...]
+    high: tuple[float, ...]
+
+    def __init__(self, low: Sequence[float], high: Sequence[float]):
+        if not (np.ndim(low) == np.ndim(high) == 1 and len(low) == len(high) > 0):
+            raise SkillstackError(f"low and high must be lists of one length, not {low}, {high}.")
+        for start, end in zip(low, high, strict=True):
+            check_numbers(low=start, high=end)
+            if start >= end:
+                raise SkillstackError(f"low ({low}) must be below high ({high}) in every entry.")
+        super().__init__(len(low))
+        object.__setattr__(self, "low", tuple(map(float, low)))
+        object.__setattr__(self, "high", tuple(map(float, high)))
+
+    def place(self, member: Tensor) -> Tensor:
+        low, high = member.new_tensor([self.low, self.high])
+        return low + (high - low) * (member + 1) / 2
+
+    def member(self, place: Tensor) -> Tensor:
+        low, high = place.new_tensor([self.low, self.high])
+        return 2 * (place - low) / (high - low) - 1
+
+    def from_user(self, command: Tensor) -> Tensor:
+        return self.member(super().from_user(command))
+
+    def label(self, member: Tensor) -> str:
+        return super().label(self.place(member))
 
 
 @dataclass(frozen=True)

@@ -112,6 +112,17 @@ class Mimic(gymnasium.Env):
         return np.array([self.cue], dtype=np.float32)
 
 
-for each, limit in [(Still, None), (Faulty, 50), (Reordered, 50), (Mimic, 10)]:
+class Dashboard(Mimic):
+    """A Mimic whose cue is a Discrete's value, beside a scalar that says nothing."""
+
+    observation_space = Dict(cue=Discrete(2, start=-3), noise=Box(0, 1e4, ()))
+
+    def _ask(self):
+        self.cue = self.np_random.choice([-1, 1])
+        noise = np.asarray(self.np_random.uniform(0, 1e4), dtype=np.float32)
+        return {"cue": -3 + int(self.cue > 0), "noise": noise}
+
+
+for each, limit in [(Still, None), (Dashboard, 10), (Faulty, 50), (Reordered, 50), (Mimic, 10)]:
     if f"{each.__name__}-v0" not in gymnasium.registry:
         gymnasium.register(f"{each.__name__}-v0", each, max_episode_steps=limit)

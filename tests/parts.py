@@ -5,8 +5,8 @@ from functools import partial
 import torch
 from tensordict import TensorDict
 
-from skillstack import DADS, MPPI, TDMPC2, Hierarchy, Level, Sphere, Task, Trainer
-from skillstack.levels.learners.learner import Learner
+from skillstack import DADS, MPPI, PPO, SAC, TDMPC2, Hierarchy, Level, Sphere, Task, Trainer
+from skillstack.levels.learners.learner import Decision, Learner
 
 tiny_tdmpc2 = partial(
     TDMPC2,
@@ -23,6 +23,18 @@ tiny_tdmpc2 = partial(
     explore_with="prior",
     search=MPPI(horizon=1, samples=16, elites=4, iterations=2),
 )
+tiny_ppo = partial(PPO, width=32, rollout_size=256, epochs=4, minibatches=2, learning_rate=5e-3)
+tiny_sac = partial(
+    SAC,
+    width=32,
+    batch_size=64,
+    learning_rate=5e-3,
+    target_rate=0.2,
+    warmup_steps=100,
+    updates_per_step=0.25,
+    initial_temperature=0.05,
+)
+LEARNERS = {"tdmpc2": tiny_tdmpc2, "ppo": tiny_ppo, "sac": tiny_sac}
 
 
 class Counter(Learner):
@@ -36,7 +48,7 @@ class Counter(Learner):
 
     def act(self, observation, command, memory, explore):
         seen = observation["body"][:, 2:] + command.sum(-1, keepdim=True)
-        return (seen + 100 * memory) / 10_000, memory + 1
+        return Decision((seen + 100 * memory) / 10_000, memory + 1)
 
 
 class Obedient(Learner):
@@ -46,7 +58,7 @@ class Obedient(Learner):
         super().__init__({})
 
     def act(self, observation, command, memory, explore):
-        return command, memory
+        return Decision(command, memory)
 
 
 def level(learner=Counter, **settings):
@@ -66,3 +78,9 @@ def trained(environment, steps, **levels):
 
 def stored_rows(level):
     return TensorDict(level.replay.training_state()["rows"], batch_size=[len(level.replay)])
+
+
+def hold_at(head, two_hot, value):
+    """Make an untrained head, whose last weights are zero, predict `value` for any input."""
+    weights = -torch.func.grad(two_hot.loss)(torch.zeros(two_hot.bins), torch.tensor(value))
+    head[-1].bias.data = (weights + 1 / two_hot.bins).clamp(min=1e-12).log()

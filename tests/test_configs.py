@@ -22,7 +22,9 @@ def defaults(constructor):
 
 
 @pytest.mark.parametrize(
-    "name", ["learner/tdmpc2", "learner/planner", "objective/dads", "objective/task"]
+    "name",
+    [f"learner/{name}" for name in ("tdmpc2", "planner", "ppo", "sac")]
+    + [f"objective/{name}" for name in ("dads", "goal", "task")],
 )
 def test_a_parts_config_lists_its_constructors_defaults(name):
     part = instantiate(packaged(name), _convert_="all")

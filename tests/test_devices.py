@@ -9,9 +9,9 @@ from torch.testing import assert_close
 from torch.utils._pytree import tree_leaves
 
 import skillstack
-from skillstack import Discrete, Planner, Sphere, make_environment
+from skillstack import Discrete, Goal, Goals, Planner, Sphere, make_environment
 from tests.command_line import QUICK, train
-from tests.parts import level, skill_level, tiny_tdmpc2, trained
+from tests.parts import level, skill_level, tiny_ppo, tiny_sac, tiny_tdmpc2, trained
 
 needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
 
@@ -48,13 +48,40 @@ def test_acting_and_learning_stay_on_the_models_device(skills, monkeypatch):
         with OneDevice():
             row = each.replay.sample(3)[0]
             for explore in (False, True):
-                action, _ = each.learner.act(row["observation"], row["command"], memory, explore)
+                action, *_ = each.learner.act(row["observation"], row["command"], memory, explore)
                 assert action.is_meta
             for part in each.parts.values():
                 part.observe(row)
                 metrics = part.learn(each.replay, 250)
                 assert not [name for name, value in metrics.items() if not value.is_meta]
         assert metrics
+
+
+@pytest.mark.parametrize("skills", [Sphere(2), Discrete(3)])
+@pytest.mark.parametrize("learner", [tiny_ppo, tiny_sac], ids=["ppo", "sac"])
+def test_model_free_levels_stay_on_the_models_device(learner, skills, monkeypatch):
+    monkeypatch.setattr(torch.__future__, "_swap_module_params_on_conversion", True)
+    penalties = {f"{name}_weight": 0.1 for name in ("orthogonal", "l2", "spectral")}
+    if learner is tiny_sac:
+        learner = partial(learner, updates_per_step=0.01)
+    goal = level(learner, command=Goals([-1, -1], [1, 1]), objectives={"g": Goal})
+    skill = skill_level(learner, skills, penalties, control_interval=2)
+    environment = make_environment("skillstack/PointMass-v0", 20)
+    for each in trained(environment, 560, goal=goal, skill=skill).to("meta").levels.values():
+        windows = each.replay.sample(8)  # the replay indexes its CPU rows: that is no mixing
+        rows = each.replay.since(each.replay.written - 8) if learner is tiny_ppo else windows[0]
+        with OneDevice():
+            assert each.learner.act(rows["observation"], rows["command"], None, True).action.is_meta
+            assert all(value.is_meta for value in each.learner.update(each.label(rows)).values())
+            if "dads" in each.objectives:
+                assert each.objectives["dads"].fit(rows)["better_skills"].is_meta
+
+
+@needs_gpu
+@pytest.mark.parametrize("experiment", ["three_levels", "skills_ppo"])
+def test_model_free_stacks_train_on_cuda(experiment, tmp_path):
+    train(tmp_path, f"experiment={experiment}", "device=cuda", "steps=5120", "evaluation.count=1")
+    assert skillstack.load(tmp_path).stack.top.age >= 5120
 
 
 @needs_gpu

@@ -44,6 +44,11 @@ def _draw_start(
     return qpos, 0.1 * random.standard_normal(model.nv), course.draw_goal(qpos[:2], random)
 
 
+def _flipped(qpos: np.ndarray) -> np.ndarray:
+    """Whether the torso leans more than 60 degrees, from its quaternion."""
+    return 1 - 2 * np.square(qpos[..., 4:6]).sum(-1) < 0.5
+
+
 def _observe(course: Course, qpos: np.ndarray, qvel: np.ndarray, goal: np.ndarray) -> Any:
     return course.observe(np.concatenate([qpos[..., 2:], qvel], axis=-1), qpos[..., :2], goal)
 
@@ -52,13 +57,14 @@ class Ant(gymnasium.Env):
     metadata = {"render_modes": ["rgb_array"], "render_fps": 20}  # noqa: RUF012
 
     def __init__(
-        self, goal_radius: float | None = None, gear: float = 30, render_mode: str | None = None
+        self,
+        goal_radius: float | None = None,
+        gear: float = 30,
+        terminate_on_flip: bool = False,
+        render_mode: str | None = None,
     ):
-        self.course, self.model, self.render_mode = (
-            Course(goal_radius),
-            build_model(gear),
-            render_mode,
-        )
+        self.course, self.model = Course(goal_radius), build_model(gear)
+        self.terminate_on_flip, self.render_mode = terminate_on_flip, render_mode
         self.data = mujoco.MjData(self.model)
         self.observation_space = self.course.observation_space(BODY_SIZE)
         self.action_space = gymnasium.spaces.Box(-1, 1, (self.model.nu,))
@@ -78,7 +84,8 @@ class Ant(gymnasium.Env):
         mujoco.mj_step(self.model, data, SUBSTEPS)
         reward, success = self.course.score(before, data.qpos[:2], self.goal)
         observation = _observe(self.course, data.qpos, data.qvel, self.goal)
-        return observation, float(reward), bool(success), False, self.course.info(bool(success))
+        terminated = bool(success or (self.terminate_on_flip and _flipped(data.qpos)))
+        return observation, float(reward), terminated, False, self.course.info(bool(success))
 
     def render(self) -> Any:
         if self._renderer is None:
@@ -119,7 +126,9 @@ class BatchedAnt(VectorEnv):
         max_episode_steps: int,
         goal_radius: float | None = None,
         gear: float = 30,
+        terminate_on_flip: bool = False,
     ):
+        self.terminate_on_flip = terminate_on_flip
         self.num_envs, self.max_episode_steps = num_envs, max_episode_steps
         self.course, self.model = Course(goal_radius), build_model(gear)
         self.single_observation_space = self.course.observation_space(BODY_SIZE)
@@ -146,8 +155,9 @@ class BatchedAnt(VectorEnv):
         reward, success = self.course.score(before, self.batch.qpos[:, :2], self._goals)
         self._restart(np.flatnonzero(self._ended))
         success, truncated = success & moving, self._lengths >= self.max_episode_steps
-        self._ended = success | truncated
-        return self._observe(), reward * moving, success, truncated, self.course.info(success)
+        terminated = success | (self.terminate_on_flip & _flipped(self.batch.qpos))
+        self._ended = terminated | truncated
+        return self._observe(), reward * moving, terminated, truncated, self.course.info(success)
 
     def _restart(self, instances: np.ndarray) -> None:
         if not len(instances):

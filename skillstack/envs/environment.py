@@ -14,6 +14,8 @@ from skillstack.envs.observations import Selection
 from skillstack.envs.spaces import EnvSpaces
 from skillstack.errors import SkillstackError, check_counts, located
 
+SUCCESS_KEYS = ("success", "is_success")
+
 
 class Step(NamedTuple):
     """What a batch of actions led to."""
@@ -104,7 +106,7 @@ class Environment:
         return concatenate(space, chosen, batch)
 
     def _success(self, info: Mapping[str, Any]) -> Tensor:
-        for key in ("success", "is_success"):
+        for key in SUCCESS_KEYS:
             if key in info:
                 self.reports_success = True
                 return torch.tensor(np.asarray(info[key], dtype=bool))

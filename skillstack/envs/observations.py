@@ -1,7 +1,8 @@
 """From an environment's observations to named groups of floats."""
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+import re
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -12,7 +13,8 @@ from torch import Tensor
 
 from skillstack.errors import SkillstackError, suggestion
 
-# How to make a group: the indices to cut from a Box, or the key of a Dict to rename.
+# How to make a group: the indices to cut from a Box, or the key of a Dict to rename. A key with
+# a range, as in "observation[0:27]", cuts those entries from it.
 Selection = Sequence[int] | str
 
 
@@ -115,16 +117,30 @@ def _cut(whole: Source, groups: Mapping[str, Selection]) -> dict[str, Source]:
 
 
 def _rename(leaves: dict[str, Source], groups: Mapping[str, Selection]) -> dict[str, Source]:
-    for name, key in groups.items():
+    made, rest = {}, {key: set(range(source.size)) for key, source in leaves.items()}
+    for name, selection in groups.items():
+        cut = re.fullmatch(r"(.+)\[(\d*):(\d*)\]", str(selection))
+        key = cut[1] if cut else selection
         if not isinstance(key, str) or key not in leaves:
             raise SkillstackError(
-                f"{_setting(name)}={key} must name one of this observation's parts: "
+                f"{_setting(name)}={selection} must name one of this observation's parts: "
                 f"{', '.join(leaves)}.{suggestion(str(key), leaves)}"
             )
-    kept = {key: source for key, source in leaves.items() if key not in groups.values()}
+        source = leaves[key]
+        entries = range(int(cut[2] or 0), int(cut[3] or source.size)) if cut else range(source.size)
+        if cut and (source.choices or not entries or entries.stop > source.size):
+            found = "is a Discrete" if source.choices else f"has {source.size} entries"
+            raise SkillstackError(f"{_setting(name)}={selection} is out of range: {key} {found}.")
+        made[name] = _keeping(source, entries)
+        rest[key] -= set(entries)
+    kept = {key: _keeping(leaves[key], entries) for key, entries in rest.items() if entries}
     if taken := sorted(kept.keys() & groups.keys()):
         raise SkillstackError(f"{_setting(taken[0])}: the observation already has that group.")
-    return kept | {name: leaves[str(key)] for name, key in groups.items()}
+    return kept | made
+
+
+def _keeping(source: Source, entries: Collection[int]) -> Source:
+    return source if len(entries) == source.size else replace(source, indices=sorted(entries))
 
 
 def _setting(group: str) -> str:

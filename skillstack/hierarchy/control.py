@@ -1,11 +1,13 @@
 """The control loop: commands go down, control comes back up."""
 
+from collections.abc import Iterable
+
 import torch
 from tensordict import TensorDict
 from torch import Tensor
 
 from skillstack.envs.environment import Step
-from skillstack.hierarchy.stack import Hierarchy
+from skillstack.levels.learners.learner import Decision
 from skillstack.levels.level import Level
 from skillstack.levels.replay import NO_ROW
 from skillstack.networks.blocks import Groups
@@ -27,6 +29,7 @@ class Carry:
         # Since the decision was made:
         self.observation = {name: torch.zeros(instances, n) for name, n in level.groups.items()}
         self.action = torch.zeros(instances, level.interface.action.size)
+        self.notes: dict[str, Tensor] = {}
         self.env_reward = torch.zeros(instances)
         self.duration = torch.zeros(instances, dtype=torch.long)
         self.success = torch.zeros(instances, dtype=torch.bool)
@@ -36,10 +39,14 @@ class Carry:
         self.command[ids], self.memory[ids] = command, self._blank_memory
         self.decisions[ids], self.previous_row[ids] = 0, NO_ROW
 
-    def begin_decision(self, ids: Tensor, observation: Groups, action: Tensor) -> None:
+    def begin_decision(self, ids: Tensor, observation: Groups, decision: Decision) -> None:
         for name, values in observation.items():
             self.observation[name][ids] = values
-        self.action[ids] = action
+        for name, values in decision.notes.items():
+            if name not in self.notes:
+                self.notes[name] = values.new_zeros(len(self.action), *values.shape[1:])
+            self.notes[name][ids] = values
+        self.action[ids], self.memory[ids] = decision.action, decision.memory
         self.decisions[ids] += 1
         self.env_reward[ids], self.duration[ids], self.success[ids] = 0, 0, False
 
@@ -61,6 +68,8 @@ class Carry:
             "truncated": step.truncated[ids],
             "success": self.success[ids],
         }
+        if self.notes:
+            facts["notes"] = {name: values[ids] for name, values in self.notes.items()}
         return TensorDict(facts, batch_size=[len(ids)])
 
 
@@ -72,8 +81,8 @@ class Control:
     level below that one then decides too, so that all instances act in every step.
     """
 
-    def __init__(self, stack: Hierarchy, instances: int, training: bool):
-        self.levels, self.training = list(stack.levels.values()), training
+    def __init__(self, levels: Iterable[Level], instances: int, training: bool):
+        self.levels, self.training = list(levels), training
         self.carries = [Carry(level, instances) for level in self.levels]
         self.turn = torch.full((instances,), ABOVE_TOP)
 
@@ -91,10 +100,8 @@ class Control:
                 carry.begin_command(ids, command[ids])
             if len(ids := _where(self.turn <= depth)):
                 seen = {name: observation[name][ids] for name in carry.observation}
-                action, carry.memory[ids] = level.act(
-                    seen, carry.command[ids], carry.memory[ids], self.training
-                )
-                carry.begin_decision(ids, seen, action)
+                decision = level.act(seen, carry.command[ids], carry.memory[ids], self.training)
+                carry.begin_decision(ids, seen, decision)
             command = carry.action
         return command
 

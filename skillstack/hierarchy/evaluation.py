@@ -84,7 +84,7 @@ def _round(
     watch: Callable[[Tensor, Tensor], None] | None,
 ) -> list[Episode]:
     instances, tracked = environment.num_envs, path_groups(stack)
-    control = Control(stack, instances, training=False)
+    control = Control(stack.levels.values(), instances, training=False)
     first = observation = environment.reset(seed)
     last = {name: values.clone() for name, values in first.items()}
     running, success = torch.ones(instances, dtype=torch.bool), torch.zeros(instances).bool()
@@ -136,6 +136,7 @@ def summarize(stack: Hierarchy, episodes: list[Episode]) -> dict[str, float]:
     groups = episodes[0].first
     first = {name: torch.stack([episode.first[name] for episode in episodes]) for name in groups}
     last = {name: torch.stack([episode.last[name] for episode in episodes]) for name in groups}
+    commands = torch.stack([episode.command for episode in episodes])
     for objective in stack.top.objectives.values():
-        figures |= objective.summarize(first, last)
+        figures |= objective.summarize(first, last, commands)
     return figures

@@ -47,7 +47,7 @@ class Policy:
         commands = None if command is None else self._commands(command, count)
         with seeded(derive_seed(self._seed, self._calls)):
             if self._control is None or len(self._control.turn) != count:
-                self._control = Control(self.stack, count, training=False)
+                self._control = Control(self.stack.levels.values(), count, training=False)
             else:
                 no = torch.zeros(count, dtype=torch.bool)
                 self._control.advance(

@@ -10,7 +10,7 @@ from torch import nn
 from skillstack.envs.spaces import EnvSpaces
 from skillstack.errors import SkillstackError, located
 from skillstack.levels.interface import Interface
-from skillstack.levels.level import Level
+from skillstack.levels.level import Level, check_name
 from skillstack.levels.part import Metrics
 
 
@@ -29,6 +29,7 @@ class Hierarchy(nn.Module):
         below = Interface(spaces.groups, spaces.action)
         for name in reversed(list(levels)):
             with located(f"levels.{name}"):
+                check_name(name)
                 if below.action.size == 0:
                     raise SkillstackError("The level below takes no command.")
                 built[name] = levels[name](below)

@@ -14,7 +14,7 @@ class Trainer:
 
     def __init__(self, stack: Hierarchy, environment: Environment, seed: int = 0):
         self.stack, self.environment = stack, environment
-        self._control = Control(stack, environment.num_envs, training=True)
+        self._control = Control(stack.levels.values(), environment.num_envs, training=True)
         self._observation = environment.reset(seed)
         self._returns, self._lengths, self._successes = torch.zeros(3, environment.num_envs)
 

@@ -1,7 +1,10 @@
 """All that a level, or a part of one, knows of its place in a stack."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
+
+from tensordict import TensorDict
+from torch import Tensor
 
 from skillstack.errors import SkillstackError, suggestion
 from skillstack.spaces import Box, Space
@@ -17,16 +20,24 @@ class Interface:
     skill_decisions: float = 1.0  # how many of the skill model's steps an action lasts
     command: Space = Box(0)  # noqa: RUF009  (immutable)
     discount: float = 0.99  # for each environment step
+    replay_capacity: int = 300_000
+    # What objectives know of the level's learner: whether it learns from relabelled rows and, if
+    # it can tell, the log-ratio of the rows' actions' densities now and when they were taken.
+    off_policy: bool = True
+    log_importance: Callable[[TensorDict], Tensor] | None = None
 
     @property
     def action_discount(self) -> float:
         """The discount across one action of the expected length."""
         return self.discount**self.action_steps
 
-    def groups(self, names: Iterable[str] | None) -> dict[str, int]:
-        """The sizes of the named groups, or of all, in an order that only their names decide."""
-        if isinstance(names, str):
-            names = [names]
+    def groups(self, names: Iterable[str] | None, hide: Iterable[str] = ()) -> dict[str, int]:
+        """The sizes of the named groups, or of all, in an order that only their names decide.
+
+        hide: groups to leave out if they are there, unless that leaves nothing.
+        """
+        names = [names] if isinstance(names, str) else names
+        hide = [hide] if isinstance(hide, str) else hide
         chosen = sorted(self.observations if names is None else names)
         for name in chosen:
             if name not in self.observations:
@@ -35,4 +46,15 @@ class Interface:
                     f"{', '.join(self.observations)}.{suggestion(name, self.observations)} "
                     "env.position and env.groups make groups."
                 )
-        return {name: self.observations[name] for name in chosen}
+        shown = sorted(set(chosen).difference(hide or ())) or chosen
+        return {name: self.observations[name] for name in shown}
+
+    def actor_critic_groups(
+        self, names: Iterable[str] | None, hide: Iterable[str], privileged: Iterable[str]
+    ) -> tuple[dict[str, int], dict[str, int]]:
+        """The `groups` for an actor, and for a critic that alone sees the `privileged` ones."""
+        extra = self.groups(privileged or ())
+        actor = self.groups(self.groups(names).keys() - extra.keys(), hide)
+        if not actor:
+            raise SkillstackError("observations and privileged leave the actor no group to read.")
+        return actor, self.groups(actor | extra)

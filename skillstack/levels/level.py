@@ -1,6 +1,7 @@
 """One level of control: a learner, its objectives, the commands it takes, and its replay."""
 
 import math
+import re
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import Any, cast
@@ -17,7 +18,7 @@ from skillstack.errors import (
     located,
 )
 from skillstack.levels.interface import Interface
-from skillstack.levels.learners.learner import Learner
+from skillstack.levels.learners.learner import Decision, Learner
 from skillstack.levels.objectives.objective import Objective
 from skillstack.levels.part import Metrics, Part
 from skillstack.levels.replay import Replay
@@ -34,6 +35,12 @@ def expected_decisions(control_interval: int | None, termination_probability: fl
     if termination_probability == 0:
         return interval
     return (1 - (1 - termination_probability) ** interval) / termination_probability
+
+
+def check_name(name: str) -> None:
+    """Levels and objectives are attributes of modules, and their names are folders and log keys."""
+    if not re.fullmatch(r"\w+", str(name)) or name == "learner" or hasattr(nn.ModuleDict(), name):
+        raise SkillstackError(f"'{name}' is reserved or is not one word. Choose another name.")
 
 
 class Level(Resumable):
@@ -67,19 +74,31 @@ class Level(Resumable):
             check_counts(control_interval=control_interval)
         if not objectives:
             raise SkillstackError("A level needs at least one objective.")
-        self.interface = replace(below, command=command or below.command, discount=discount)
+        check_counts(replay_capacity=replay_capacity)
+        self.interface = replace(
+            below,
+            command=command or below.command,
+            discount=discount,
+            replay_capacity=replay_capacity,
+        )
         self.control_interval = control_interval
         self.termination_probability = termination_probability
         self.frozen, self.explore = frozen, explore
 
         with located("learner"):
             self.learner = learner(self.interface)
+        served = replace(
+            self.interface,
+            off_policy=self.learner.off_policy,
+            log_importance=getattr(self.learner, "log_importance", None),
+        )
         built = {}
         for name, objective in objectives.items():
             with located(f"objectives.{name}"):
-                built[name] = objective(self.interface)
+                check_name(name)
+                built[name] = objective(served)
         self.objectives = cast(Mapping[str, Objective], nn.ModuleDict(built))
-        self.replay = Replay(replay_capacity, self._prepare_batch)
+        self.replay = Replay(replay_capacity, self.label, self._relabel)
         self.register_buffer("age", torch.zeros((), dtype=torch.long))
         self._schedules = [module for module in self.modules() if isinstance(module, Scheduled)]
         self.register_load_state_dict_post_hook(lambda level, _: level._move_schedules())
@@ -113,15 +132,14 @@ class Level(Resumable):
         )
 
     @torch.no_grad()
-    def act(
-        self, observation: Groups, command: Tensor, memory: Tensor, training: bool
-    ) -> tuple[Tensor, Tensor]:
-        """Actions on the CPU for inputs on the CPU. The memory stays on the level's device."""
+    def act(self, observation: Groups, command: Tensor, memory: Tensor, training: bool) -> Decision:
+        """Inputs and results are on the CPU, but for the memory, which stays on the device."""
         device = self.age.device
         inputs = {name: observation[name].to(device) for name in self.learner.groups}
         explore = training and self.explore
-        action, memory = self.learner.act(inputs, command.to(device), memory, explore)
-        return action.cpu(), memory
+        action, memory, notes = self.learner.act(inputs, command.to(device), memory, explore)
+        stored = training and not self.frozen
+        return Decision(action.cpu(), memory, {key: notes[key].cpu() for key in notes if stored})
 
     def releases(self, rows: TensorDict, decisions: Tensor) -> Tensor:
         """Whether each row, the last of `decisions` under its command, gives control back."""
@@ -173,10 +191,10 @@ class Level(Resumable):
     def load_training_state(self, state: dict[str, Any]) -> None:
         self._unlearned_steps = state["unlearned_steps"]
 
-    def _prepare_batch(self, windows: TensorDict) -> TensorDict:
+    def _relabel(self, windows: TensorDict) -> TensorDict:
         for objective in self.objectives.values():
-            windows["command"] = objective.relabel(windows)
-        return self.label(windows)
+            windows["command"] = objective.relabel(windows, self.replay)
+        return windows
 
     def _move_schedules(self) -> None:
         age = int(self.age)

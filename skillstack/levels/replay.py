@@ -2,7 +2,8 @@
 
 A row holds facts: `observation` and `next_observation` (groups), `command`, `action`,
 `env_reward` (discounted over the decision), `duration` (in environment steps), `terminated`,
-`truncated`, `released` and `success`. What a row is worth is worked out each time it is sampled.
+`truncated`, `released`, `success`, the learner's `notes` if it takes any, and a `serial` number.
+What a row is worth is worked out each time it is sampled.
 """
 
 import logging
@@ -15,10 +16,11 @@ from torch import Tensor
 from torchrl.data import LazyTensorStorage, ReplayBuffer
 from torchrl.data.replay_buffers import RoundRobinWriter, SampleUnit
 
-from skillstack.errors import SkillstackError, check_counts
+from skillstack.errors import SkillstackError
 from skillstack.resumable import Resumable
 
 NO_ROW = -1
+Transform = Callable[[TensorDict], TensorDict]
 
 # TorchRL would announce each new storage on standard output, in the middle of the progress bar.
 logging.getLogger("torchrl").addFilter(lambda record: "LazyTensorStorage" not in str(record.msg))
@@ -38,28 +40,33 @@ class Windows(SampleUnit):
     def expand(
         self, index: Tensor, info: dict[str, Any], storage: Any
     ) -> tuple[Tensor, dict[str, Any]]:
+        slots, valid = self.follow(index, self.length)
+        return slots, {**info, "valid": valid}
+
+    def follow(self, index: Tensor, length: int) -> tuple[Tensor, Tensor]:
+        """The slots of windows, and where they have not run out: both [length, count]."""
         slots, valid = [index], [torch.ones_like(index, dtype=torch.bool)]
-        for _ in range(self.length - 1):
+        for _ in range(length - 1):
             successor = self.successor[slots[-1]]
             valid.append(successor != NO_ROW)
             slots.append(torch.where(valid[-1], successor, slots[-1]))
-        return torch.stack(slots), {**info, "valid": torch.stack(valid)}
+        return torch.stack(slots), torch.stack(valid)
 
 
 class Replay(Resumable):
-    """A ring of `capacity` rows on the CPU. `transform` is applied to every sample."""
+    """A ring of `capacity` rows on the CPU. Samples are given to `relabel`, then to `label`."""
 
     _anchor: Tensor
 
-    def __init__(self, capacity: int, transform: Callable[[TensorDict], TensorDict]):
+    def __init__(self, capacity: int, label: Transform, relabel: Transform = lambda rows: rows):
         super().__init__()
-        check_counts(replay_capacity=capacity)
+        self._label = label
         self.capacity, self.written = capacity, 0
         self._windows, self._writer = Windows(capacity), RoundRobinWriter()
         self._buffer = ReplayBuffer(
             storage=LazyTensorStorage(capacity), writer=self._writer, sample_unit=self._windows
         )
-        self._buffer.append_transform(lambda rows: transform(rows.to(self._anchor.device)))
+        self._buffer.append_transform(lambda rows: label(relabel(self._moved(rows))))
         # Follows `Module.to`, and so says where batches are wanted.
         self.register_buffer("_anchor", torch.empty(0), persistent=False)
 
@@ -77,7 +84,7 @@ class Replay(Resumable):
             )
         serials = torch.arange(self.written, self.written + len(rows))
         self.written += len(rows)
-        slots = self._buffer.extend(rows)
+        slots = self._buffer.extend(rows.set("serial", serials))
         self._windows.successor[slots] = NO_ROW
         kept = previous >= max(self.written - self.capacity, 0)
         self._windows.successor[previous[kept] % self.capacity] = slots[kept]
@@ -96,7 +103,39 @@ class Replay(Resumable):
     def sample_recent(self, count: int, newest: int) -> TensorDict:
         """`count` of the `newest` rows as they are stored, with no transform: [count]."""
         serials = self.written - 1 - torch.randint(min(newest, len(self)), (count,))
-        return self._buffer.storage.get(serials % self.capacity).to(self._anchor.device)
+        return self._stored(serials)
+
+    def since(self, serial: int) -> TensorDict:
+        """The rows from `serial` on, labelled under their own commands.
+
+        `successor` is the index among them of the row that continues each, or NO_ROW.
+        """
+        if self.written - serial > self.capacity:
+            raise SkillstackError(
+                f"A rollout of {self.written - serial} rows does not fit in replay_capacity "
+                f"({self.capacity})."
+            )
+        serials = torch.arange(serial, self.written)
+        slots = self._windows.successor[serials % self.capacity]
+        successor = torch.where(slots == NO_ROW, NO_ROW, (slots - serial) % self.capacity)
+        rows = self._label(self._stored(serials))
+        return rows.set("successor", successor.to(self._anchor.device))
+
+    def later(self, serials: Tensor, most: int) -> TensorDict:
+        """For each row, one drawn uniformly from the window of length `most` that it starts."""
+        slots, valid = self._windows.follow(serials % self.capacity, most)
+        chosen = (torch.rand(len(serials)) * valid.sum(0)).long()
+        return self._stored(slots.gather(0, chosen[None])[0])
+
+    def _stored(self, serials: Tensor) -> TensorDict:
+        return self._moved(self._buffer.storage.get(serials % self.capacity))
+
+    def _moved(self, rows: TensorDict) -> TensorDict:
+        """On the device, but for the serial numbers, which index this replay."""
+        device = self._anchor.device
+        if device.type == "cpu":
+            return rows
+        return rows.to(device).clear_device_().set("serial", rows["serial"])
 
     def training_state(self) -> dict[str, Any]:
         return {

@@ -1,10 +1,13 @@
 """The layers that every model here is made of."""
 
 from collections.abc import Iterable, Mapping
+from itertools import pairwise
 from typing import TypeAlias
 
 import torch
 from torch import Tensor, nn
+
+from skillstack.errors import check_counts
 
 # An observation: each named group as [..., the group's size].
 Groups: TypeAlias = Mapping[str, Tensor]
@@ -53,6 +56,30 @@ def mlp(
     if zero_output:
         nn.init.zeros_(output.weight)
     return nn.Sequential(*layers, output)
+
+
+def plain_mlp(
+    inputs: int, width: int, depth: int, outputs: int, activation: type[nn.Module]
+) -> nn.Sequential:
+    """`depth` layers with no norm, then a Linear whose outputs start near 0."""
+    check_counts(width=width, depth=depth)
+    layers: list[nn.Module] = []
+    for before, after in pairwise([inputs, *[width] * depth]):
+        layers += [_orthogonal(before, after, gain=2**0.5), activation()]
+    return nn.Sequential(*layers, _orthogonal(width, outputs, gain=0.01))
+
+
+@torch.no_grad()
+def follow(target: nn.Module, source: nn.Module, rate: float) -> None:
+    """Move each of `target`'s parameters that share of the way to `source`'s."""
+    torch._foreach_lerp_(list(target.parameters()), list(source.parameters()), rate)
+
+
+def _orthogonal(inputs: int, outputs: int, gain: float) -> nn.Linear:
+    layer = nn.Linear(inputs, outputs)
+    nn.init.orthogonal_(layer.weight, gain)
+    nn.init.zeros_(layer.bias)
+    return layer
 
 
 def _linear(inputs: int, outputs: int) -> nn.Linear:

@@ -7,6 +7,7 @@ import torch
 from torch import Tensor, nn
 
 from skillstack.errors import SkillstackError, check_not_negative, check_positive
+from skillstack.networks.learning_rates import AdaptiveRate
 from skillstack.resumable import Resumable
 from skillstack.schedules import Schedule, Scheduled
 
@@ -18,14 +19,18 @@ class Optimizer(Resumable):
         self,
         name: str,
         groups: Iterable[tuple[Iterable[nn.Parameter], float]],
-        learning_rate: Schedule,
+        learning_rate: Schedule | AdaptiveRate,
         max_gradient_norm: float = 20.0,
         epsilon: float = 1e-8,
     ):
         super().__init__()
         check_positive(max_gradient_norm=max_gradient_norm)
         self.name, self.max_gradient_norm = name, max_gradient_norm
-        self.learning_rate = Scheduled("learning_rate", learning_rate, check_not_negative)
+        self.learning_rate = (
+            learning_rate
+            if isinstance(learning_rate, AdaptiveRate)
+            else Scheduled("learning_rate", learning_rate, check_not_negative)
+        )
         self._adam = torch.optim.Adam(
             [{"params": list(parameters), "factor": factor} for parameters, factor in groups],
             eps=epsilon,
@@ -35,6 +40,12 @@ class Optimizer(Resumable):
 
     def step(self, loss: Tensor) -> Tensor:
         """Descend `loss` in these parameters alone, and return the gradient's norm."""
+        norm = self.backward(loss)
+        self.descend()
+        return norm
+
+    def backward(self, loss: Tensor) -> Tensor:
+        """The first half of `step`, which changes no weight."""
         self._adam.zero_grad()
         loss.backward(inputs=self._trained)
         norm = nn.utils.clip_grad_norm_(self._trained, self.max_gradient_norm)
@@ -42,10 +53,12 @@ class Optimizer(Resumable):
             raise SkillstackError(
                 f"The gradient of the {self.name} is not finite. Try a lower learning rate."
             )
+        return norm
+
+    def descend(self) -> None:
         for group in self._adam.param_groups:
             group["lr"] = self.learning_rate.value * group["factor"]
         self._adam.step()
-        return norm
 
     def training_state(self) -> dict[str, Any]:
         return {str(index): moments for index, moments in self._adam.state_dict()["state"].items()}

@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 
 from skillstack.hierarchy.evaluation import Episode, path_groups
 from skillstack.hierarchy.stack import Hierarchy
-from skillstack.spaces import Discrete, Space
+from skillstack.spaces import Discrete, Goals, Space
 
 Colour = tuple[float, float, float, float]
 
@@ -39,7 +39,8 @@ def episodes_figure(stack: Hierarchy, episodes: list[Episode], until: int | None
             axes.plot(*goal[:, None], color=colour, marker="*", markersize=12, markeredgecolor="k")
 
     axes.grid(alpha=0.3)
-    axes.set_title(f"{len(episodes)} episodes" + (", one skill each" if space.size else ""))
+    each = f", one {_command_name(space)} each" if space.size else ""
+    axes.set_title(f"{len(episodes)} episodes{each}")
     # Group names are the user's, and a dollar sign in one is not mathematics.
     labels = [f"change in {name}[{index}]" for index in range(2)]
     if size < 2:
@@ -51,6 +52,10 @@ def episodes_figure(stack: Hierarchy, episodes: list[Episode], until: int | None
     if space.size == 2 and not isinstance(space, Discrete):
         _draw_key(axes, space, episodes)
     return figure
+
+
+def _command_name(space: Space) -> str:
+    return "goal" if isinstance(space, Goals) else "skill"
 
 
 def _colour(space: Space, command: torch.Tensor, share: float) -> Colour:
@@ -75,5 +80,5 @@ def _draw_key(axes: Axes, space: Space, episodes: list[Episode]) -> None:
     commands = torch.stack([episode.command for episode in episodes])
     colours = [_colour(space, command, 0) for command in commands]
     key.scatter(commands[:, 0], commands[:, 1], s=12, c=colours)
-    key.text(0, 0, "skill", ha="center", va="center", fontsize=8)
-    key.set_axis_off()
+    key.text(0, 0, _command_name(space), ha="center", va="center", fontsize=8)
+    key.set(xticks=[], yticks=[])

@@ -17,11 +17,15 @@ OWN_TARGETS = {
         "Box",
         "Sphere",
         "Discrete",
+        "Goals",
+        "PPO",
+        "SAC",
         "TDMPC2",
         "Planner",
         "MPPI",
         "GoalDistance",
         "DADS",
+        "Goal",
         "Task",
     ]
 }

@@ -97,7 +97,3 @@ class WorldModel(nn.Module):
             mode=self.action_space.project(mean.tanh()),
             log_prob=squashed_log_prob(noise, log_std, unsquashed),
         )
-
-    @torch.no_grad()
-    def update_targets(self, rate: float) -> None:
-        torch._foreach_lerp_(list(self.target_q.parameters()), list(self.q.parameters()), rate)

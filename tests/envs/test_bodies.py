@@ -1,4 +1,5 @@
 import gymnasium
+import mujoco
 import numpy as np
 import pytest
 from gymnasium.utils.env_checker import check_env
@@ -46,3 +47,21 @@ def test_the_reward_is_progress_and_success_is_within_half_a_metre():
     reward, success = Course(5).score(before, after, goal=np.zeros(2))
     assert reward == pytest.approx([4.49, 0.5])
     assert success.tolist() == [False, True]
+
+
+def test_strong_ants_end_their_episodes_when_they_flip_in_both_forms():
+    batched, ordinary = (
+        gymnasium.make_vec("skillstack/Ant-v0", 4, mode, gear=150, terminate_on_flip=True)
+        for mode in ("vector_entry_point", "sync")
+    )
+    batched.reset(seed=0), ordinary.reset(seed=0), batched.action_space.seed(0)
+    flips = 0
+    for _ in range(150):
+        actions = batched.action_space.sample()
+        outcome = ordinary.step(actions)[:4]
+        np.testing.assert_equal(batched.step(actions)[:4], outcome)
+        for env, terminated in zip(ordinary.envs, outcome[2], strict=True):
+            mujoco.mj_kinematics(env.unwrapped.model, env.unwrapped.data)
+            assert terminated == (env.unwrapped.data.body("torso").xmat[8] < 0.5)
+            flips += terminated
+    assert flips > 0

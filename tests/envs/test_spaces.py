@@ -72,3 +72,16 @@ def test_a_dict_gives_groups_whatever_its_entries():
 def test_other_spaces_are_refused(observation, action, message):
     with pytest.raises(SkillstackError, match=message):
         EnvSpaces.of(observation, action, {})
+
+
+@given(st.integers(0, 7), st.integers(0, 7))
+def test_a_range_of_a_dicts_entry_is_either_cut_out_or_refused(start, stop):
+    space, groups = spaces.Dict(state=VECTOR), {"body": f"state[{start}:{stop}]"}
+    if not start < stop <= 6:
+        with pytest.raises(SkillstackError, match="out of range: state has 6 entries"):
+            EnvSpaces.of(space, ACTION, groups)
+        return
+    cut = through_json(EnvSpaces.of(space, ACTION, groups)).to_groups({"state": np.arange(6)})
+    assert cut.pop("body").tolist() == [list(range(start, stop))]
+    rest = [entry for values in cut.values() for entry in values[0].tolist()]
+    assert rest == [*range(start), *range(stop, 6)]

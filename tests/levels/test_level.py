@@ -48,7 +48,7 @@ def test_exploring_is_a_switch_apart_from_freezing(explore):
     stack = Hierarchy(environment.spaces, {"only": frozen})
     Trainer(stack, environment).run(5)
     observation = {"body": torch.zeros(2, 3)}
-    actions, _ = stack.top.act(observation, torch.zeros(2, 0), torch.zeros(2, 1, 1), training=True)
+    actions = stack.top.act(observation, torch.zeros(2, 0), torch.zeros(2, 1, 1), True).action
     assert (actions[0] != actions[1]) == explore
     assert len(stack.top.replay) == 0
 
@@ -56,3 +56,10 @@ def test_exploring_is_a_switch_apart_from_freezing(explore):
 def test_a_level_above_one_without_commands_is_refused():
     with pytest.raises(SkillstackError, match=r"levels\.top: The level below takes no command"):
         Hierarchy(clocks({}).spaces, {"top": level(), "low": level()})
+
+
+@pytest.mark.parametrize("name", ["train", "items", "learner", "a.b"])
+def test_a_name_that_would_clash_is_refused(name):
+    for levels in ({name: level()}, {"only": level(objectives={name: Task})}):
+        with pytest.raises(SkillstackError, match="Choose another name"):
+            Hierarchy(clocks({}).spaces, levels)

@@ -1,8 +1,10 @@
+import pytest
 import torch
 from hypothesis import given
 from hypothesis import strategies as st
 from tensordict import TensorDict
 
+from skillstack import SkillstackError
 from skillstack.levels.replay import NO_ROW, Replay
 from skillstack.runs.files import load_tree, save_tree
 from tests.environments import clocks
@@ -77,3 +79,23 @@ def test_recent_rows_are_the_newest_across_the_seam():
     for t in range(7):
         replay.add(TensorDict({"t": torch.tensor([t])}, [1]), torch.tensor([NO_ROW]))
     assert set(replay.sample_recent(100, newest=3)["t"].tolist()) == {4, 5, 6}
+
+
+@given(ticks=TICKS, capacity=st.integers(3, 12), newest=st.integers(1, 12))
+def test_a_rollout_links_each_row_to_what_its_instance_did_next(ticks, capacity, newest):
+    replay, previous = Replay(capacity, lambda rows: rows), torch.full((3,), NO_ROW)
+    following = {}
+    for tick in ticks:
+        ids = list(tick)
+        serials = replay.add(TensorDict({"id": torch.tensor(ids)}, [len(ids)]), previous[ids])
+        following |= dict(zip(previous[ids].tolist(), serials.tolist(), strict=True))
+        previous[ids] = torch.where(torch.tensor(list(tick.values())), NO_ROW, serials)
+    first = max(replay.written - newest, 0)
+    if replay.written - first > capacity:
+        with pytest.raises(SkillstackError, match="does not fit"):
+            replay.since(first)
+        return
+    rollout, wanted = replay.since(first), range(first, replay.written)
+    assert rollout["serial"].tolist() == list(wanted)
+    expected = [following[each] - first if each in following else NO_ROW for each in wanted]
+    assert rollout["successor"].tolist() == expected

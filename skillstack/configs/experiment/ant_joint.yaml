@@ -7,9 +7,11 @@ defaults:
   - /objective@levels.task.objectives.task: task
   - _self_
 
+steps: 400000
 env:
   id: skillstack/AntGoal-v0
 evaluation:
+  count: 5
   episodes: 50
 stack: [task, skill]
 levels:

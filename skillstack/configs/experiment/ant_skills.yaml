@@ -1,8 +1,9 @@
 # @package _global_
-# DADS on TD-MPC2 on the Ant. Its steps are cheap, so it takes many for each update.
+# DADS on TD-MPC2 on the Ant.
 defaults:
   - skills
   - _self_
+  - override /learner@levels.skill.learner: tdmpc2_ant
 
 steps: 640000
 env:
@@ -11,12 +12,10 @@ env:
 levels:
   skill:
     discount: 0.975
-    learner:
-      warmup_steps: 6400
-      updates_per_step: 0.015625
-      batch_size: 384
     objectives:
       dads:
+        std: 6.0     # a narrow model punishes the swaying of a gait, and teaches standing still
+        relabel_fraction: 0.75
         offset: 0.0  # this body cannot fall, so staying alive need not pay
         updates_per_step: 0.004
         recent_rows: 20000

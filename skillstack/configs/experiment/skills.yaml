@@ -13,10 +13,12 @@ levels:
   skill:
     discount: 0.95
     termination_probability: 0.02
+    learner:
+      hide: [position, goal]  # so that a skill is the same everywhere
     objectives:
       dads:
-        std: 6.0     # a narrow model punishes the swaying of a gait, and teaches standing still
+        std: 1.0     # with a wide model only speed pays, and skills crowd where the body is fastest
         scale: 0.12  # near 0, symlog bins resolve the small differences between actions
-        relabel_fraction: 0.75
+        relabel_fraction: 0.25
         updates_per_step: 0.016
         recent_rows: 5000

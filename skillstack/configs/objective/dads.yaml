@@ -12,11 +12,15 @@ learning_rate: 3.0e-4    # (schedule)
 batch_size: 512
 recent_rows: 20000       # it is fitted to so many of the newest rows
 updates_per_step: 0.004  # for each environment step
+importance_clip: null    # c: weigh rows by their action's density now over then, from 1/c to c (SAC)
+orthogonal_weight: 0.0   # (schedule) of a penalty on each layer: |W'W - I|^2, on its shorter side
+l2_weight: 0.0           # (schedule) the sum of its squared weights
+spectral_weight: 0.0     # (schedule) its largest singular value, squared
 
 # The reward: clip(scale * (normalised reward + offset)).
 prior_samples: 32        # L, the skills to compare with; discrete skills use every one instead
 spread: true             # the remedy for collapse; false gives the paper's reward
-relabel_fraction: 0.5    # the share of sampled windows that is learned under a new skill
+relabel_fraction: 0.5    # the share of sampled windows that is learned under a new skill (not PPO)
 warmup_steps: 0          # the reward is 0 for so many environment steps
 normalize: true          # by the running mean and standard deviation
 offset: 0.5              # (schedule) above 0, staying alive pays

@@ -1,12 +1,22 @@
 """What a level needs from its learner."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from typing import NamedTuple
 
 import torch
 from torch import Tensor
 
 from skillstack.levels.part import Part
 from skillstack.networks.blocks import Groups
+
+
+class Decision(NamedTuple):
+    """For a batch of instances."""
+
+    action: Tensor  # members of the action space
+    memory: Tensor
+    notes: Mapping[str, Tensor] = {}  # stored with the rows, such as a draw before clipping
 
 
 class Learner(Part, ABC):
@@ -16,12 +26,13 @@ class Learner(Part, ABC):
     after the row (0 at a termination) and `valid`.
     """
 
+    # Whether it can learn from rows under a command other than the one that made them.
+    off_policy = True
+
     def initial_memory(self) -> Tensor:
         """What one instance remembers at the start of a command, such as an empty plan."""
         return torch.zeros(0)
 
     @abstractmethod
-    def act(
-        self, observation: Groups, command: Tensor, memory: Tensor, explore: bool
-    ) -> tuple[Tensor, Tensor]:
-        """For a batch of instances, members of the action space and the next memory."""
+    def act(self, observation: Groups, command: Tensor, memory: Tensor, explore: bool) -> Decision:
+        """With `explore`, it acts to collect data, and otherwise as well as it can."""

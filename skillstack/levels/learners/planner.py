@@ -9,7 +9,7 @@ from torch import Tensor
 
 from skillstack.errors import SkillstackError, check_counts, check_fractions
 from skillstack.levels.interface import Interface
-from skillstack.levels.learners.learner import Learner
+from skillstack.levels.learners.learner import Decision, Learner
 from skillstack.levels.pace import Pace
 from skillstack.levels.part import Metrics
 from skillstack.levels.replay import Replay
@@ -99,9 +99,7 @@ class Planner(Learner):
     def initial_memory(self) -> Tensor:
         return torch.zeros(self.search.horizon, self.skills.size)
 
-    def act(
-        self, observation: Groups, command: Tensor, memory: Tensor, explore: bool
-    ) -> tuple[Tensor, Tensor]:
+    def act(self, observation: Groups, command: Tensor, memory: Tensor, explore: bool) -> Decision:
         def score(plans: Tensor) -> Tensor:
             shape = (-1, plans.shape[2], -1)
             state = {name: observation[name][:, None].expand(shape) for name in self.groups}
@@ -118,7 +116,7 @@ class Planner(Learner):
             # The skills below need practice, and their model needs data, in every direction.
             random = torch.rand_like(skill[:, :1]) < self.random_fraction.value
             skill = torch.where(random, self.skills.sample(len(skill), device=skill.device), skill)
-        return skill, memory
+        return Decision(skill, memory)
 
     def learn(self, replay: Replay, steps: int) -> Metrics:
         if not isinstance(self.reward, RewardModel):

@@ -10,11 +10,11 @@ from torch import Tensor, nn
 
 from skillstack.errors import SkillstackError, check_counts, check_fractions, check_not_negative
 from skillstack.levels.interface import Interface
-from skillstack.levels.learners.learner import Learner
+from skillstack.levels.learners.learner import Decision, Learner
 from skillstack.levels.pace import Pace
 from skillstack.levels.part import Metrics
 from skillstack.levels.replay import Replay
-from skillstack.networks.blocks import Groups
+from skillstack.networks.blocks import Groups, follow
 from skillstack.networks.normalizers import RunningScale
 from skillstack.networks.optimizer import Optimizer
 from skillstack.schedules import Schedule, Scheduled
@@ -66,10 +66,7 @@ class TDMPC2(Learner):
         termination_weight: float = 1.0,
         entropy_weight: Schedule = 1e-3,
     ):
-        groups = interface.groups(observations)
-        super().__init__(
-            {name: size for name, size in groups.items() if name not in hide} or groups
-        )
+        super().__init__(interface.groups(observations, hide))
         for name, actor in {"explore_with": explore_with, "act_with": act_with}.items():
             if actor not in ("planner", "prior"):
                 raise SkillstackError(f"{name} must be planner or prior, not {actor!r}.")
@@ -117,17 +114,16 @@ class TDMPC2(Learner):
     def initial_memory(self) -> Tensor:
         return torch.zeros(self.search.horizon, self.action_space.size)
 
-    def act(
-        self, observation: Groups, command: Tensor, memory: Tensor, explore: bool
-    ) -> tuple[Tensor, Tensor]:
+    def act(self, observation: Groups, command: Tensor, memory: Tensor, explore: bool) -> Decision:
         if explore and not self.warmed_up.value:
-            return self.action_space.sample(len(command), device=command.device), memory
+            return Decision(self.action_space.sample(len(command), device=command.device), memory)
         latent = self.model.encoder(observation)
         if (self.explore_with if explore else self.act_with) == "prior":
             action = self.model.prior(latent, command)
-            return action.sample if explore else action.mode, memory
+            return Decision(action.sample if explore else action.mode, memory)
         seeds = self._prior_trajectories(latent, command)
-        return self.search(self.scorer(latent, command), self.action_space, memory, seeds, explore)
+        score = self.scorer(latent, command)
+        return Decision(*self.search(score, self.action_space, memory, seeds, explore))
 
     def _prior_trajectories(self, latent: Tensor, command: Tensor) -> Tensor:
         """[horizon, instances, prior_trajectories, action]."""
@@ -171,7 +167,7 @@ class TDMPC2(Learner):
         total = torch.stack([self.loss_weights[name] * loss for name, loss in losses.items()]).sum()
         gradient_norm = self.model_optimizer.step(total)
         prior_metrics = self._update_prior(latent.detach(), batch["command"][0])
-        self.model.update_targets(self.target_rate)
+        follow(self.model.target_q, self.model.q, self.target_rate)
         metrics = {f"{name}_loss": loss.detach() for name, loss in losses.items()}
         return {**metrics, **prior_metrics, "gradient_norm": gradient_norm}
 
@@ -207,9 +203,8 @@ class TDMPC2(Learner):
             ),
         }
         valid, decay = batch["valid"], self.temporal_decay
-        return {name: temporal_mean(loss, valid, decay) for name, loss in losses.items()}, rollout[
-            0
-        ]
+        means = {name: temporal_mean(loss, valid, decay) for name, loss in losses.items()}
+        return means, rollout[0]
 
     def _update_prior(self, latent: Tensor, command: Tensor) -> Metrics:
         """Equation 4: maximise the value, in units of its running spread, and the entropy."""

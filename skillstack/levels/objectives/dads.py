@@ -11,6 +11,7 @@ from skillstack.errors import (
     SkillstackError,
     check_counts,
     check_fractions,
+    check_numbers,
     check_switches,
 )
 from skillstack.levels.interface import Interface
@@ -22,6 +23,7 @@ from skillstack.levels.replay import Replay
 from skillstack.networks.blocks import Groups, join
 from skillstack.networks.normalizers import Normalizer
 from skillstack.networks.optimizer import Optimizer
+from skillstack.networks.penalties import WeightPenalty
 from skillstack.schedules import Schedule, Scheduled
 from skillstack.spaces import Discrete
 from skillstack.world_models.skill_model import Mixture, SkillModel
@@ -84,6 +86,10 @@ class DADS(Objective):
         batch_size: int = 512,
         recent_rows: int = 20_000,
         updates_per_step: float = 0.004,
+        importance_clip: float | None = None,
+        orthogonal_weight: Schedule = 0.0,
+        l2_weight: Schedule = 0.0,
+        spectral_weight: Schedule = 0.0,
         prior_samples: int = 32,
         spread: bool = True,
         relabel_fraction: float = 0.5,
@@ -125,7 +131,18 @@ class DADS(Objective):
         self.pace = Pace(updates_per_step)
         self.batch_size, self.recent_rows = batch_size, recent_rows
         self.prior_samples, self.spread = prior_samples, spread
-        self.relabel_fraction = relabel_fraction
+        self.relabel_fraction = relabel_fraction if interface.off_policy else 0.0
+        self.penalty = WeightPenalty(orthogonal_weight, l2_weight, spectral_weight)
+        self.importance_clip, self._log_importance = importance_clip, interface.log_importance
+        if importance_clip is not None:
+            check_numbers(importance_clip=importance_clip)
+            if importance_clip < 1:
+                raise SkillstackError(f"importance_clip must be 1 or more, not {importance_clip}.")
+            if self._log_importance is None:
+                raise SkillstackError(
+                    "importance_clip needs an off-policy learner that knows the densities of its "
+                    "actions, such as SAC."
+                )
         self.warmed_up = Scheduled("warmup_steps", lambda step: step >= warmup_steps)
         self.normalize, self.scale_with_std = normalize, scale_with_std
         self.reward_normalizer = Normalizer(1, rate=0.02)
@@ -136,9 +153,12 @@ class DADS(Objective):
             raise SkillstackError("clip_min exceeds clip_max.")
         self.watch = CollapseWatch()
 
-    def relabel(self, windows: TensorDict) -> Tensor:
+    def relabel(self, windows: TensorDict, replay: Replay) -> Tensor:
+        return self._redraw(windows["command"])
+
+    def _redraw(self, skills: Tensor) -> Tensor:
         # Windows are drawn independently, so the first ones are as good a choice as any.
-        skills = windows["command"].clone()
+        skills = skills.clone()
         count = round(self.relabel_fraction * skills.shape[-2])
         skills[..., :count, :] = self.skills.sample(count, device=skills.device)
         return skills
@@ -190,17 +210,37 @@ class DADS(Objective):
         observation, next_observation = rows["observation"], rows["next_observation"]
         self.skill_model.observe(observation, next_observation)
         change = self.skill_model.change(observation, next_observation)
-        loss = -self.skill_model(observation, rows["command"]).log_prob(change).mean()
-        self.optimizer.step(loss)
+        log_prob = self.skill_model(observation, rows["command"]).log_prob(change)
+        loss = -(self.importance_weights(rows) * log_prob).mean()
+        self.optimizer.step(loss + self.penalty(self.skill_model.network))
         with torch.no_grad():
             # Normalise the mix of true and relabelled skills that the learner will see.
-            reward = self.raw_reward(rows, self.relabel(rows))
+            reward = self.raw_reward(rows, self._redraw(rows["command"]))
             self.reward_normalizer.update(reward)
-            _, covariance = skill_covariance(self._alternatives(observation).mean)
+            others = self._alternatives(observation)
+            _, covariance = skill_covariance(others.mean)
             axes = torch.linalg.eigvalsh(covariance)[-self.rank :].clamp(min=0).sqrt().flip(0)
-        return {"loss": loss.detach(), "raw_reward": reward.mean(), **self.watch.update(axes)}
+            better = self._better_skills(rows, others, change)
+        metrics = {"loss": loss.detach(), "raw_reward": reward.mean(), "better_skills": better}
+        return metrics | self.watch.update(axes)
 
-    def summarize(self, first: Groups, last: Groups) -> dict[str, float]:
+    def importance_weights(self, rows: TensorDict) -> Tensor:
+        """How much likelier each action is now than when it was taken (Sharma et al. 2020b)."""
+        if self.importance_clip is None or self._log_importance is None:
+            return torch.ones_like(rows["env_reward"])
+        limit = math.log(self.importance_clip)
+        return self._log_importance(rows).clamp(-limit, limit).exp()
+
+    def _better_skills(self, rows: TensorDict, others: Mixture, change: Tensor) -> Tensor:
+        """The mean number of `others` under which a change is likelier than under its own skill."""
+        log_others = others.log_prob(change[..., None, :])
+        if isinstance(self.skills, Discrete):  # it is among the others, and must equal itself
+            log_true = (log_others * rows["command"]).sum(-1)
+        else:
+            log_true = self.skill_model(rows["observation"], rows["command"]).log_prob(change)
+        return (log_others > log_true[..., None]).sum(-1).float().mean()
+
+    def summarize(self, first: Groups, last: Groups, commands: Tensor) -> dict[str, float]:
         features = self.skill_model.features
         return coverage(join(last, features) - join(first, features))
 

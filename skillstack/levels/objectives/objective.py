@@ -7,6 +7,7 @@ from tensordict import TensorDict
 from torch import Tensor
 
 from skillstack.levels.part import Part
+from skillstack.levels.replay import Replay
 from skillstack.networks.blocks import Groups
 from skillstack.world_models.skill_model import SkillModel
 
@@ -21,15 +22,15 @@ class Objective(Part, ABC):
     def reward(self, rows: TensorDict) -> Tensor:
         """A reward for each row. It changes neither the rows nor the objective."""
 
-    def relabel(self, windows: TensorDict) -> Tensor:
-        """The commands to learn sampled windows under: [length, count, size]."""
+    def relabel(self, windows: TensorDict, replay: Replay) -> Tensor:
+        """The commands to learn sampled windows under, off policy: [length, count, size]."""
         return windows["command"]
 
     def releases(self, rows: TensorDict) -> Tensor:
         """Whether each decision, just made, hands control back to the level above."""
         return torch.zeros_like(rows["terminated"])
 
-    def summarize(self, first: Groups, last: Groups) -> dict[str, float]:
+    def summarize(self, first: Groups, last: Groups, commands: Tensor) -> dict[str, float]:
         """Figures from the first and last observations of episodes that each held one command."""
         return {}
 

@@ -4,46 +4,10 @@ import pytest
 import torch
 from torch.testing import assert_close
 
-from skillstack import MPPI, Box, Hierarchy, SkillstackError, Trainer, evaluate, make_environment
+from skillstack import MPPI, Hierarchy, SkillstackError, Trainer, evaluate, make_environment
 from skillstack.levels.learners.tdmpc2 import temporal_mean
 from tests.environments import clocks
-from tests.parts import level, stored_rows, tiny_tdmpc2, trained
-
-idle = partial(tiny_tdmpc2, updates_per_step=0)
-
-
-def hold_at(head, two_hot, value):
-    """Make an untrained head, whose last weights are zero, predict `value` for any input."""
-    weights = -torch.func.grad(two_hot.loss)(torch.zeros(two_hot.bins), torch.tensor(value))
-    head[-1].bias.data = (weights + 1 / two_hot.bins).clamp(min=1e-12).log()
-
-
-def last_target(level, next_value):
-    model = level.learner.model
-    for head, value in zip(model.target_q, [next_value + 3, next_value], strict=True):
-        hold_at(head, model.two_hot, value)
-    rows = level.label(stored_rows(level))
-    return level.learner.value_targets(rows, model.encoder(rows["next_observation"]))[-1].item()
-
-
-@pytest.mark.parametrize(
-    ("terminates", "truncates", "expected"),
-    [(False, True, 10.9), (True, False, 1), (True, True, 1)],
-)
-def test_truncation_bootstraps_and_termination_does_not(terminates, truncates, expected):
-    environment = clocks({"terminates": terminates, "truncates": truncates})
-    stack = trained(environment, 3, only=level(idle, discount=0.99))
-    assert last_target(stack.top, 10.0) == pytest.approx(expected, abs=1e-3)
-
-
-@pytest.mark.parametrize(
-    ("length", "terminates", "expected"), [(9, False, 6.355), (2, True, 1.9), (2, False, 5.95)]
-)
-def test_an_upper_level_discounts_by_duration(length, terminates, expected):
-    environment = clocks({"length": length, "terminates": terminates})
-    low = level(command=Box(1), control_interval=3)
-    stack = trained(environment, 3, top=level(idle, discount=0.9), low=low)
-    assert last_target(stack.top, 5.0) == pytest.approx(expected, abs=1e-3)
+from tests.parts import hold_at, level, tiny_tdmpc2, trained
 
 
 def test_the_value_of_episodes_that_only_time_out_is_that_of_an_endless_one():
@@ -70,16 +34,6 @@ def test_the_termination_head_learns_where_episodes_end_and_cuts_imagined_return
 def test_temporal_mean_weighs_later_steps_less_and_ignores_padding():
     losses, valid = torch.tensor([[1.0, 3], [8, 1e9]]), torch.tensor([[True, True], [True, False]])
     assert temporal_mean(losses, valid, decay=0.5) == (2 + 0.5 * 8) / 2
-
-
-@pytest.mark.parametrize("num_envs", [1, 4, 20])
-def test_updates_follow_steps_and_not_instances(num_envs):
-    environment = clocks(*[{}] * num_envs)
-    learner = partial(tiny_tdmpc2, warmup_steps=20, updates_per_step=0.3)
-    stack, updates = Hierarchy(environment.spaces, {"only": level(learner)}), []
-    stack.top.learner.update = lambda batch: updates.append(batch) or {}
-    Trainer(stack, environment).run(120)
-    assert len(updates) == 30
 
 
 def test_a_diverged_model_stops_the_run_with_its_level_and_step():

@@ -1,4 +1,6 @@
+import copy
 import math
+from dataclasses import replace
 from functools import partial
 
 import pytest
@@ -6,11 +8,22 @@ import torch
 from tensordict import TensorDict
 from torch.testing import assert_close
 
-from skillstack import DADS, Box, Discrete, SkillstackError, Sphere, evaluate, make_environment
+from skillstack import (
+    DADS,
+    Box,
+    Discrete,
+    Hierarchy,
+    SkillstackError,
+    Sphere,
+    Trainer,
+    evaluate,
+    make_environment,
+)
 from skillstack.levels.interface import Interface
 from skillstack.levels.objectives.coverage import coverage
 from skillstack.levels.objectives.dads import SPREAD_STD, skill_reward, whitening
-from tests.parts import skill_level, stored_rows, tiny_tdmpc2, trained
+from skillstack.networks import penalties
+from tests.parts import skill_level, stored_rows, tiny_ppo, tiny_sac, tiny_tdmpc2, trained
 
 PLAIN = {"normalize": False, "offset": 0, "spread": False}
 
@@ -127,7 +140,7 @@ def test_sampled_rewards_follow_the_model_and_stored_rows_do_not():
 
 def test_relabelling_gives_a_share_of_windows_one_new_skill_each():
     windows = TensorDict({"command": torch.full((3, 8, 2), 9.0)}, [3, 8])
-    skills = dads(relabel_fraction=0.25).relabel(windows)
+    skills = dads(relabel_fraction=0.25).relabel(windows, replay=None)
     assert (skills[0, :, 0] != 9).sum() == 2
     assert (skills == skills[0]).all()
 
@@ -178,3 +191,58 @@ def test_a_point_mass_learns_skills_that_go_different_ways(skills, settings):
     figures = evaluate(trained(environment, 5000, skill=skill), environment, 16)
     assert figures["distance_mean"] > 3  # about 0.5 with random actions
     assert figures["sectors"] >= (3 if isinstance(skills, Discrete) else 7)
+
+
+def test_it_counts_the_skills_that_explain_a_move_better_than_its_own():
+    objective = dads(Discrete(3), ((-1.0, 0, 1), (0, 0, 0)), learning_rate=0)
+    changes = [[-1, 0], [1, 0]]  # the nearest skills are 0, 1, 2 and then 2, 1, 0
+    assert objective.fit(moves(changes, torch.eye(3)[[0, 2]]))["better_skills"] == 0
+    assert objective.fit(moves(changes, torch.eye(3)[[2, 1]]))["better_skills"] == 1.5
+
+
+@pytest.mark.parametrize("penalty", ["orthogonal", "l2", "spectral"])
+def test_each_penalty_reaches_the_skill_model(rows, penalty):
+    sizes = []
+    for weight in (0, 100):
+        torch.manual_seed(0)
+        objective = dads(learning_rate=3e-3, **{f"{penalty}_weight": weight})
+        for _ in range(20):
+            objective.fit(rows)
+        first = objective.skill_model.network[0].weight
+        sizes.append(getattr(penalties, f"{penalty}_penalty")(first))
+    assert sizes[1] < 0.7 * sizes[0]
+
+
+def test_importance_weights_are_clipped_ratios_and_steer_the_fit():
+    rows = moves([[1, 0], [-1, 0]], [[1, 0], [1, 0]])
+    interface = Interface({"position": 2}, Box(2), command=Sphere(2))
+    interface = replace(interface, log_importance=lambda rows: torch.tensor([50, 0.5]).log())
+    objective = DADS(interface, importance_clip=4.5, learning_rate=0.01, std=1)
+    assert objective.importance_weights(rows).tolist() == pytest.approx([4.5, 0.5])
+    for _ in range(200):
+        objective.fit(rows)
+    predicted = objective.skill_model({}, rows["command"][0]).mean[0].item()
+    assert predicted == pytest.approx((4.5 - 0.5) / 5, abs=0.02)
+
+
+def test_importance_weights_stray_from_one_as_rows_age_and_need_a_learner_like_sac():
+    environment, settings = make_environment("skillstack/PointMass-v0", 4), {"importance_clip": 10}
+    level = trained(environment, 300, skill=skill_level(tiny_sac, dads=settings)).top
+    weights = level.objectives["dads"].importance_weights(stored_rows(level))
+    assert (weights[-4:] - 1).abs().mean() < 0.3 < (weights[:100] - 1).abs().mean()
+    with pytest.raises(SkillstackError, match="importance_clip needs"):
+        trained(environment, 0, skill=skill_level(tiny_ppo, dads=settings))
+
+
+def test_ppo_gets_its_rollout_under_the_true_skills_from_the_freshly_fitted_model():
+    environment = make_environment("skillstack/PointMass-v0", 4)
+    once = {"updates_per_step": 1 / 256, "learning_rate": 0.1, "offset": 0}
+    stack = Hierarchy(environment.spaces, {"skill": skill_level(tiny_ppo, Discrete(3), once)})
+    rollouts = []
+    stack.top.learner.update = lambda rollout: rollouts.append(rollout) or {}
+    unfitted = copy.deepcopy(stack.top.objectives["dads"])
+    Trainer(stack, environment).run(256)
+    (rollout,), rows = rollouts, stored_rows(stack.top)
+    assert torch.equal(rollout["command"], rows["command"])
+    assert_close(rollout["reward"], stack.top.objectives["dads"].reward(rows))
+    assert (rollout["reward"] - unfitted.reward(rows)).abs().mean() > 0.1

@@ -1,0 +1,14 @@
+# @package _global_
+# Skills for ant_maze: that maze's body, whose motors are strong enough to flip it, on an open floor.
+defaults:
+  - skills_ppo
+  - _self_
+
+env:
+  kwargs:
+    gear: 150
+    terminate_on_flip: true
+levels:
+  skill:
+    learner:
+      initial_std: 0.3

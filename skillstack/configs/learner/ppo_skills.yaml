@@ -1,0 +1,9 @@
+# PPO for a skill level, on many instances.
+defaults:
+  - ppo
+
+width: 128
+rollout_size: 4096
+epochs: 4
+minibatch_size: 512
+gae_lambda: 0.9

@@ -1,0 +1,144 @@
+"""A trained stack as a Gymnasium environment whose actions are its top level's commands."""
+
+import copy
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
+from typing import Any, cast
+
+import gymnasium
+import numpy as np
+import torch
+from gymnasium.utils import RecordConstructorArgs
+from gymnasium.vector import AutoresetMode, SyncVectorEnv
+
+from skillstack.envs.environment import SUCCESS_KEYS, Step
+from skillstack.errors import SkillstackError, check_counts
+from skillstack.hierarchy.control import ABOVE_TOP, Control
+from skillstack.hierarchy.policy import Policy
+from skillstack.hierarchy.randomness import seeded
+from skillstack.spaces import Discrete, Goals, Space
+
+
+def _gymnasium_space(space: Space) -> gymnasium.Space:
+    if isinstance(space, Discrete):
+        return gymnasium.spaces.Discrete(space.size)
+    if isinstance(space, Goals):
+        return gymnasium.spaces.Box(*np.array([space.low, space.high], dtype=np.float32))
+    return gymnasium.spaces.Box(-1, 1, (space.size,))
+
+
+class _Instance(gymnasium.Wrapper):
+    """Gathers the moves that a `_Driver` makes. `step` hands them over as one."""
+
+    def __init__(self, env: gymnasium.Env, commands: Space):
+        super().__init__(env)
+        self.action_space, self.running = _gymnasium_space(commands), False
+        self.random = np.random.default_rng()  # for the stack's planners
+        self._moves: list[tuple[Any, Any, bool, bool, dict[str, Any]]] = []
+
+    def reset(self, *, seed: int | None = None, options: Any = None) -> tuple[Any, dict[str, Any]]:
+        self.observation, info = self.env.reset(seed=seed, options=options)
+        self.running = True
+        if seed is not None:
+            self.random = np.random.default_rng(seed)
+        return self.observation, info
+
+    def move(self, action: np.ndarray) -> None:
+        self._moves.append(self.env.step(action))
+        self.observation, _, terminated, truncated, _ = self._moves[-1]
+        self.running = not (terminated or truncated)
+
+    def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
+        if not self._moves:
+            raise gymnasium.error.ResetNeeded("No episode is running: call reset first.")
+        observations, rewards, terminations, truncations, infos = zip(*self._moves, strict=True)
+        self._moves = []
+        info = {**infos[-1], "duration": len(infos)}
+        for key in SUCCESS_KEYS:
+            if any(key in each for each in infos):
+                info[key] = any(each.get(key) for each in infos)
+        return observations[-1], float(sum(rewards)), terminations[-1], truncations[-1], info
+
+
+class _Driver:
+    def __init__(self, policy: Policy, control_interval: int | None):
+        self.spaces, self.commands = policy.stack.spaces, policy.stack.top.interface.command
+        if self.commands.size == 0:
+            raise SkillstackError("This stack's top level takes no command, so it has no skills.")
+        self.levels = list(policy.stack.levels.values())
+        if control_interval is not None:
+            check_counts(control_interval=control_interval)
+            top = self.levels[0] = copy.copy(self.levels[0])  # it shares the weights
+            top.control_interval, top.termination_probability = control_interval, 0.0
+
+    def wrap(self, env: gymnasium.Env) -> _Instance:
+        return _Instance(env, self.commands)
+
+    def run(self, instances: Sequence[_Instance], commands: Any) -> None:
+        """Move each running instance until the top level releases it, all in one batch."""
+        given = self.commands.from_user(torch.tensor(np.asarray(commands, dtype=np.float32)))
+        held = self.commands.project(given).reshape(len(instances), -1)
+        chosen = [index for index, instance in enumerate(instances) if instance.running]
+        if not chosen:
+            return
+        instances, held = [instances[index] for index in chosen], held[chosen]
+        control = Control(self.levels, len(instances), training=False)
+        busy, no = torch.ones(len(instances), dtype=torch.bool), torch.zeros(len(instances)).bool()
+        groups = self._observe(instances)
+        with seeded(int(instances[0].random.integers(2**32))):
+            while busy.any():
+                actions = self.spaces.to_native(control.decide(groups, held))
+                for index in busy.nonzero()[:, 0].tolist():
+                    instances[index].move(actions[index])
+                groups = self._observe(instances)
+                ended = torch.tensor([not instance.running for instance in instances])
+                control.advance(Step(groups, no.float(), ended, no, no, busy, groups))
+                busy = control.turn != ABOVE_TOP
+
+    def _observe(self, instances: Sequence[_Instance]) -> dict[str, torch.Tensor]:
+        each = [self.spaces.to_groups(instance.observation) for instance in instances]
+        return {name: torch.cat([groups[name] for groups in each]) for name in each[0]}
+
+
+class SkillEnv(_Instance, RecordConstructorArgs):
+    """`env` with `policy` inside. A step lasts until the top level gives control back.
+
+    The reward is the plain sum of `env`'s, and `info["duration"]` counts its steps.
+    control_interval: hold each command for so many of the top level's decisions, whatever it was
+    trained with. An arrival at a goal or the episode's end still cuts that short.
+    """
+
+    def __init__(self, env: gymnasium.Env, policy: Policy, control_interval: int | None = None):
+        self._driver = _Driver(policy, control_interval)
+        _Instance.__init__(self, env, self._driver.commands)
+        RecordConstructorArgs.__init__(
+            self, policy=policy, control_interval=control_interval, _disable_deepcopy=True
+        )
+
+    def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
+        self._driver.run([self], [action])
+        return super().step(action)
+
+
+class SkillVectorEnv(SyncVectorEnv):
+    """As a `SyncVectorEnv` of `SkillEnv`s, but the stack acts for all instances in one batch.
+
+    It takes functions that make single environments, because an instance that has given control
+    back must wait for the others, and a vector environment cannot step only some.
+    """
+
+    def __init__(
+        self,
+        env_fns: Iterable[Callable[[], gymnasium.Env]],
+        policy: Policy,
+        control_interval: int | None = None,
+        *,
+        autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
+    ):
+        self._driver = driver = _Driver(policy, control_interval)
+        makers = [partial(lambda make: driver.wrap(make()), make) for make in env_fns]
+        super().__init__(makers, autoreset_mode=autoreset_mode)
+
+    def step(self, actions: Any) -> tuple[Any, Any, Any, Any, dict[str, Any]]:
+        self._driver.run(cast(list[_Instance], self.envs), actions)
+        return super().step(actions)

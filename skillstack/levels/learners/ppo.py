@@ -1,0 +1,253 @@
+"""PPO (Schulman et al. 2017), with generalised advantage estimation (Schulman et al. 2016)."""
+
+import math
+from collections.abc import Sequence
+from numbers import Real
+from typing import Any
+
+import torch
+from tensordict import TensorDict
+from torch import Tensor, nn
+from torch.distributions import Distribution, kl_divergence
+
+from skillstack.errors import (
+    SkillstackError,
+    check_counts,
+    check_fractions,
+    check_not_negative,
+    check_positive,
+)
+from skillstack.levels.interface import Interface
+from skillstack.levels.learners.learner import Decision, Learner
+from skillstack.levels.part import Metrics
+from skillstack.levels.replay import NO_ROW, Replay
+from skillstack.networks.blocks import Groups, plain_mlp
+from skillstack.networks.heads import Categorical, Gaussian
+from skillstack.networks.inputs import Inputs
+from skillstack.networks.learning_rates import AdaptiveRate
+from skillstack.networks.normalizers import Normalizer
+from skillstack.networks.optimizer import Optimizer
+from skillstack.resumable import Resumable
+from skillstack.schedules import Schedule, Scheduled
+from skillstack.spaces import Discrete
+
+DEFAULT_MINIBATCH_SIZE = 256
+
+
+def linked_advantages(errors: Tensor, decay: Tensor, successor: Tensor) -> Tensor:
+    """GAE, A[i] = errors[i] + decay[i] * A[successor[i]], for rows in any order: all are [rows].
+
+    A chain ends at NO_ROW. Each pass doubles the number of rows that a sum has reached.
+    """
+    advantages, decay = errors, decay * (successor != NO_ROW)
+    for _ in range(len(errors).bit_length()):
+        advantages = advantages + decay * advantages[successor]
+        decay, successor = decay * decay[successor], successor[successor]
+    return advantages
+
+
+def surrogate_loss(ratio: Tensor, advantage: Tensor, clip: float) -> Tensor:
+    """Minus equation 7 of the paper."""
+    return -torch.minimum(ratio * advantage, ratio.clamp(1 - clip, 1 + clip) * advantage).mean()
+
+
+def value_loss(value: Tensor, old_value: Tensor, target: Tensor, clip: float | None) -> Tensor:
+    """The squared error. With `clip`, it does not reward moving further from `old_value`."""
+    error = (value - target).square()
+    if clip is not None:
+        clipped = old_value + (value - old_value).clamp(-clip, clip)
+        error = torch.maximum(error, (clipped - target).square())
+    return error.mean()
+
+
+def bounds_loss(mean: Tensor) -> Tensor:
+    """The squared distance of action means, [rows, size], from the box of -1 to 1."""
+    return (mean.abs() - 1).clamp(min=0).square().sum(-1).mean()
+
+
+class PPO(Learner, Resumable):
+    """Its rollout is the rows stored since its last update. configs/learner/ppo.yaml describes
+    each setting."""
+
+    off_policy = False
+
+    def __init__(
+        self,
+        interface: Interface,
+        *,
+        observations: Sequence[str] | None = None,
+        hide: Sequence[str] = (),
+        privileged: Sequence[str] = (),
+        width: int = 64,
+        depth: int = 2,
+        initial_std: float = 0.7,
+        rollout_size: int = 2048,
+        epochs: int = 8,
+        minibatch_size: int | None = None,
+        minibatches: int | None = None,
+        gae_lambda: float = 0.95,
+        clip: Schedule = 0.2,
+        value_clip: float | None = None,
+        entropy_weight: Schedule = 0.0,
+        bounds_weight: float = 0.01,
+        max_gradient_norm: float = 0.5,
+        learning_rate: Schedule = 1e-3,
+        target_kl: float | None = None,
+        min_learning_rate: float = 1e-5,
+        max_learning_rate: float = 1e-2,
+    ):
+        actor_groups, critic_groups = interface.actor_critic_groups(observations, hide, privileged)
+        super().__init__(critic_groups)
+        check_counts(rollout_size=rollout_size, epochs=epochs)
+        check_fractions(gae_lambda=gae_lambda)
+        check_positive(initial_std=initial_std)
+        check_not_negative(bounds_weight=bounds_weight)
+        if value_clip is not None:
+            check_positive(value_clip=value_clip)
+        if rollout_size > interface.replay_capacity:
+            raise SkillstackError(
+                f"rollout_size ({rollout_size}) exceeds the level's replay_capacity "
+                f"({interface.replay_capacity})."
+            )
+        _check_minibatches(rollout_size, minibatch_size=minibatch_size, minibatches=minibatches)
+        self.rollout_size, self.epochs, self.gae_lambda = rollout_size, epochs, gae_lambda
+        self.minibatch_size = minibatch_size or DEFAULT_MINIBATCH_SIZE
+        self.minibatches = minibatches
+        self.clip, self.value_clip = Scheduled("clip", clip, check_positive), value_clip
+        self.entropy_weight = Scheduled("entropy_weight", entropy_weight, check_not_negative)
+        self.bounds_weight = bounds_weight
+        self.rows_learned = 0
+
+        action, command_size = interface.action, interface.command.size
+        discrete = isinstance(action, Discrete)
+        self.head = Categorical(action) if discrete else Gaussian(action, initial_std)
+        self.actor_inputs = Inputs(actor_groups, command_size)
+        self.critic_inputs = Inputs(self.groups, command_size)
+        self.actor = plain_mlp(self.actor_inputs.size, width, depth, self.head.inputs, nn.Tanh)
+        self.critic = plain_mlp(self.critic_inputs.size, width, depth, 1, nn.Tanh)
+        # The critic predicts in units of recent returns, so that the reward's units do not matter.
+        self.return_normalizer = Normalizer(1, rate=0.1)
+
+        self.adaptive_rate = None
+        if target_kl is not None:
+            if not isinstance(learning_rate, Real):
+                raise SkillstackError(
+                    "learning_rate is a schedule and target_kl adapts it: set only one of the two."
+                )
+            self.adaptive_rate = AdaptiveRate(
+                float(learning_rate), target_kl, min_learning_rate, max_learning_rate
+            )
+        rate = self.adaptive_rate or learning_rate
+        policy = [*self.actor.parameters(), *self.head.parameters()]
+        self.actor_optimizer = Optimizer("actor", [(policy, 1)], rate, max_gradient_norm, 1e-5)
+        self.critic_optimizer = Optimizer(
+            "critic", [(self.critic.parameters(), 1)], rate, max_gradient_norm, 1e-5
+        )
+
+    def act(self, observation: Groups, command: Tensor, memory: Tensor, explore: bool) -> Decision:
+        policy = self.head(self.actor(self.actor_inputs(observation, command)))
+        draw = policy.sample() if explore else policy.mode
+        return Decision(self.head.action(draw), memory, {"draw": draw})
+
+    def learn(self, replay: Replay, steps: int) -> Metrics:
+        if replay.written - self.rows_learned < self.rollout_size:
+            return {}
+        rollout, self.rows_learned = replay.since(self.rows_learned), replay.written
+        return self.update(rollout)
+
+    def update(self, rollout: TensorDict) -> Metrics:
+        """The epochs on one rollout, [rows], which has each row's `successor`."""
+        batch, old_policy, explained_variance = self._prepare(rollout)
+        count = self.minibatches or math.ceil(len(batch) / self.minibatch_size)
+        steps = [
+            self._step(batch[index])
+            for _ in range(self.epochs)
+            for index in torch.randperm(len(batch), device=rollout["reward"].device).tensor_split(
+                count
+            )
+        ]
+        with torch.no_grad():
+            kl = kl_divergence(old_policy, self.head(self.actor(batch["actor_inputs"]))).mean()
+        rate = kl.new_tensor(self.actor_optimizer.learning_rate.value)
+        if self.adaptive_rate is not None:
+            self.adaptive_rate.adapt(kl.item())
+        # Only now, so that the policy that acted is the one that the first ratio compares with.
+        self.actor_inputs.observe(rollout["observation"])
+        self.critic_inputs.observe(rollout["observation"])
+        means = {name: torch.stack([each[name] for each in steps]).mean() for name in steps[0]}
+        return means | {"kl": kl, "explained_variance": explained_variance, "learning_rate": rate}
+
+    def value(self, observation: Groups, command: Tensor) -> Tensor:
+        standardised = self.critic(self.critic_inputs(observation, command))
+        return self.return_normalizer.restore(standardised)[..., 0]
+
+    @torch.no_grad()
+    def advantages(self, rollout: TensorDict) -> tuple[Tensor, Tensor]:
+        """The advantages and the values. Every row bootstraps under its own command."""
+        value = self.value(rollout["observation"], rollout["command"])
+        next_value = self.value(rollout["next_observation"], rollout["command"])
+        errors = rollout["reward"] + rollout["discount"] * next_value - value
+        decay = self.gae_lambda * rollout["discount"]
+        return linked_advantages(errors, decay, rollout["successor"]), value
+
+    @torch.no_grad()
+    def _prepare(self, rollout: TensorDict) -> tuple[TensorDict, Distribution, Tensor]:
+        """What stays fixed through the epochs, the policy that acted, the variance explained."""
+        advantage, value = self.advantages(rollout)
+        returns = advantage + value
+        self.return_normalizer.update(returns)
+        actor_inputs = self.actor_inputs(rollout["observation"], rollout["command"])
+        policy, draw = self.head(self.actor(actor_inputs)), rollout["notes", "draw"]
+        batch = {
+            "actor_inputs": actor_inputs,
+            "critic_inputs": self.critic_inputs(rollout["observation"], rollout["command"]),
+            "draw": draw,
+            "log_prob": policy.log_prob(draw),
+            "advantage": advantage,
+            "value": self.return_normalizer(value),
+            "target": self.return_normalizer(returns),
+        }
+        unexplained = advantage.var(correction=0) / returns.var(correction=0).clamp(min=1e-20)
+        return TensorDict(batch, [len(rollout)], value.device), policy, 1 - unexplained
+
+    def _step(self, batch: TensorDict) -> Metrics:
+        policy = self.head(self.actor(batch["actor_inputs"]))
+        ratio = (policy.log_prob(batch["draw"]) - batch["log_prob"]).exp()
+        std, mean = torch.std_mean(batch["advantage"], correction=0)
+        surrogate = surrogate_loss(
+            ratio, (batch["advantage"] - mean) / (std + 1e-8), self.clip.value
+        )
+        entropy, bounds = policy.entropy().mean(), bounds_loss(policy.mean)
+        value = self.critic(batch["critic_inputs"])[:, 0]
+        critic_loss = value_loss(value, batch["value"], batch["target"], self.value_clip)
+
+        self.actor_optimizer.backward(
+            surrogate - self.entropy_weight.value * entropy + self.bounds_weight * bounds
+        )
+        self.critic_optimizer.backward(critic_loss)
+        self.actor_optimizer.descend()
+        self.critic_optimizer.descend()
+        metrics = {
+            "surrogate_loss": surrogate,
+            "value_loss": critic_loss,
+            "bounds_loss": bounds,
+            "entropy": entropy,
+            "clip_fraction": ((ratio - 1).abs() > self.clip.value).float().mean(),
+        }
+        return {name: value.detach() for name, value in metrics.items()}
+
+    def training_state(self) -> dict[str, Any]:
+        return {"rows_learned": self.rows_learned}
+
+    def load_training_state(self, state: dict[str, Any]) -> None:
+        self.rows_learned = state["rows_learned"]
+
+
+def _check_minibatches(rollout_size: int, **settings: int | None) -> None:
+    given = {name: value for name, value in settings.items() if value is not None}
+    if len(given) > 1:
+        raise SkillstackError("Set minibatch_size or minibatches, not both.")
+    check_counts(**given)
+    for name, value in given.items():
+        if value > rollout_size:
+            raise SkillstackError(f"{name} ({value}) exceeds rollout_size ({rollout_size}).")

@@ -1,0 +1,81 @@
+"""Going where the command says, with hindsight relabelling (Andrychowicz et al. 2017)."""
+
+from collections.abc import Sequence
+
+from tensordict import TensorDict
+from torch import Tensor
+
+from skillstack.errors import SkillstackError, check_counts, check_fractions, check_positive
+from skillstack.levels.interface import Interface
+from skillstack.levels.objectives.objective import Objective
+from skillstack.levels.replay import Replay
+from skillstack.networks.blocks import Groups, join
+from skillstack.schedules import Schedule, Scheduled
+from skillstack.spaces import Goals
+
+
+class Goal(Objective):
+    """Pays for nearing the commanded place and for being there, and releases control on arrival.
+
+    configs/objective/goal.yaml describes each setting.
+    """
+
+    def __init__(
+        self,
+        interface: Interface,
+        *,
+        features: Sequence[str] = ("position",),
+        tolerance: float = 0.5,
+        arrival_reward: Schedule = 1.0,
+        progress_weight: Schedule = 1.0,
+        relabel_fraction: float = 0.5,
+        lookahead: int = 20,
+    ):
+        super().__init__(interface.groups(features))
+        if not isinstance(interface.command, Goals):
+            raise SkillstackError(
+                f"A goal objective needs a level whose command space is Goals, "
+                f"not {interface.command}."
+            )
+        if interface.command.size != sum(self.groups.values()):
+            raise SkillstackError(
+                f"Goals have {interface.command.size} entries, but the features "
+                f"({', '.join(self.groups)}) have {sum(self.groups.values())}."
+            )
+        check_positive(tolerance=tolerance)
+        check_fractions(relabel_fraction=relabel_fraction)
+        check_counts(lookahead=lookahead)
+        self.goals, self.tolerance = interface.command, tolerance
+        self.arrival_reward = Scheduled("arrival_reward", arrival_reward)
+        self.progress_weight = Scheduled("progress_weight", progress_weight)
+        self.relabel_fraction, self.lookahead = relabel_fraction, lookahead
+
+    def distance(self, observation: Groups, command: Tensor) -> Tensor:
+        return (join(observation, self.groups) - self.goals.place(command)).norm(dim=-1)
+
+    def reward(self, rows: TensorDict) -> Tensor:
+        before = self.distance(rows["observation"], rows["command"])
+        after = self.distance(rows["next_observation"], rows["command"])
+        arrival = self.arrival_reward.value * (after <= self.tolerance)
+        return arrival + self.progress_weight.value * (before - after)
+
+    def releases(self, rows: TensorDict) -> Tensor:
+        return self.distance(rows["next_observation"], rows["command"]) <= self.tolerance
+
+    def relabel(self, windows: TensorDict, replay: Replay) -> Tensor:
+        """Some windows get, as their goal, a place that they really went on to."""
+        commands = windows["command"].clone()
+        # The last ones, because DADS on the same level would redraw the first.
+        start = round((1 - self.relabel_fraction) * commands.shape[1])
+        if start < commands.shape[1]:
+            later = replay.later(windows["serial"][0, start:], self.lookahead)
+            reached = self.goals.member(join(later["next_observation"], self.groups))
+            commands[:, start:] = self.goals.project(reached)
+        return commands
+
+    def summarize(self, first: Groups, last: Groups, commands: Tensor) -> dict[str, float]:
+        distance = self.distance(last, commands)
+        return {
+            "goal_distance_mean": distance.mean().item(),
+            "arrival_rate": (distance <= self.tolerance).float().mean().item(),
+        }

@@ -1,0 +1,34 @@
+"""Several value networks, computed as one."""
+
+from itertools import pairwise
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor, nn
+
+from skillstack.errors import check_counts
+
+
+class Ensemble(nn.Module):
+    """`members` networks from [..., inputs] to a number each: [members, ...].
+
+    Each has `depth` layers of Linear, LayerNorm and ReLU. The norm keeps values bounded for
+    actions that were never tried (Ball et al. 2023).
+    """
+
+    def __init__(self, members: int, inputs: int, width: int, depth: int):
+        super().__init__()
+        check_counts(width=width, depth=depth)
+        self.members, self.weights, self.biases = members, nn.ParameterList(), nn.ParameterList()
+        for before, after in pairwise([inputs, *[width] * depth, 1]):
+            bound = before**-0.5  # as in nn.Linear
+            self.weights.append(torch.empty(members, before, after).uniform_(-bound, bound))
+            self.biases.append(torch.empty(members, 1, after).uniform_(-bound, bound))
+
+    def forward(self, inputs: Tensor) -> Tensor:
+        features = inputs.flatten(0, -2).expand(self.members, -1, -1)
+        for layer, (weight, bias) in enumerate(zip(self.weights, self.biases, strict=True)):
+            if layer:
+                features = F.layer_norm(features, features.shape[-1:]).relu()
+            features = torch.baddbmm(bias, features, weight)
+        return features.view(self.members, *inputs.shape[:-1])

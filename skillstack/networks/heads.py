@@ -1,0 +1,96 @@
+"""What a policy network's outputs mean: distributions over an action space.
+
+A head works with *draws*, which keep all that their density needs. `action` turns a draw into a
+member of the space, and may lose some of that by clipping, squashing or projecting.
+"""
+
+import math
+from abc import ABC, abstractmethod
+from typing import NamedTuple
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor, nn
+from torch.distributions import Distribution, Independent, Normal, OneHotCategorical
+
+from skillstack.spaces import Space
+
+MIN_LOG_STD, MAX_LOG_STD = -5.0, 2.0
+
+
+def tanh_log_slope(unsquashed: Tensor) -> Tensor:
+    """log |d tanh(u) / du|, summed over the last dimension, without the underflow of 1 - tanh²."""
+    return (2 * (math.log(2) - unsquashed - F.softplus(-2 * unsquashed))).sum(-1)
+
+
+class Expectation(NamedTuple):
+    """E[f(action)] is estimated by (weights * f(actions)).sum(0), and gradients pass through it."""
+
+    actions: Tensor  # [n, batch, size]
+    weights: Tensor  # [n, batch]
+    log_probs: Tensor  # [n, batch]
+
+
+class Head(nn.Module, ABC):
+    """Reads `inputs` outputs of a network."""
+
+    def __init__(self, space: Space, inputs: int):
+        super().__init__()
+        self.space, self.inputs = space, inputs
+
+    @abstractmethod
+    def forward(self, outputs: Tensor) -> Distribution:
+        """The distribution of draws."""
+
+    def action(self, draw: Tensor) -> Tensor:
+        return self.space.project(draw)
+
+
+class Gaussian(Head):
+    """A standard deviation that does not depend on the state, as is usual for PPO."""
+
+    def __init__(self, space: Space, initial_std: float):
+        super().__init__(space, space.size)
+        self.log_std = nn.Parameter(torch.full((space.size,), math.log(initial_std)))
+
+    def forward(self, outputs: Tensor) -> Distribution:
+        return _diagonal(outputs, self.log_std)
+
+
+class SquashedGaussian(Head):
+    """Actions are the tanh of draws, as is usual for SAC."""
+
+    def __init__(self, space: Space):
+        super().__init__(space, 2 * space.size)
+
+    def forward(self, outputs: Tensor) -> Distribution:
+        mean, log_std = outputs.chunk(2, dim=-1)
+        return _diagonal(mean, log_std.clamp(MIN_LOG_STD, MAX_LOG_STD))
+
+    def action(self, draw: Tensor) -> Tensor:
+        return self.space.project(draw.tanh())
+
+    def expectation(self, outputs: Tensor) -> Expectation:
+        """One reparameterised sample, with its density after the tanh."""
+        distribution = self(outputs)
+        draw = distribution.rsample((1,))
+        log_prob = distribution.log_prob(draw) - tanh_log_slope(draw)
+        return Expectation(self.action(draw), torch.ones_like(log_prob), log_prob)
+
+
+class Categorical(Head):
+    def __init__(self, space: Space):
+        super().__init__(space, space.size)
+
+    def forward(self, outputs: Tensor) -> Distribution:
+        return OneHotCategorical(logits=outputs, validate_args=False)
+
+    def expectation(self, outputs: Tensor) -> Expectation:
+        """Every action, and so exact."""
+        log_probs = outputs.log_softmax(-1).T
+        actions = torch.eye(self.space.size, device=outputs.device)[:, None]
+        return Expectation(actions.expand(-1, len(outputs), -1), log_probs.exp(), log_probs)
+
+
+def _diagonal(mean: Tensor, log_std: Tensor) -> Distribution:
+    return Independent(Normal(mean, log_std.exp(), validate_args=False), 1, validate_args=False)

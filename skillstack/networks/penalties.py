@@ -1,0 +1,45 @@
+"""Penalties on a network's weights."""
+
+import torch
+from torch import Tensor, nn
+
+from skillstack.errors import check_not_negative
+from skillstack.schedules import Schedule, Scheduled
+
+
+def orthogonal_penalty(weight: Tensor) -> Tensor:
+    """|WᵀW - I|², on the shorter side, where it can reach 0 (Brock et al. 2017)."""
+    gram = weight.T @ weight if weight.shape[1] <= weight.shape[0] else weight @ weight.T
+    return (gram - torch.eye(len(gram), device=gram.device)).square().sum()
+
+
+def l2_penalty(weight: Tensor) -> Tensor:
+    return weight.square().sum()
+
+
+def spectral_penalty(weight: Tensor) -> Tensor:
+    """The largest singular value, squared (Yoshida and Miyato 2017)."""
+    return torch.linalg.svdvals(weight)[0].square()
+
+
+class WeightPenalty(nn.Module):
+    """The weighted sum of the three penalties over a network's linear layers."""
+
+    def __init__(self, orthogonal: Schedule, l2: Schedule, spectral: Schedule):
+        super().__init__()
+        self.orthogonal = Scheduled("orthogonal_weight", orthogonal, check_not_negative)
+        self.l2 = Scheduled("l2_weight", l2, check_not_negative)
+        self.spectral = Scheduled("spectral_weight", spectral, check_not_negative)
+
+    def forward(self, network: nn.Module) -> Tensor | float:
+        terms = [
+            (self.orthogonal.value, orthogonal_penalty),
+            (self.l2.value, l2_penalty),
+            (self.spectral.value, spectral_penalty),
+        ]
+        return sum(
+            factor * penalty(layer.weight)
+            for factor, penalty in terms
+            for layer in network.modules()
+            if factor and isinstance(layer, nn.Linear)
+        )
