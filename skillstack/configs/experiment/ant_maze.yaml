@@ -7,7 +7,7 @@ defaults:
   - /level@levels.skill: base
   - _self_
 
-steps: 1000000
+steps: 400000
 env:
   id: gymnasium_robotics:AntMaze_UMaze-v5
   num_envs: 32
@@ -16,12 +16,23 @@ env:
     goal: desired_goal
     body: observation[0:27]  # the rest is contact forces
 evaluation:
+  count: 2
   episodes: 50
 stack: [task, skill]
 levels:
   task:
+    discount: 0.995
     learner:
       observations: [position, goal]
+      warmup_steps: 40000
+      updates_per_step: 0.02
+      batch_size: 256
+      learning_rate: 1.0e-3
+      initial_temperature: 0.01
+      target_entropy: -1.0
+    objectives:
+      task:
+        scale: 0.2
   skill:
     load: runs/maze_skills
-    control_interval: 10
+    control_interval: 12
