@@ -68,9 +68,9 @@ def test_model_free_levels_stay_on_the_models_device(learner, skills, monkeypatc
     skill = skill_level(learner, skills, penalties, control_interval=2)
     environment = make_environment("skillstack/PointMass-v0", 20)
     for each in trained(environment, 560, goal=goal, skill=skill).to("meta").levels.values():
-        windows = each.replay.sample(8)  # the replay indexes its CPU rows: that is no mixing
-        rows = each.replay.since(each.replay.written - 8) if learner is tiny_ppo else windows[0]
         with OneDevice():
+            replay = each.replay
+            rows = replay.since(replay.written - 8) if learner is tiny_ppo else replay.sample(8)[0]
             assert each.learner.act(rows["observation"], rows["command"], None, True).action.is_meta
             assert all(value.is_meta for value in each.learner.update(each.label(rows)).values())
             if "dads" in each.objectives:

@@ -27,15 +27,30 @@ def test_the_readmes_program_runs():
 
 
 def test_a_stack_can_be_built_in_plain_python(capsys):
-    (program,) = blocks("python", "docs/usage.md")
+    program, _ = blocks("python", "docs/usage.md")
     exec(program, {})
     assert "success_rate" in capsys.readouterr().out
+
+
+def test_stable_baselines3_learns_on_top_of_skills():
+    train("runs/point_skills", "experiment=point_skills", "steps=4000")
+    (_, program), names = blocks("python", "docs/usage.md"), {}
+    exec(program, names)
+    env, model, reached = names["env"], names["model"], 0
+    for seed in range(10):
+        (observation, _), terminated, truncated = env.reset(seed=seed), False, False
+        while not (terminated or truncated):
+            action, _ = model.predict(observation, deterministic=True)
+            observation, _, terminated, truncated, _ = env.step(action)
+        reached += terminated
+    assert reached >= 7
 
 
 def test_a_part_can_be_swapped_and_a_setting_scheduled():
     (command,) = blocks("sh", "docs/usage.md")
     main([*shlex.split(command.replace("\\\n", ""))[1:], "steps=16", "evaluation.count=0"])
     skill = RunFolder("runs/four").read_config()["levels"]["skill"]
+    assert skill["learner"]["_target_"] == "skillstack.SAC"
     assert skill["command"] == {"_target_": "skillstack.Discrete", "size": 4}
     assert skill["objectives"]["dads"]["std"] == {"start": 6, "end": 2, "steps": 4000}
 

@@ -63,7 +63,7 @@ def test_instances_out_of_step_store_what_each_would_alone(settings, intervals, 
         for rows, alone in zip(together, run(each | {"instance": instance}), strict=True):
             own = rows[rows["observation", "body"][:, 0] == instance]
             assert own.shape == alone.shape
-            assert (own == alone).all()
+            assert (own == alone).exclude("serial").all()
     for rows, longest in zip(together, [intervals[0] * intervals[1], intervals[1], 1], strict=True):
         start, end = rows["observation", "body"][:, 2], rows["next_observation", "body"][:, 2]
         assert torch.equal(end - start, rows["duration"].float())

@@ -4,6 +4,7 @@ defaults:
   - skills_ppo
   - _self_
 
+steps: 1200000
 env:
   kwargs:
     gear: 150
@@ -12,3 +13,7 @@ levels:
   skill:
     learner:
       initial_std: 0.3
+    objectives:
+      dads:
+        std: 4.0
+        offset: 1.0  # so that a flip costs more than any skill loses by staying up
