@@ -47,7 +47,9 @@ def print_table(label: str, rows: Mapping[int, Row], columns: Sequence[str]) -> 
     print("|", " | ".join([label, *columns]), "|")
     print("|---" * (len(columns) + 1) + "|")
     for key, row in rows.items():
-        print("|", " | ".join([str(key), *(f"{round(row[name], 2):.10g}" for name in columns)]), "|")
+        print(
+            "|", " | ".join([str(key), *(f"{round(row[name], 2):.10g}" for name in columns)]), "|"
+        )
 
 
 def measure_skills(description: str | None, name: str, *overrides: str) -> None:

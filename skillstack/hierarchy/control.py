@@ -103,7 +103,7 @@ class Control:
                 decision = level.act(seen, carry.command[ids], carry.memory[ids], self.training)
                 carry.begin_decision(ids, seen, decision)
             command = carry.action
-        return command
+        return self.levels[-1].action_scale * command
 
     def advance(self, step: Step) -> None:
         """End the bottom level's decisions, and those above it as far as control is released."""

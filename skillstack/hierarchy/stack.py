@@ -12,6 +12,7 @@ from skillstack.errors import SkillstackError, located
 from skillstack.levels.interface import Interface
 from skillstack.levels.level import Level, check_name
 from skillstack.levels.part import Metrics
+from skillstack.spaces import Box
 
 
 class Hierarchy(nn.Module):
@@ -32,7 +33,10 @@ class Hierarchy(nn.Module):
                 check_name(name)
                 if below.action.size == 0:
                     raise SkillstackError("The level below takes no command.")
+                scalable = not built and isinstance(below.action, Box)
                 built[name] = levels[name](below)
+                if built[name].action_scale != 1 and not scalable:
+                    raise SkillstackError("action_scale is for a bottom level with Box actions.")
             below = replace(built[name].offers, observations=spaces.groups)
         ordered = nn.ModuleDict({name: built[name] for name in levels})
         self.levels = cast(Mapping[str, Level], ordered)

@@ -14,6 +14,7 @@ from skillstack.errors import (
     SkillstackError,
     check_counts,
     check_fractions,
+    check_positive,
     check_switches,
     located,
 )
@@ -60,6 +61,7 @@ class Level(Resumable):
         objectives: Mapping[str, Callable[[Interface], Objective]],
         command: Space | None = None,
         discount: float = 0.99,
+        action_scale: float = 1.0,
         control_interval: int | None = None,
         termination_probability: float = 0.0,
         replay_capacity: int = 300_000,
@@ -70,6 +72,8 @@ class Level(Resumable):
         explore = not frozen if explore is None else explore
         check_fractions(discount=discount, termination_probability=termination_probability)
         check_switches(frozen=frozen, explore=explore)
+        check_positive(action_scale=action_scale)
+        check_fractions(action_scale=action_scale)
         if control_interval is not None:
             check_counts(control_interval=control_interval)
         if not objectives:
@@ -81,7 +85,7 @@ class Level(Resumable):
             discount=discount,
             replay_capacity=replay_capacity,
         )
-        self.control_interval = control_interval
+        self.action_scale, self.control_interval = action_scale, control_interval
         self.termination_probability = termination_probability
         self.frozen, self.explore = frozen, explore
 

@@ -18,7 +18,7 @@ from skillstack.runs.settings import Config, flatten, resolve_device
 from skillstack.runs.targets import refuse_foreign_code
 
 # What a level is, and so brings with it. The rest of its config says how a stack uses it.
-_IDENTITY = ("command", "learner", "objectives", "discount")
+_IDENTITY = ("command", "learner", "objectives", "discount", "action_scale")
 
 
 @dataclass(frozen=True)

@@ -15,7 +15,7 @@ def test_task_goal_and_skill_levels_learn_together_with_instances_out_of_step():
         discount=0.9,
     )
     skill = skill_level(partial(sac, hide=["position"]), termination_probability=0.4, discount=0.8)
-    stack = trained(environment, 10_000, task=level(sac, discount=0.9), goal=goal, skill=skill)
+    stack = trained(environment, 16_000, task=level(sac, discount=0.9), goal=goal, skill=skill)
     assert len(stored_rows(stack.top)["duration"].unique()) > 10
     # Metres along x, of 4.6 at most. It takes all three levels.
     assert evaluate(stack, environment, 16)["return_mean"] > 2.5

@@ -1,12 +1,21 @@
 from functools import partial
 
+import numpy as np
 import pytest
 import torch
 
-from skillstack import Box, Hierarchy, SkillstackError, Task, Trainer
+from skillstack import (
+    Box,
+    Hierarchy,
+    Policy,
+    SkillstackError,
+    Task,
+    Trainer,
+    make_environment,
+)
 from skillstack.levels.level import expected_decisions
 from tests.environments import clocks
-from tests.parts import level, stored_rows, tiny_tdmpc2, trained
+from tests.parts import Obedient, level, stored_rows, tiny_tdmpc2, trained
 
 
 @pytest.mark.parametrize(
@@ -51,6 +60,22 @@ def test_exploring_is_a_switch_apart_from_freezing(explore):
     actions = stack.top.act(observation, torch.zeros(2, 0), torch.zeros(2, 1, 1), True).action
     assert (actions[0] != actions[1]) == explore
     assert len(stack.top.replay) == 0
+
+
+def test_action_scale_narrows_what_the_environment_gets_and_not_what_is_stored():
+    environment = make_environment("Mimic-v0", 1)  # its actions run from 10 to 30
+    stack = trained(environment, 1, only=level(Obedient, command=Box(1), action_scale=0.25))
+    assert stored_rows(stack.top)["action"] == stored_rows(stack.top)["command"]
+    actions = Policy(stack).act(np.zeros((2, 1)), command=[[-1], [1]])
+    assert actions.tolist() == [[17.5], [22.5]]
+
+
+def test_action_scale_is_refused_where_it_would_make_no_valid_action():
+    scaled, low = level(action_scale=0.5), level(command=Box(1))
+    discrete = make_environment("Mimic-v0", 1, kwargs={"discrete": True})
+    for spaces, below in [(discrete.spaces, {}), (clocks({}).spaces, {"low": low})]:
+        with pytest.raises(SkillstackError, match=r"levels\.top: action_scale is for a bottom"):
+            Hierarchy(spaces, {"top": scaled} | below)
 
 
 def test_a_level_above_one_without_commands_is_refused():

@@ -15,6 +15,7 @@ levels:
     replay_capacity: 20000
     objectives:
       dads:
-        std: 2.0
+        std: 3.0
+        learning_rate: 1.0e-4  # a slow model keeps each skill's direction from wandering
         updates_per_step: 0.002
         recent_rows: 8192

@@ -5,5 +5,5 @@ defaults:
 width: 128
 rollout_size: 4096
 epochs: 4
-minibatch_size: 512
 gae_lambda: 0.9
+entropy_weight: 0.003

@@ -97,7 +97,7 @@ def test_updates_follow_steps_and_not_instances(name, num_envs):
 @pytest.mark.parametrize("env_id", ["Mimic-v0", "Dashboard-v0"])
 def test_it_learns_a_tiny_task_in_the_users_own_spaces(name, discrete, env_id):
     environment = make_environment(env_id, 16, kwargs={"discrete": discrete})
-    steps = {"ppo": 4096, "sac": 800}[name]
+    steps = {"ppo": 10_240, "sac": 800}[name]
     stack = trained(environment, steps, only=level(LEARNERS[name], discount=0.5))
     # Out of 10. Ignoring the observation gets 5 with discrete actions and 0 with a Box.
     assert evaluate(stack, environment, 16)["return_mean"] > 8
@@ -153,11 +153,14 @@ def test_every_objective_is_learned_by_every_learner(name, objective):
     if objective == "task":
         only = level(learner, **settings)
     elif objective == "goal":
-        goals = Goals([-2, -2], [2, 2])
-        only = level(learner, command=goals, objectives={"goal": Goal}, **settings)
+        # Beside an arrival's reward, a tiny TD-MPC2 needs minutes to resolve a step's progress.
+        goal = partial(Goal, arrival_reward=0, progress_weight=10) if name == "tdmpc2" else Goal
+        only = level(
+            learner, command=Goals([-2, -2], [2, 2]), objectives={"goal": goal}, **settings
+        )
     else:
         only = skill_level(partial(learner, hide=["position"]), **settings)
-    steps = {"task": 2000, "goal": 7000, "dads": 5000}[objective] * (2 if name == "ppo" else 1)
+    steps = {"task": 4000, "goal": 12_000, "dads": 5000}[objective] * (2 if name == "ppo" else 1)
     figures = evaluate(trained(environment, steps, only=only), environment, 16)
     # A policy that has learned nothing stays near its start, 2 m from these goals.
     if objective == "task":

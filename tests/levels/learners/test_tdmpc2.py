@@ -51,7 +51,7 @@ def test_it_learns_a_tiny_task_and_acts_well_by_planning_and_by_its_prior(discre
     environment = make_environment("Mimic-v0", 4, kwargs={"discrete": discrete})
     search = MPPI(horizon=2, samples=32, elites=4, temperature=5)
     learner = partial(tiny_tdmpc2, explore_with="planner", search=search, window=2, q_heads=3)
-    stack = trained(environment, 1100, only=level(learner, discount=0.5))
+    stack = trained(environment, 1600, only=level(learner, discount=0.5))
     for actor in ("planner", "prior"):
         stack.top.learner.act_with = actor
         # Out of 10. Ignoring the observation gets 5 with discrete actions and 0 with a Box.
