@@ -32,7 +32,7 @@ tiny_sac = partial(
     target_rate=0.2,
     warmup_steps=100,
     updates_per_step=0.25,
-    initial_temperature=0.01,
+    initial_temperature=0.05,
 )
 LEARNERS = {"tdmpc2": tiny_tdmpc2, "ppo": tiny_ppo, "sac": tiny_sac}
 

@@ -33,7 +33,8 @@ def test_a_stack_can_be_built_in_plain_python(capsys):
 
 
 def test_stable_baselines3_learns_on_top_of_skills():
-    train("runs/point_skills", "experiment=point_skills", "steps=4000")
+    quick = ["steps=20000", "levels.skill.learner.warmup_steps=1000", "evaluation.count=0"]
+    train("runs/point_skills", "experiment=skills_sac", "env.id=skillstack/PointMass-v0", *quick)
     (_, program), names = blocks("python", "docs/usage.md"), {}
     exec(program, names)
     env, model, reached = names["env"], names["model"], 0

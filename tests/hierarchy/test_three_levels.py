@@ -6,7 +6,7 @@ from tests.parts import level, skill_level, stored_rows, tiny_sac, trained
 
 def test_task_goal_and_skill_levels_learn_together_with_instances_out_of_step():
     environment = make_environment("skillstack/PointMass-v0", 32)
-    sac = partial(tiny_sac, updates_per_step=1 / 32)
+    sac = partial(tiny_sac, updates_per_step=1 / 32, initial_temperature=0.01)
     goal = level(
         partial(sac, observations=["body", "position"]),
         command=Goals([-5, -5], [5, 5]),

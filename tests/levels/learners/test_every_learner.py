@@ -148,7 +148,9 @@ def test_a_saved_level_learns_on_exactly_as_the_original(name, tmp_path):
 @pytest.mark.parametrize("objective", ["task", "goal", "dads"])
 def test_every_objective_is_learned_by_every_learner(name, objective):
     environment = make_environment("skillstack/PointMass-v0", 32)
-    learner = partial(LEARNERS[name], **{} if name == "ppo" else {"updates_per_step": 1 / 16})
+    pace = {"updates_per_step": 1 / 16}
+    tuning = {"ppo": {}, "sac": pace | {"initial_temperature": 0.01}, "tdmpc2": pace}
+    learner = partial(LEARNERS[name], **tuning[name])
     settings = {"discount": 0.8, "termination_probability": 0.05}
     if objective == "task":
         only = level(learner, **settings)
