@@ -23,7 +23,7 @@ FLAT = [
     f"evaluation.episodes={MAZE.evaluation.episodes}",
     "evaluation.count=0",
 ]
-# SAC's default ratio is for runs a fiftieth as long. These are the settings of skills_sac.
+# SAC's default ratio is for far shorter runs. These are the settings of skills_sac.
 FLAT_SETTINGS = {"ppo": [], "sac": ["learner@levels.task.learner=sac_skills"]}
 
 

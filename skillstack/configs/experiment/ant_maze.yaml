@@ -24,8 +24,8 @@ levels:
     discount: 0.995
     learner:
       observations: [position, goal]
-      warmup_steps: 40000
-      updates_per_step: 0.02
+      warmup_steps: 25000
+      updates_per_step: 0.06
       batch_size: 256
       learning_rate: 1.0e-3
       initial_temperature: 0.01
