@@ -22,14 +22,17 @@ if TYPE_CHECKING:
     from skillstack.levels.learners.sac import SAC
     from skillstack.levels.learners.tdmpc2 import TDMPC2
     from skillstack.levels.level import Level
+    from skillstack.levels.objectives.amp import AMP
     from skillstack.levels.objectives.dads import DADS
     from skillstack.levels.objectives.goal import Goal
     from skillstack.levels.objectives.task import Task
+    from skillstack.levels.objectives.track import Track
     from skillstack.runs.loading import load
     from skillstack.spaces import Box, Discrete, Goals, Sphere
     from skillstack.world_models.search import MPPI
 
 _HOMES = {
+    "AMP": "levels.objectives.amp",
     "Box": "spaces",
     "DADS": "levels.objectives.dads",
     "Discrete": "spaces",
@@ -50,6 +53,7 @@ _HOMES = {
     "Sphere": "spaces",
     "TDMPC2": "levels.learners.tdmpc2",
     "Task": "levels.objectives.task",
+    "Track": "levels.objectives.track",
     "Trainer": "hierarchy.trainer",
     "evaluate": "hierarchy.evaluation",
     "load": "runs.loading",
@@ -57,6 +61,7 @@ _HOMES = {
 }
 
 __all__ = [
+    "AMP",
     "DADS",
     "MPPI",
     "PPO",
@@ -77,6 +82,7 @@ __all__ = [
     "SkillstackError",
     "Sphere",
     "Task",
+    "Track",
     "Trainer",
     "evaluate",
     "load",

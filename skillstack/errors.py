@@ -2,7 +2,7 @@
 
 import difflib
 import math
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from numbers import Integral, Real
 from typing import Any
@@ -52,6 +52,16 @@ def check_switches(**values: Any) -> None:
     for name, value in values.items():
         if not isinstance(value, bool):
             raise SkillstackError(f"{name} must be true or false, not {value!r}.")
+
+
+def check_keys(prefix: str, section: Any, known: Collection[str]) -> None:
+    if not isinstance(section, Mapping):
+        raise SkillstackError(f"{prefix[:-1]} must be a mapping, not {section!r}.")
+    for key in section:
+        if key not in known:
+            raise SkillstackError(
+                f"Unknown config key '{prefix}{key}'.{suggestion(str(key), known)}"
+            )
 
 
 def _check(values: Mapping[str, Any], wanted: str, holds: Callable[[Any], bool]) -> None:

@@ -4,6 +4,7 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import torch
@@ -47,6 +48,13 @@ class Space(ABC):
                 f"A command for {self} is {self.size} finite numbers, not {command.tolist()}."
             )
         return command
+
+    def one_from_user(self, command: Any) -> Tensor:
+        """The vector for one command as it is typed in a config."""
+        try:
+            return self.from_user(torch.tensor(command, dtype=torch.float32)).reshape(self.size)
+        except (TypeError, ValueError, RuntimeError) as error:
+            raise SkillstackError(f"{command!r} is not one command for {self}.") from error
 
     def label(self, member: Tensor) -> str:
         return ", ".join(f"{round(value, 2) + 0.0:.2f}" for value in member.tolist())

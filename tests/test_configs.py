@@ -24,7 +24,7 @@ def defaults(constructor):
 @pytest.mark.parametrize(
     "name",
     [f"learner/{name}" for name in ("tdmpc2", "planner", "ppo", "sac")]
-    + [f"objective/{name}" for name in ("dads", "goal", "task")],
+    + [f"objective/{name}" for name in ("amp", "dads", "goal", "task", "track")],
 )
 def test_a_parts_config_lists_its_constructors_defaults(name):
     part = instantiate(packaged(name), _convert_="all")

@@ -28,6 +28,14 @@ def _parser() -> argparse.ArgumentParser:
     evaluate.add_argument("--seed", type=int, default=0, metavar="S")
     evaluate.add_argument("--json", action="store_true", help="print one JSON object")
     play.add_argument("--out", type=Path, metavar="DIR", help="default: RUN/play")
+    motion = commands.add_parser("motion", help="say what is read from clips, and draw previews")
+    motion.add_argument("clips", metavar="CLIP", nargs="+", help="a BVH file, or a folder of them")
+    motion.add_argument("--json", action="store_true", help="print one JSON object")
+    motion.add_argument("--env", default="skillstack/Walker-v0", metavar="ID", help="the body")
+    motion.add_argument("--joint-map", metavar="FILE", help="for a body or skeleton of your own")
+    motion.add_argument(
+        "--out", type=Path, default="runs/motions", metavar="DIR", help="default: %(default)s"
+    )
     return parser
 
 

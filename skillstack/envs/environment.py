@@ -52,12 +52,19 @@ class Environment:
         mode = getattr(vector.unwrapped, "autoreset_mode", vector.metadata.get("autoreset_mode"))
         self._mode = AutoresetMode(mode or AutoresetMode.NEXT_STEP)
         self._resetting = torch.zeros(self.num_envs, dtype=torch.bool)
+        # The instances whose latest observation is the first of an episode.
+        self.fresh = torch.zeros(self.num_envs, dtype=torch.bool)
 
     def reset(self, seed: int) -> dict[str, Tensor]:
         # Gymnasium gives instance i seed + i: unhashed, neighbouring seeds would share streams.
         first = int(np.random.SeedSequence(seed).generate_state(1)[0] >> 1)
-        self._resetting = torch.zeros_like(self._resetting)
+        self._resetting, self.fresh = torch.zeros_like(self.fresh), torch.ones_like(self.fresh)
         return self._groups(self.vector.reset(seed=first)[0])
+
+    def restart(self, instances: Tensor) -> dict[str, Tensor]:
+        """Begin a new episode where the mask `instances` says, and observe every instance."""
+        self.fresh = self.fresh | instances
+        return self._groups(self.vector.reset(options={"reset_mask": instances.numpy()})[0])
 
     def step(self, actions: Tensor) -> Step:
         native, rewards, terminations, truncations, info = self.vector.step(
@@ -76,13 +83,14 @@ class Environment:
         terminated, truncated = (torch.tensor(each).bool() for each in (terminations, truncations))
         ended, success = terminated | truncated, self._success(info)
 
+        self.fresh = ended
         if self._mode == AutoresetMode.NEXT_STEP:
-            self._resetting = ended
+            self._resetting, self.fresh = ended, ~moved
         elif ended.any() and self._mode == AutoresetMode.SAME_STEP:
             outcome = self._groups(self._with_final(native, info["final_obs"], ended))
             success = torch.where(ended, self._success(info.get("final_info", {})), success)
         elif ended.any():
-            observation = self._groups(self.vector.reset(options={"reset_mask": ended.numpy()})[0])
+            observation = self.restart(ended)
         return Step(
             outcome, reward * moved, terminated, truncated, success & moved, moved, observation
         )

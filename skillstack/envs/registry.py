@@ -1,5 +1,7 @@
 """The ids of the bundled environments. Registering imports none of them."""
 
+from typing import Any
+
 import gymnasium
 
 
@@ -9,11 +11,17 @@ def register_environments() -> None:
     gymnasium.register(
         "skillstack/PointGoal-v0", point, max_episode_steps=100, kwargs={"goal_radius": 3.0}
     )
-    for name, steps, goal_radius in [("Ant", 200, None), ("AntGoal", 400, 5.0)]:
+    bodies: list[tuple[str, str, int, dict[str, Any]]] = [
+        ("Ant", "Ant", 200, {"goal_radius": None}),
+        ("AntGoal", "Ant", 400, {"goal_radius": 5.0}),
+        ("Walker", "Walker", 300, {}),
+        ("WalkerPacer", "Walker", 300, {"pacer": True}),
+    ]
+    for name, body, steps, kwargs in bodies:
         gymnasium.register(
             f"skillstack/{name}-v0",
-            "skillstack.envs.ant:Ant",
-            vector_entry_point="skillstack.envs.ant:BatchedAnt",
+            f"skillstack.envs.{body.lower()}:{body}",
+            vector_entry_point=f"skillstack.envs.{body.lower()}:Batched{body}",
             max_episode_steps=steps,
-            kwargs={"goal_radius": goal_radius},
+            kwargs=kwargs,
         )

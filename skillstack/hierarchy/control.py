@@ -19,7 +19,13 @@ ABOVE_TOP = -1
 class Carry:
     """What changes within an episode, for one level. Each tensor has a row for each instance."""
 
-    def __init__(self, level: Level, instances: int):
+    def __init__(self, level: Level, instances: int, training: bool):
+        # Since the episode began, for each objective that keeps a tally:
+        self.tallies = {
+            name: {key: value.new_zeros(instances, *value.shape) for key, value in blank.items()}
+            for name, objective in level.objectives.items()
+            if training and not level.frozen and (blank := objective.blank_tally())
+        }
         # Since the command began:
         self.command = torch.zeros(instances, level.interface.command.size)
         self.decisions = torch.zeros(instances, dtype=torch.long)
@@ -34,6 +40,11 @@ class Carry:
         self.duration = torch.zeros(instances, dtype=torch.long)
         self.success = torch.zeros(instances, dtype=torch.bool)
         self._discount = level.interface.discount
+
+    def end_episode(self, ended: Tensor) -> None:
+        for tally in self.tallies.values():
+            for values in tally.values():
+                values[ended] = 0
 
     def begin_command(self, ids: Tensor, command: Tensor) -> None:
         self.command[ids], self.memory[ids] = command, self._blank_memory
@@ -83,7 +94,7 @@ class Control:
 
     def __init__(self, levels: Iterable[Level], instances: int, training: bool):
         self.levels, self.training = list(levels), training
-        self.carries = [Carry(level, instances) for level in self.levels]
+        self.carries = [Carry(level, instances, training) for level in self.levels]
         self.turn = torch.full((instances,), ABOVE_TOP)
 
     def restart(self, instances: Tensor) -> None:
@@ -105,8 +116,11 @@ class Control:
             command = carry.action
         return self.levels[-1].action_scale * command
 
-    def advance(self, step: Step) -> None:
-        """End the bottom level's decisions, and those above it as far as control is released."""
+    def advance(self, step: Step) -> Step:
+        """End the bottom level's decisions, and those above it as far as control is released.
+
+        Returns `step` with the episodes that objectives have terminated.
+        """
         for carry in self.carries:
             carry.accumulate(step)
         self.turn[:] = len(self.levels) - 1
@@ -116,10 +130,17 @@ class Control:
             if not len(ids):
                 break
             rows = carry.rows(ids, step)
+            if carry.tallies:
+                rows["terminated"] |= level.follow(rows, ids, carry.tallies)
+                terminated = step.terminated.index_put((ids,), rows["terminated"])
+                step = step._replace(terminated=terminated)
             rows["released"] = level.releases(rows, carry.decisions[ids])
             if self.training:
                 carry.previous_row[ids] = level.store(rows, carry.previous_row[ids])
             self.turn[ids[rows["released"]]] = depth - 1
+        for carry in self.carries:
+            carry.end_episode(step.ended)
+        return step
 
 
 def _where(mask: Tensor) -> Tensor:

@@ -6,12 +6,14 @@ from dataclasses import dataclass
 
 import torch
 from torch import Tensor
+from torch.utils.data import default_collate
 
 from skillstack.envs.environment import Environment
 from skillstack.errors import check_counts
 from skillstack.hierarchy.control import Control
 from skillstack.hierarchy.randomness import derive_seed, seeded
 from skillstack.hierarchy.stack import Hierarchy
+from skillstack.levels.objectives.objective import Outcomes
 from skillstack.networks.blocks import join
 
 DEFAULT_MAX_STEPS = 1000
@@ -22,8 +24,10 @@ class Episode:
     command: Tensor  # the top level's, held throughout
     rewards: Tensor  # [length]
     success: bool | None  # None if the environment does not report it
+    terminated: bool
     first: dict[str, Tensor]
     last: dict[str, Tensor]
+    mean: dict[str, Tensor]  # of the observations after each step
     path: Tensor  # [length + 1, size]: the `path_groups`
 
 
@@ -88,7 +92,8 @@ def _round(
     first = observation = environment.reset(seed)
     last = {name: values.clone() for name, values in first.items()}
     running, success = torch.ones(instances, dtype=torch.bool), torch.zeros(instances).bool()
-    lengths = torch.zeros(instances, dtype=torch.long)
+    lengths, terminated = torch.zeros(instances, dtype=torch.long), torch.zeros_like(running)
+    sums = {name: torch.zeros_like(values) for name, values in first.items()}
 
     def position() -> Tensor:
         return join(last, tracked) if tracked else torch.zeros(instances, 0)
@@ -103,10 +108,12 @@ def _round(
         observation = step.observation
         for name, values in last.items():
             values[running] = step.outcome[name][running]
+            sums[name][running] += values[running]
         rewards.append(step.reward)
         positions.append(position())
         lengths += running
         success |= step.success & running
+        terminated |= step.terminated & running
         running = running & ~step.ended
 
     all_rewards, paths = torch.stack(rewards, dim=1), torch.stack(positions, dim=1)
@@ -115,8 +122,10 @@ def _round(
             command=commands[index],
             rewards=all_rewards[index, :length],
             success=bool(success[index]) if environment.reports_success else None,
+            terminated=bool(terminated[index]),
             first={name: values[index] for name, values in first.items()},
             last={name: values[index] for name, values in last.items()},
+            mean={name: values[index] / length for name, values in sums.items()},
             path=paths[index, : length + 1],
         )
         for index, length in enumerate(lengths.tolist())
@@ -130,13 +139,12 @@ def summarize(stack: Hierarchy, episodes: list[Episode]) -> dict[str, float]:
         "return_mean": returns.mean().item(),
         "return_std": returns.std(correction=0).item(),
         "length_mean": sum(len(episode.rewards) for episode in episodes) / len(episodes),
+        "termination_rate": sum(episode.terminated for episode in episodes) / len(episodes),
     }
     if any(episode.success is not None for episode in episodes):
         figures["success_rate"] = sum(bool(episode.success) for episode in episodes) / len(episodes)
-    groups = episodes[0].first
-    first = {name: torch.stack([episode.first[name] for episode in episodes]) for name in groups}
-    last = {name: torch.stack([episode.last[name] for episode in episodes]) for name in groups}
-    commands = torch.stack([episode.command for episode in episodes])
+    each = [Outcomes(e.first, e.last, e.mean, e.command) for e in episodes]
+    outcomes = default_collate(each)
     for objective in stack.top.objectives.values():
-        figures |= objective.summarize(first, last, commands)
+        figures |= objective.summarize(outcomes)
     return figures

@@ -11,7 +11,9 @@ from skillstack.envs.spaces import EnvSpaces
 from skillstack.errors import SkillstackError, located
 from skillstack.levels.interface import Interface
 from skillstack.levels.level import Level, check_name
+from skillstack.levels.objectives.objective import Objective
 from skillstack.levels.part import Metrics
+from skillstack.motion.reference import Reference
 from skillstack.spaces import Box
 
 
@@ -49,12 +51,27 @@ class Hierarchy(nn.Module):
     def device(self) -> torch.device:
         return self.top.age.device
 
+    @property
+    def reference(self) -> Reference | None:
+        """The motions that the stack imitates, if any."""
+        objectives = (each for level in self.levels.values() for each in level.objectives.values())
+        return next((each.reference for each in objectives if hasattr(each, "reference")), None)
+
     def learn(self, steps: int) -> Metrics:
         metrics: Metrics = {}
         for name, level in self.levels.items():
             with located(f"levels.{name}"):
                 metrics |= {f"{name}/{key}": value for key, value in level.learn(steps).items()}
         return metrics
+
+    def objectives_in_training(self) -> dict[str, Objective]:
+        """By their keys in the config."""
+        return {
+            f"levels.{level_name}.objectives.{name}": objective
+            for level_name, level in self.levels.items()
+            for name, objective in level.objectives.items()
+            if not level.frozen
+        }
 
     def concerns(self) -> list[str]:
         """What the objectives of the levels that are learning would warn the user of."""

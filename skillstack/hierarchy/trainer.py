@@ -1,8 +1,12 @@
 """Acting and learning, step by step."""
 
+from functools import cached_property
+
 import torch
+from torch import Tensor
 
 from skillstack.envs.environment import Environment
+from skillstack.envs.puppet import Puppet
 from skillstack.errors import located
 from skillstack.hierarchy.control import Control
 from skillstack.hierarchy.stack import Hierarchy
@@ -15,7 +19,11 @@ class Trainer:
     def __init__(self, stack: Hierarchy, environment: Environment, seed: int = 0):
         self.stack, self.environment = stack, environment
         self._control = Control(stack.levels.values(), environment.num_envs, training=True)
-        self._observation = environment.reset(seed)
+        self._objectives = stack.objectives_in_training()
+        for key, objective in self._objectives.items():
+            with located(key):
+                objective.prepare(lambda: self._puppet)
+        self._observation = self._with_starts(environment.reset(seed))
         self._returns, self._lengths, self._successes = torch.zeros(3, environment.num_envs)
 
     def run(self, steps: int) -> None:
@@ -26,9 +34,11 @@ class Trainer:
 
     def step(self) -> Metrics:
         """Step every instance once and learn. `episode/...` has a value for each one that ended."""
-        step = self.environment.step(self._control.decide(self._observation))
-        self._control.advance(step)
-        self._observation = step.observation
+        given = self.environment.step(self._control.decide(self._observation))
+        step = self._control.advance(given)
+        cut = step.ended & ~given.ended  # by an objective
+        observation = self.environment.restart(cut) if cut.any() else step.observation
+        self._observation = self._with_starts(observation)
         with located(f"At environment step {self.environment.steps}"):
             metrics = self.stack.learn(int(step.moved.sum()))
 
@@ -42,3 +52,18 @@ class Trainer:
                 metrics["episode/success"] = self._successes[ended]
             self._returns[ended] = self._lengths[ended] = self._successes[ended] = 0
         return metrics
+
+    def _with_starts(self, observation: dict[str, Tensor]) -> dict[str, Tensor]:
+        """Let objectives choose the states in which new episodes start."""
+        fresh = self.environment.fresh.nonzero()[:, 0]
+        for objective in self._objectives.values():
+            if len(fresh) and (starts := objective.starts(len(fresh))):
+                chosen, qpos, qvel = starts
+                ids, fresh = fresh[chosen], fresh[~chosen]
+                self._puppet.pose(ids.numpy(), qpos[chosen].numpy(), qvel[chosen].numpy())
+                observation = self._puppet.observe()
+        return observation
+
+    @cached_property
+    def _puppet(self) -> Puppet:
+        return Puppet(self.environment)

@@ -7,7 +7,7 @@ from tensordict import TensorDict
 from torch import Tensor
 
 from skillstack.errors import SkillstackError, suggestion
-from skillstack.spaces import Box, Space
+from skillstack.spaces import Box, Goals, Space
 from skillstack.world_models.skill_model import SkillModel
 
 
@@ -48,6 +48,19 @@ class Interface:
                 )
         shown = sorted(set(chosen).difference(hide or ())) or chosen
         return {name: self.observations[name] for name in shown}
+
+    def goals_for(self, features: Mapping[str, int]) -> Goals:
+        """The command space, for an objective whose commands are values of `features`."""
+        if not isinstance(self.command, Goals):
+            raise SkillstackError(
+                f"This objective needs a level whose command space is Goals, not {self.command}."
+            )
+        if self.command.size != sum(features.values()):
+            raise SkillstackError(
+                f"Goals have {self.command.size} entries, but the features "
+                f"({', '.join(features)}) have {sum(features.values())}."
+            )
+        return self.command
 
     def actor_critic_groups(
         self, names: Iterable[str] | None, hide: Iterable[str], privileged: Iterable[str]

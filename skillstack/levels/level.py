@@ -20,7 +20,7 @@ from skillstack.errors import (
 )
 from skillstack.levels.interface import Interface
 from skillstack.levels.learners.learner import Decision, Learner
-from skillstack.levels.objectives.objective import Objective
+from skillstack.levels.objectives.objective import Objective, Tally
 from skillstack.levels.part import Metrics, Part
 from skillstack.levels.replay import Replay
 from skillstack.networks.blocks import Groups
@@ -144,6 +144,18 @@ class Level(Resumable):
         action, memory, notes = self.learner.act(inputs, command.to(device), memory, explore)
         stored = training and not self.frozen
         return Decision(action.cpu(), memory, {key: notes[key].cpu() for key in notes if stored})
+
+    @torch.no_grad()
+    def follow(self, rows: TensorDict, ids: Tensor, tallies: Mapping[str, Tally]) -> Tensor:
+        """Update the objectives' tallies of instances `ids`. True where one ends the episode."""
+        ends = torch.zeros_like(rows["terminated"])
+        for name, tally in tallies.items():
+            before = {key: values[ids] for key, values in tally.items()}
+            after, ended = self.objectives[name].follow(rows, before)
+            for key, values in after.items():
+                tally[key][ids] = values
+            ends |= ended
+        return ends
 
     def releases(self, rows: TensorDict, decisions: Tensor) -> Tensor:
         """Whether each row, the last of `decisions` under its command, gives control back."""

@@ -39,7 +39,7 @@ def episodes_figure(stack: Hierarchy, episodes: list[Episode], until: int | None
             axes.plot(*goal[:, None], color=colour, marker="*", markersize=12, markeredgecolor="k")
 
     axes.grid(alpha=0.3)
-    each = f", one {_command_name(space)} each" if space.size else ""
+    each = f", one {command_name(space)} each" if space.size else ""
     axes.set_title(f"{len(episodes)} episodes{each}")
     # Group names are the user's, and a dollar sign in one is not mathematics.
     labels = [f"change in {name}[{index}]" for index in range(2)]
@@ -54,8 +54,8 @@ def episodes_figure(stack: Hierarchy, episodes: list[Episode], until: int | None
     return figure
 
 
-def _command_name(space: Space) -> str:
-    return "goal" if isinstance(space, Goals) else "skill"
+def command_name(space: Space) -> str:
+    return "command" if isinstance(space, Goals) else "skill"
 
 
 def _colour(space: Space, command: torch.Tensor, share: float) -> Colour:
@@ -80,5 +80,5 @@ def _draw_key(axes: Axes, space: Space, episodes: list[Episode]) -> None:
     commands = torch.stack([episode.command for episode in episodes])
     colours = [_colour(space, command, 0) for command in commands]
     key.scatter(commands[:, 0], commands[:, 1], s=12, c=colours)
-    key.text(0, 0, _command_name(space), ha="center", va="center", fontsize=8)
+    key.text(0, 0, command_name(space), ha="center", va="center", fontsize=8)
     key.set(xticks=[], yticks=[])

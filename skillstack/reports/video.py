@@ -1,6 +1,8 @@
 """Videos of episodes: the environment's own pictures side by side, or the plot being drawn."""
 
+import itertools
 import math
+from collections.abc import Callable, Sequence
 from contextlib import closing
 from pathlib import Path
 from typing import Any
@@ -14,7 +16,7 @@ from skillstack.envs.environment import Environment
 from skillstack.errors import SkillstackError
 from skillstack.hierarchy.evaluation import Episode, run_episodes
 from skillstack.hierarchy.stack import Hierarchy
-from skillstack.reports.figures import episodes_figure
+from skillstack.reports.figures import command_name, episodes_figure
 
 TILE_SIZE, COLUMNS = 240, 4
 FILM_RATE = 10  # frames a second, at about the environment's own speed
@@ -43,24 +45,37 @@ class Video:
             self._encoder.close()
 
 
-def film(stack: Hierarchy, environment: Environment, path: Path, max_steps: int | None) -> None:
-    """One episode of each instance of `environment`, which must render to arrays."""
+def film(
+    stack: Hierarchy,
+    environment: Environment,
+    path: Path,
+    max_steps: int | None,
+    references: Callable[[int], Sequence[Any]] = lambda step: (),
+) -> None:
+    """One episode of each instance of `environment`, which must render to arrays.
+
+    references: the pictures to show before the instances', at each step.
+    """
     count, space = environment.num_envs, stack.top.interface.command
     steps_per_second = environment.vector.metadata.get("render_fps") or 30
-    stride, columns = math.ceil(steps_per_second / FILM_RATE), min(count, COLUMNS)
-    sheet = Image.new("RGB", (columns * TILE_SIZE, math.ceil(count / columns) * TILE_SIZE))
-    step = 0
+    tiles = count + len(references(0))
+    stride, columns = math.ceil(steps_per_second / FILM_RATE), min(tiles, COLUMNS)
+    sheet = Image.new("RGB", (columns * TILE_SIZE, math.ceil(tiles / columns) * TILE_SIZE))
+    steps = itertools.count()
+
+    def paste(index: int, picture: Any, label: str) -> None:
+        corner = (index % columns * TILE_SIZE, index // columns * TILE_SIZE)
+        sheet.paste(_tile(np.asarray(picture), label), corner)
 
     def watch(commands: Tensor, running: Tensor) -> None:
-        nonlocal step
-        step += 1
-        if (step - 1) % stride:
+        if (step := next(steps)) % stride:
             return
+        for index, picture in enumerate(references(step)):
+            paste(index, picture, "reference")
         for index, picture in enumerate(environment.vector.render() or ()):
             if running[index]:  # a finished episode keeps its last picture
-                label = f"skill {space.label(commands[index])}" if space.size else ""
-                corner = (index % columns * TILE_SIZE, index // columns * TILE_SIZE)
-                sheet.paste(_tile(np.asarray(picture), label), corner)
+                label = f"{command_name(space)} {space.label(commands[index])}"
+                paste(tiles - count + index, picture, label if space.size else "")
         video.add(sheet)
 
     with closing(Video(path, steps_per_second / stride)) as video:

@@ -8,12 +8,12 @@ from typing import Any
 
 from skillstack.envs.environment import Environment, make_environment
 from skillstack.envs.spaces import EnvSpaces
-from skillstack.errors import SkillstackError
+from skillstack.errors import SkillstackError, check_keys
 from skillstack.hierarchy.stack import Hierarchy
 from skillstack.levels.interface import Interface
 from skillstack.levels.level import Level
 from skillstack.runs.folder import Checkpoint
-from skillstack.runs.settings import Config, check_keys
+from skillstack.runs.settings import Config
 from skillstack.runs.targets import instantiate
 
 

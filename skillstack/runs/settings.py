@@ -1,7 +1,7 @@
 """Checks on a run's config, as plain dictionaries. Constructors check their own arguments."""
 
 import re
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import torch
@@ -9,15 +9,18 @@ import torch
 from skillstack.errors import (
     SkillstackError,
     check_counts,
+    check_keys,
     check_positive,
     check_switches,
-    suggestion,
 )
 
 Config = dict[str, Any]
 
+# Experiments with a style pass these on to its objective, where a run stores them.
+SHORTHANDS = ("motions", "joint_map")
 _KEYS = {
-    "": "run_dir seed steps device threads trust checkpoint_seconds env evaluation stack levels",
+    "": "run_dir seed steps device threads trust checkpoint_seconds env evaluation stack levels "
+    + " ".join(SHORTHANDS),
     "env.": "id kwargs num_envs position groups",
     "evaluation.": "count episodes max_steps",
 }
@@ -37,6 +40,7 @@ def checked(config: Config) -> Config:
     """`config` with whole `steps`, and only the levels that its stack lists."""
     for prefix, keys in _KEYS.items():
         check_keys(prefix, config[prefix[:-1]] if prefix else config, keys.split())
+    config = {key: value for key, value in config.items() if key not in SHORTHANDS}
     steps, env, evaluation = config["steps"], config["env"], config["evaluation"]
     if isinstance(steps, float) and steps.is_integer():  # typed as 1e5
         steps = int(steps)
@@ -59,14 +63,6 @@ def checked(config: Config) -> Config:
                 f"stack names '{name}', but the levels are {', '.join(config['levels'])}."
             )
     return {**config, "steps": steps, "levels": {name: config["levels"][name] for name in stack}}
-
-
-def check_keys(prefix: str, section: Any, known: Collection[str]) -> None:
-    if not isinstance(section, Mapping):
-        raise SkillstackError(f"{prefix[:-1]} must be a mapping, not {section!r}.")
-    for key in section:
-        if key not in known:
-            raise SkillstackError(f"Unknown config key '{prefix}{key}'.{suggestion(key, known)}")
 
 
 def resolve_device(name: str | torch.device) -> torch.device:

@@ -1,20 +1,27 @@
-"""The plot and the video of a stored run."""
+"""The plots and the video of a stored run."""
 
-from contextlib import closing
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack, closing
 from pathlib import Path
+from typing import Any
 
+import numpy as np
 from gymnasium.error import DependencyNotInstalled
 
+from skillstack.envs.environment import Environment
+from skillstack.envs.puppet import Puppet
 from skillstack.errors import SkillstackError
-from skillstack.hierarchy.evaluation import Episode
+from skillstack.hierarchy.evaluation import Episode, run_episodes
+from skillstack.motion.joints import hinges
 from skillstack.reports.figures import episodes_figure
+from skillstack.reports.motions import style_figure
 from skillstack.reports.video import animate, film
 from skillstack.runs.building import build_environment
 from skillstack.runs.episodes import sample_episodes
 from skillstack.runs.loading import Run
 from skillstack.spaces import Discrete
 
-FILMED_EPISODES = 8
+FILMED_EPISODES, FILMED_CLIPS = 8, 2
 
 
 def write_plot(run: Run, path: Path) -> list[Episode]:
@@ -25,14 +32,57 @@ def write_plot(run: Run, path: Path) -> list[Episode]:
     return episodes
 
 
+def write_style(run: Run, path: Path) -> bool:
+    """The policy's joints beside the reference's. False if the stack imitates nothing."""
+    if (reference := run.stack.reference) is None:
+        return False
+    with closing(build_environment(run.config, FILMED_EPISODES)) as environment:
+        puppet, states = Puppet(environment), []
+        run_episodes(
+            run.stack,
+            environment,
+            FILMED_EPISODES,
+            max_steps=run.config["evaluation"]["max_steps"],
+            watch=lambda _, running: states.append([x[running.numpy()] for x in puppet.state()]),
+        )
+    qpos, qvel = map(np.concatenate, zip(*states, strict=True))
+    clips = reference.qpos.cpu().numpy(), reference.qvel.cpu().numpy()
+    style_figure((qpos, qvel), clips, hinges(puppet.model)).savefig(path, dpi=130)
+    return True
+
+
 def write_video(run: Run, episodes: list[Episode], path: Path) -> None:
     """Film new episodes or, if the environment draws nothing, animate the paths of `episodes`."""
-    count = min(len(episodes), FILMED_EPISODES)
-    with closing(build_environment(run.config, count, render=True)) as environment:
+    clips = run.stack.reference.examples(FILMED_CLIPS) if run.stack.reference else []
+    count = min(len(episodes), FILMED_EPISODES - len(clips))
+    with ExitStack() as opened:
+
+        def drawing(instances: int) -> Environment:
+            return opened.enter_context(closing(build_environment(run.config, instances, True)))
+
+        environment = drawing(count)
         if environment.vector.render_mode is None:
             animate(run.stack, episodes, path)
             return
+        references = _player(drawing(len(clips)), clips) if clips else lambda step: ()
         try:
-            film(run.stack, environment, path, run.config["evaluation"]["max_steps"])
+            film(run.stack, environment, path, run.config["evaluation"]["max_steps"], references)
         except DependencyNotInstalled as error:
             raise SkillstackError(str(error)) from error
+
+
+def _player(
+    environment: Environment, clips: list[tuple[np.ndarray, np.ndarray]]
+) -> Callable[[int], Sequence[Any]]:
+    """Pictures of each clip at a step, over and over."""
+    environment.reset(0)
+    puppet = Puppet(environment)
+
+    def pictures(step: int) -> Sequence[Any]:
+        qpos, qvel = (
+            np.stack([x[step % len(x)] for x in part]) for part in zip(*clips, strict=True)
+        )
+        puppet.set_state(np.arange(len(clips)), qpos, qvel)
+        return environment.vector.render() or ()
+
+    return pictures

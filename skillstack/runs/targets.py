@@ -7,8 +7,7 @@ from typing import Any
 import hydra.utils
 from hydra.errors import InstantiationException
 
-from skillstack.errors import SkillstackError, located
-from skillstack.runs.settings import check_keys
+from skillstack.errors import SkillstackError, check_keys, located
 
 # What a stored run may name without being trusted.
 OWN_TARGETS = {
@@ -24,9 +23,11 @@ OWN_TARGETS = {
         "Planner",
         "MPPI",
         "GoalDistance",
+        "AMP",
         "DADS",
         "Goal",
         "Task",
+        "Track",
     ]
 }
 

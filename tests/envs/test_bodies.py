@@ -8,15 +8,17 @@ from skillstack.envs.course import Course
 
 
 @pytest.mark.filterwarnings("ignore:.*infinity")
-@pytest.mark.parametrize("name", ["PointMass", "PointGoal", "Ant", "AntGoal"])
+@pytest.mark.parametrize(
+    "name", ["PointMass", "PointGoal", "Ant", "AntGoal", "Walker", "WalkerPacer"]
+)
 def test_gymnasium_accepts_it(name):
     check_env(gymnasium.make(f"skillstack/{name}-v0").unwrapped, skip_render_check=True)
 
 
-@pytest.mark.parametrize("env_id", ["skillstack/Ant-v0", "skillstack/AntGoal-v0"])
-def test_the_batched_ant_agrees_with_the_ordinary_one_across_resets(env_id):
+@pytest.mark.parametrize("name", ["Ant", "AntGoal", "Walker", "WalkerPacer"])
+def test_a_batched_body_agrees_with_the_ordinary_one_across_resets(name):
     batched, ordinary = (
-        gymnasium.make_vec(env_id, 3, mode, max_episode_steps=15)
+        gymnasium.make_vec(f"skillstack/{name}-v0", 3, mode, max_episode_steps=15)
         for mode in ("vector_entry_point", "sync")
     )
     np.testing.assert_equal(batched.reset(seed=4)[0], ordinary.reset(seed=4)[0])
@@ -65,3 +67,18 @@ def test_strong_ants_end_their_episodes_when_they_flip_in_both_forms():
             assert terminated == (env.unwrapped.data.body("torso").xmat[8] < 0.5)
             flips += terminated
     assert flips > 0
+
+
+def test_the_walker_has_walker2ds_joints_and_servos_at_30_hz():
+    walker, original = (
+        gymnasium.make(id).unwrapped for id in ("skillstack/Walker-v0", "Walker2d-v5")
+    )
+    names = [[env.model.joint(index).name for index in range(9)] for env in (walker, original)]
+    assert names[0] == names[1]
+    walker.model.opt.gravity = 0
+    walker.reset(seed=0)
+    walker.data.qpos[1] = 3  # clear of the floor
+    for _ in range(90):
+        walker.step(np.array([0.5, -0.5, 0.5, 0, 0, 0]))
+    assert walker.data.time == pytest.approx(3)
+    assert walker.data.qpos[3:] == pytest.approx([0.6, -1.2, 0.4, 0.1, -0.5, 0], abs=0.01)

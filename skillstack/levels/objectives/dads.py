@@ -16,7 +16,7 @@ from skillstack.errors import (
 )
 from skillstack.levels.interface import Interface
 from skillstack.levels.objectives.coverage import CollapseWatch, coverage
-from skillstack.levels.objectives.objective import Objective
+from skillstack.levels.objectives.objective import Objective, Outcomes
 from skillstack.levels.pace import Pace
 from skillstack.levels.part import Metrics
 from skillstack.levels.replay import Replay
@@ -240,9 +240,9 @@ class DADS(Objective):
             log_true = self.skill_model(rows["observation"], rows["command"]).log_prob(change)
         return (log_others > log_true[..., None]).sum(-1).float().mean()
 
-    def summarize(self, first: Groups, last: Groups, commands: Tensor) -> dict[str, float]:
+    def summarize(self, outcomes: Outcomes) -> dict[str, float]:
         features = self.skill_model.features
-        return coverage(join(last, features) - join(first, features))
+        return coverage(join(outcomes.last, features) - join(outcomes.first, features))
 
     def concern(self) -> str | None:
         if not self.watch.collapsed:

@@ -5,13 +5,12 @@ from collections.abc import Sequence
 from tensordict import TensorDict
 from torch import Tensor
 
-from skillstack.errors import SkillstackError, check_counts, check_fractions, check_positive
+from skillstack.errors import check_counts, check_fractions, check_positive
 from skillstack.levels.interface import Interface
-from skillstack.levels.objectives.objective import Objective
+from skillstack.levels.objectives.objective import Objective, Outcomes
 from skillstack.levels.replay import Replay
 from skillstack.networks.blocks import Groups, join
 from skillstack.schedules import Schedule, Scheduled
-from skillstack.spaces import Goals
 
 
 class Goal(Objective):
@@ -32,20 +31,10 @@ class Goal(Objective):
         lookahead: int = 20,
     ):
         super().__init__(interface.groups(features))
-        if not isinstance(interface.command, Goals):
-            raise SkillstackError(
-                f"A goal objective needs a level whose command space is Goals, "
-                f"not {interface.command}."
-            )
-        if interface.command.size != sum(self.groups.values()):
-            raise SkillstackError(
-                f"Goals have {interface.command.size} entries, but the features "
-                f"({', '.join(self.groups)}) have {sum(self.groups.values())}."
-            )
         check_positive(tolerance=tolerance)
         check_fractions(relabel_fraction=relabel_fraction)
         check_counts(lookahead=lookahead)
-        self.goals, self.tolerance = interface.command, tolerance
+        self.goals, self.tolerance = interface.goals_for(self.groups), tolerance
         self.arrival_reward = Scheduled("arrival_reward", arrival_reward)
         self.progress_weight = Scheduled("progress_weight", progress_weight)
         self.relabel_fraction, self.lookahead = relabel_fraction, lookahead
@@ -73,8 +62,8 @@ class Goal(Objective):
             commands[:, start:] = self.goals.project(reached)
         return commands
 
-    def summarize(self, first: Groups, last: Groups, commands: Tensor) -> dict[str, float]:
-        distance = self.distance(last, commands)
+    def summarize(self, outcomes: Outcomes) -> dict[str, float]:
+        distance = self.distance(outcomes.last, outcomes.commands)
         return {
             "goal_distance_mean": distance.mean().item(),
             "arrival_rate": (distance <= self.tolerance).float().mean().item(),

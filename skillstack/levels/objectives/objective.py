@@ -1,6 +1,8 @@
 """What a level needs from each of its objectives."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
+from typing import NamedTuple, TypeAlias
 
 import torch
 from tensordict import TensorDict
@@ -8,8 +10,21 @@ from torch import Tensor
 
 from skillstack.levels.part import Part
 from skillstack.levels.replay import Replay
+from skillstack.motion.reference import Body, Reference
 from skillstack.networks.blocks import Groups
 from skillstack.world_models.skill_model import SkillModel
+
+# What an objective keeps track of through a training episode. Each tensor starts at zero.
+Tally: TypeAlias = dict[str, Tensor]
+
+
+class Outcomes(NamedTuple):
+    """Of episodes that each held one command: observations, and the commands."""
+
+    first: Groups
+    last: Groups
+    mean: Groups
+    commands: Tensor
 
 
 class Objective(Part, ABC):
@@ -17,6 +32,8 @@ class Objective(Part, ABC):
 
     # The model of what the level's commands do, if there is one, for a planner above to borrow.
     skill_model: SkillModel | None
+    # The motions that it imitates, if any, for `play` to show.
+    reference: Reference | None
 
     @abstractmethod
     def reward(self, rows: TensorDict) -> Tensor:
@@ -30,8 +47,26 @@ class Objective(Part, ABC):
         """Whether each decision, just made, hands control back to the level above."""
         return torch.zeros_like(rows["terminated"])
 
-    def summarize(self, first: Groups, last: Groups, commands: Tensor) -> dict[str, float]:
-        """Figures from the first and last observations of episodes that each held one command."""
+    def prepare(self, make_body: Callable[[], Body]) -> None:
+        """Before training, take what is needed from the environment's simulated body."""
+
+    def starts(self, count: int) -> tuple[Tensor, Tensor, Tensor] | None:
+        """Which of `count` new training episodes it starts elsewhere, and a qpos and qvel each."""
+        return None
+
+    def blank_tally(self) -> Tally:
+        """For one instance. Only an objective that has a tally is asked to `follow`."""
+        return {}
+
+    def follow(self, rows: TensorDict, tally: Tally) -> tuple[Tally, Tensor]:
+        """See new training rows on the CPU, and perhaps add facts to them before they are stored.
+
+        Returns their instances' new tally, and whether each row terminates its episode.
+        """
+        return tally, torch.zeros_like(rows["terminated"])
+
+    def summarize(self, outcomes: Outcomes) -> dict[str, float]:
+        """Figures for an evaluation."""
         return {}
 
     def concern(self) -> str | None:

@@ -1,0 +1,8 @@
+# PPO for a body with position servos, on many instances.
+defaults:
+  - ppo_skills
+
+initial_std: 0.25
+gae_lambda: 0.95
+entropy_weight: 0.0
+minibatch_size: 512

@@ -1,0 +1,83 @@
+"""Putting the instances of a MuJoCo environment into given states."""
+
+import math
+from typing import Any
+
+import numpy as np
+import torch
+from gymnasium.vector import SyncVectorEnv
+from gymnasium.vector.utils import concatenate, create_empty_array
+from torch import Tensor
+
+from skillstack.envs.environment import Environment
+from skillstack.errors import SkillstackError
+from skillstack.motion.joints import horizontal_entries
+
+_NEEDED = ("model", "data", "dt", "set_state", "_get_obs")
+
+
+class Puppet:
+    """For the bundled bodies, and any environment with the attributes of Gymnasium's own.
+
+    Observations come from the environment's own code, so a clip's are the agent's by construction.
+    """
+
+    def __init__(self, environment: Environment):
+        self._environment = environment
+        self._vector: Any = environment.vector.unwrapped
+        self._batched = hasattr(self._vector, "batch") and hasattr(self._vector, "rules")
+        if not self._batched and not isinstance(self._vector, SyncVectorEnv):
+            raise SkillstackError(
+                "Motions need a bundled body or a SyncVectorEnv of MuJoCo bodies."
+            )
+        first = self._vector if self._batched else self._vector.envs[0].unwrapped
+        if not self._batched and (missing := [n for n in _NEEDED if not hasattr(first, n)]):
+            raise SkillstackError(
+                f"Motions need a MuJoCo environment like Gymnasium's own, and "
+                f"{type(first).__name__} has no {', '.join(missing)}."
+            )
+        self.model, self.dt = first.model, float(first.dt)
+        self.num_envs, self._horizontal = environment.num_envs, horizontal_entries(self.model)
+
+    def state(self) -> tuple[np.ndarray, np.ndarray]:
+        """qpos and qvel, with a row for each instance."""
+        if self._batched:
+            return self._vector.batch.qpos.copy(), self._vector.batch.qvel.copy()
+        data = [env.unwrapped.data for env in self._vector.envs]
+        return np.stack([each.qpos for each in data]), np.stack([each.qvel for each in data])
+
+    def set_state(self, instances: np.ndarray, qpos: np.ndarray, qvel: np.ndarray) -> None:
+        if self._batched:
+            self._vector.batch.qpos[instances], self._vector.batch.qvel[instances] = qpos, qvel
+            return
+        for index, *state in zip(instances, qpos, qvel, strict=True):
+            self._vector.envs[index].unwrapped.set_state(*state)
+
+    def pose(self, instances: np.ndarray, qpos: np.ndarray, qvel: np.ndarray) -> None:
+        """As `set_state`, but each instance stays where it is on the floor."""
+        qpos = qpos.copy()
+        qpos[:, self._horizontal] = self.state()[0][instances][:, self._horizontal]
+        self.set_state(instances, qpos, qvel)
+
+    def observations(self, qpos: np.ndarray, qvel: np.ndarray) -> dict[str, Tensor]:
+        """The groups of any number of states. The environment needs a reset afterwards."""
+        given = self._environment.reset(0)
+        if not all(torch.equal(given[name], values) for name, values in self.observe().items()):
+            raise SkillstackError(
+                "The environment's observations are not those of its _get_obs(), so a clip's "
+                "would not be comparable with them. Is there a wrapper that changes them?"
+            )
+        parts = []
+        for frames in np.array_split(np.arange(len(qpos)), math.ceil(len(qpos) / self.num_envs)):
+            self.set_state(np.arange(len(frames)), qpos[frames], qvel[frames])
+            parts.append({name: values[: len(frames)] for name, values in self.observe().items()})
+        return {name: torch.cat([part[name] for part in parts]) for name in given}
+
+    def observe(self) -> dict[str, Tensor]:
+        """Of every instance, as it stands."""
+        if self._batched:
+            return self._environment.spaces.to_groups(self._vector.observe())
+        space = self._vector.envs[0].unwrapped.observation_space
+        each = [env.unwrapped._get_obs() for env in self._vector.envs]
+        batch: Any = create_empty_array(space, self.num_envs)
+        return self._environment.spaces.to_groups(concatenate(space, each, batch))

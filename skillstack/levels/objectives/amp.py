@@ -1,0 +1,240 @@
+"""Adversarial motion priors (Peng et al. 2021): moving in the style of reference clips."""
+
+from collections.abc import Callable, Sequence
+
+import torch
+import torch.nn.functional as F
+from tensordict import TensorDict
+from torch import Tensor
+
+from skillstack.errors import (
+    SkillstackError,
+    check_counts,
+    check_fractions,
+    check_not_negative,
+    check_positive,
+    check_switches,
+    located,
+)
+from skillstack.levels.interface import Interface
+from skillstack.levels.objectives.archive import Archive
+from skillstack.levels.objectives.objective import Objective, Tally
+from skillstack.levels.pace import Pace
+from skillstack.levels.part import Metrics
+from skillstack.levels.replay import Replay
+from skillstack.motion.reference import Body, Reference
+from skillstack.motion.sources import Motions, Source, parse_sources
+from skillstack.networks.blocks import join
+from skillstack.networks.discriminator import Discriminator, classification_loss, gradient_penalty
+from skillstack.networks.normalizers import Normalizer
+from skillstack.networks.optimizer import Optimizer
+from skillstack.schedules import Schedule, Scheduled
+from skillstack.spaces import Space
+
+
+def style_reward(logit: Tensor) -> Tensor:
+    """-log(1 - D), where D = sigmoid(logit)."""
+    return F.softplus(logit)
+
+
+class AMP(Objective):
+    """Rewards a transition as far as a discriminator takes it for one from the clips.
+
+    The learner sees scale * min(reward / the spread of its returns, clip_max). If the motions have
+    commands, a row's label is the one nearest to its own command, and the discriminator is given
+    it. configs/objective/amp.yaml describes each setting.
+    """
+
+    reference: Reference
+    _label_commands: Tensor  # [labels, command size]
+    _source_labels: Tensor
+
+    def __init__(
+        self,
+        interface: Interface,
+        *,
+        motions: Motions = "skillstack/walk",
+        joint_map: str | None = None,
+        mirror: bool = True,
+        features: Sequence[str] = ("body",),
+        window: int = 2,
+        width: int = 128,
+        depth: int = 2,
+        learning_rate: Schedule = 3e-4,
+        batch_size: int = 256,
+        recent_rows: int = 8192,
+        updates_per_step: float = 0.0015,
+        replay_capacity: int = 50_000,
+        keep_probability: float = 0.1,
+        gradient_penalty: Schedule = 5.0,
+        weight_decay: Schedule = 1e-4,
+        logit_weight_decay: Schedule = 0.01,
+        normalize: bool = True,
+        clip_max: Schedule = 5.0,
+        scale: Schedule = 1.0,
+        start_probability: float = 0.8,
+        max_rejections: int | None = None,
+        rejection_threshold: float = 0.1,
+    ):
+        super().__init__(interface.groups(features))
+        if interface.action_steps != 1:
+            raise SkillstackError(
+                "AMP compares frames that are one environment step apart, so it needs a level "
+                "that decides at every step."
+            )
+        check_counts(2, window=window)
+        check_counts(batch_size=batch_size, recent_rows=recent_rows)
+        check_fractions(
+            start_probability=start_probability, rejection_threshold=rejection_threshold
+        )
+        check_switches(mirror=mirror, normalize=normalize)
+        if max_rejections is not None:
+            check_counts(max_rejections=max_rejections)
+        sources, size = parse_sources(motions), sum(self.groups.values())
+        commands, labels = _labels(sources, interface.command)
+        self.register_buffer("_label_commands", commands, persistent=False)
+        self.register_buffer("_source_labels", labels, persistent=False)
+        self.reference = Reference(sources, self.groups, window)
+        self.joint_map, self.mirror, self.window = joint_map, mirror, window
+        # Two objectives of a level share this key only if they would store the same under it.
+        self._past = "past", "+".join([*self.groups, str(window)])
+
+        self.discriminator = Discriminator(size, window, len(commands), width, depth)
+        self.optimizer = Optimizer(
+            "discriminator", [(self.discriminator.parameters(), 1)], learning_rate
+        )
+        self.archive = Archive(replay_capacity, keep_probability, (window, size))
+        self.pace, self.batch_size = Pace(updates_per_step), batch_size
+        self.recent_rows = recent_rows
+        self.gradient_penalty = Scheduled("gradient_penalty", gradient_penalty, check_not_negative)
+        self.weight_decay = Scheduled("weight_decay", weight_decay, check_not_negative)
+        self.logit_weight_decay = Scheduled(
+            "logit_weight_decay", logit_weight_decay, check_not_negative
+        )
+        self.normalize, self.discount = normalize, interface.discount
+        self.return_normalizer = Normalizer(1, rate=0.002)
+        self.clip_max = Scheduled("clip_max", clip_max, check_positive)
+        self.scale = Scheduled("scale", scale)
+        self.start_probability = start_probability
+        self.max_rejections, self.rejection_threshold = max_rejections, rejection_threshold
+
+    def prepare(self, make_body: Callable[[], Body]) -> None:
+        if not len(self.reference.clip):
+            self.reference.read(make_body(), self.joint_map, self.mirror)
+            self.discriminator.normalizer.update(self.reference.features)
+
+    def starts(self, count: int) -> tuple[Tensor, Tensor, Tensor] | None:
+        if self.start_probability == 0:
+            return None
+        frames = self.reference.draw(count)
+        chosen = torch.rand(count) < self.start_probability
+        return chosen, self.reference.qpos[frames].cpu(), self.reference.qvel[frames].cpu()
+
+    def blank_tally(self) -> Tally:
+        size = sum(self.groups.values())
+        counts = {name: torch.zeros((), dtype=torch.long) for name in ("steps", "rejections")}
+        return counts | {"past": torch.zeros(self.window - 2, size), "return": torch.zeros(())}
+
+    def follow(self, rows: TensorDict, tally: Tally) -> tuple[Tally, Tensor]:
+        """Give each row the frames before it, and end episodes that have strayed for too long.
+
+        Before an episode's first frame come copies of it. Such windows are rewarded, but the
+        discriminator neither learns from them nor rejects them.
+        """
+        frame = join(rows["observation"], self.groups)[:, None]
+        past = torch.where(tally["steps"][:, None, None] == 0, frame, tally["past"])
+        whole = tally["steps"] >= self.window - 2
+        rows[*self._past, "frames"], rows[*self._past, "whole"] = past, whole
+
+        device = self._source_labels.device
+        logit = self.discriminator(*(each.to(device) for each in self._inputs(rows)))
+        returns = self.discount * tally["return"].to(device) + style_reward(logit)
+        self.return_normalizer.update(returns)
+        rejected = whole & (logit.sigmoid() < self.rejection_threshold).cpu()
+        rejections = (tally["rejections"] + 1) * rejected
+        tally = {
+            "steps": tally["steps"] + 1,
+            "rejections": rejections,
+            "past": torch.cat([past, frame], dim=1)[:, 1:],
+            "return": returns.cpu(),
+        }
+        return tally, rejections >= (self.max_rejections or torch.inf)
+
+    def observe(self, rows: TensorDict) -> None:
+        self.archive.offer(*self._whole_inputs(rows))
+
+    def reward(self, rows: TensorDict) -> Tensor:
+        reward = style_reward(self.discriminator(*self._inputs(rows)))
+        if not reward.isfinite().all():
+            raise SkillstackError("AMP's reward is not finite: its discriminator has diverged.")
+        if self.normalize:
+            # The first few returns are all alike, which says nothing of their spread.
+            reward = reward / self.return_normalizer.std.clamp(min=0.01)
+        return self.scale.value * reward.clamp(max=self.clip_max.value)
+
+    def learn(self, replay: Replay, steps: int) -> Metrics:
+        metrics: Metrics = {}
+        for _ in range(self.pace.advance(steps)):
+            agent = self._whole_inputs(replay.sample_recent(self.batch_size, self.recent_rows))
+            if len(agent[0]):
+                metrics = self.fit(*agent)
+        return metrics
+
+    def fit(self, agent: Tensor, agent_labels: Tensor) -> Metrics:
+        """One step on the policy's recent windows, as many older ones, and as many of the clips."""
+        discriminator, labels = self.discriminator, len(self._label_commands)
+        expert, sources = self.reference.sample(len(agent))
+        expert_labels = self._source_labels[sources]
+        discriminator.normalizer.update(torch.cat([agent, expert]))
+        fakes = {"agent": (agent, agent_labels), "replay": self.archive.sample(len(agent))}
+        if labels > 1:
+            wrong = (expert_labels + torch.randint_like(expert_labels, 1, labels)) % labels
+            fakes["mislabelled"] = expert, wrong
+        logits = {name: discriminator(*batch) for name, batch in fakes.items()}
+        normalised = discriminator.normalizer(expert).requires_grad_()
+        real = discriminator.of_normalised(normalised, expert_labels)
+
+        loss = classification_loss(real, torch.cat(list(logits.values())))
+        penalty, (weights, logit_weights) = (
+            gradient_penalty(real, normalised),
+            discriminator.weight_decays(),
+        )
+        self.optimizer.step(
+            loss
+            + self.gradient_penalty.value * penalty
+            + self.weight_decay.value * weights
+            + self.logit_weight_decay.value * logit_weights
+        )
+        metrics = {"loss": loss, "gradient_penalty": penalty}
+        for name, logit in (logits | {"expert": real}).items():
+            metrics[f"{name}_logit"] = logit.mean()
+            metrics[f"{name}_accuracy"] = ((logit > 0) == (name == "expert")).float().mean()
+        return {name: value.detach() for name, value in metrics.items()}
+
+    def _inputs(self, rows: TensorDict) -> tuple[Tensor, Tensor]:
+        """The discriminator's: windows [..., window, size] that end with each row, and labels."""
+        pair = [join(rows[key], self.groups) for key in ("observation", "next_observation")]
+        windows = torch.cat([rows[*self._past, "frames"], torch.stack(pair, dim=-2)], dim=-2)
+        commands = rows["command"].to(self._label_commands.device)[..., None, :]
+        return windows, (commands - self._label_commands).square().sum(-1).argmin(-1)
+
+    def _whole_inputs(self, rows: TensorDict) -> tuple[Tensor, Tensor]:
+        windows, labels = self._inputs(rows)
+        if self.window == 2:
+            return windows, labels
+        whole = rows[*self._past, "whole"]
+        return windows[whole], labels[whole]
+
+
+def _labels(sources: list[Source], space: Space) -> tuple[Tensor, Tensor]:
+    """The distinct commands of the sources, and each source's index among them."""
+    given = [source.command is not None for source in sources]
+    if not any(given):
+        return torch.zeros(1, space.size), torch.zeros(len(sources), dtype=torch.long)
+    if not all(given) or space.size == 0:
+        raise SkillstackError(
+            "Give a command to every entry of motions, on a level that takes commands, or to none."
+        )
+    with located("motions"):
+        commands = [space.one_from_user(source.command) for source in sources]
+    return torch.stack(commands).unique(dim=0, return_inverse=True)

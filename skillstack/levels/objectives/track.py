@@ -1,0 +1,42 @@
+"""Keeping an observation, such as a speed, at the commanded value."""
+
+from collections.abc import Sequence
+
+from tensordict import TensorDict
+from torch import Tensor
+
+from skillstack.errors import check_positive
+from skillstack.levels.interface import Interface
+from skillstack.levels.objectives.objective import Objective, Outcomes
+from skillstack.networks.blocks import Groups, join
+from skillstack.schedules import Schedule, Scheduled
+
+
+class Track(Objective):
+    """Pays scale * exp(-(error / tolerance)²) after each decision, and never releases control.
+
+    configs/objective/track.yaml describes each setting.
+    """
+
+    def __init__(
+        self,
+        interface: Interface,
+        *,
+        features: Sequence[str] = ("velocity",),
+        tolerance: Schedule = 0.5,
+        scale: Schedule = 1.0,
+    ):
+        super().__init__(interface.groups(features))
+        self.goals = interface.goals_for(self.groups)
+        self.tolerance = Scheduled("tolerance", tolerance, check_positive)
+        self.scale = Scheduled("scale", scale)
+
+    def error(self, observation: Groups, command: Tensor) -> Tensor:
+        return (join(observation, self.groups) - self.goals.place(command)).norm(dim=-1)
+
+    def reward(self, rows: TensorDict) -> Tensor:
+        error = self.error(rows["next_observation"], rows["command"])
+        return self.scale.value * (-(error / self.tolerance.value).square()).exp()
+
+    def summarize(self, outcomes: Outcomes) -> dict[str, float]:
+        return {"tracking_error": self.error(outcomes.mean, outcomes.commands).mean().item()}

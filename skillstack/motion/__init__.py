@@ -1,0 +1,1 @@
+"""From motion-capture files to states of a simulated body."""

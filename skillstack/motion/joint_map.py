@@ -1,0 +1,109 @@
+"""Which part of a simulated body follows which part of a person. docs/motions.md has the format."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+from importlib.resources import files
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import yaml
+
+from skillstack.errors import (
+    SkillstackError,
+    check_keys,
+    check_numbers,
+    check_positive,
+    check_switches,
+    located,
+    suggestion,
+)
+from skillstack.motion.landmarks import LANDMARKS, LEGS, opposite
+
+
+@dataclass(frozen=True)
+class Segment:
+    body: str
+    along: np.ndarray  # in the body's frame
+    start: str
+    end: str
+    sole: bool  # the body is level, with its z up, when the person stands on it
+
+
+@dataclass(frozen=True)
+class JointMap:
+    leg_length: float
+    hips_body: str
+    hips_at: np.ndarray
+    segments: list[Segment]
+    names: Mapping[str, str]
+
+    @property
+    def landmarks(self) -> set[str]:
+        """Those that a clip must have, for itself and for its mirror image."""
+        used = {end for each in self.segments for end in (each.start, each.end)} - {"hips"}
+        return {*LEGS, *used, *map(opposite, used)}
+
+
+def read_joint_map(path: str | PathLike[str] | None) -> JointMap:
+    """What the file leaves out is as for the Walker, so `names` alone is a whole file."""
+    entries = yaml.safe_load(files("skillstack.motion").joinpath("maps/walker.yaml").read_bytes())
+    with located(f"The joint map {path}"):
+        if path is not None:
+            try:
+                own = yaml.safe_load(Path(str(path)).expanduser().read_bytes())
+            except (OSError, yaml.YAMLError) as error:
+                raise SkillstackError(f"Cannot read it: {error}") from error
+            _check_entries("the file", own, entries, required=())
+            entries |= own
+        return _build(entries)
+
+
+def _build(entries: dict[str, Any]) -> JointMap:
+    hips, segments, names = entries["hips"], entries["segments"], entries["names"] or {}
+    check_positive(leg_length=entries["leg_length"])
+    _check_entries("hips", hips, ["body", "at"], required=["body"])
+    _check_entries("names", names, LANDMARKS, required=())
+    if not isinstance(segments, list) or not segments:
+        raise SkillstackError(f"segments must be a list with at least one entry, not {segments!r}.")
+    return JointMap(
+        entries["leg_length"],
+        str(hips["body"]),
+        _vector("hips.at", hips.get("at", [0, 0, 0])),
+        [_segment(f"segments[{index}]", each) for index, each in enumerate(segments)],
+        {landmark: str(name) for landmark, name in names.items()},
+    )
+
+
+def _segment(key: str, entry: Any) -> Segment:
+    required = ["body", "along", "from", "to"]
+    _check_entries(key, entry, [*required, "sole"], required)
+    known, along = ["hips", *LANDMARKS], _vector(f"{key}.along", entry["along"])
+    for end in (entry["from"], entry["to"]):
+        if end not in known:
+            raise SkillstackError(
+                f"{key}: '{end}' is not one of {', '.join(known)}.{suggestion(str(end), known)}"
+            )
+    if entry["from"] == entry["to"] or not along.any():
+        raise SkillstackError(f"{key} has no direction.")
+    check_switches(**{f"{key}.sole": (sole := entry.get("sole", False))})
+    return Segment(
+        str(entry["body"]), along / np.linalg.norm(along), entry["from"], entry["to"], sole
+    )
+
+
+def _check_entries(key: str, entry: Any, known: Collection[str], required: Collection[str]) -> None:
+    if not isinstance(entry, Mapping):
+        raise SkillstackError(f"{key} must be a mapping, not {entry!r}.")
+    with located(key):
+        check_keys("", entry, known)
+    if missing := [name for name in required if name not in entry]:
+        raise SkillstackError(f"{key} needs {', '.join(missing)}.")
+
+
+def _vector(key: str, values: Any) -> np.ndarray:
+    if not isinstance(values, list) or len(values) != 3:
+        raise SkillstackError(f"{key} must be three numbers, not {values!r}.")
+    check_numbers(**{f"{key}[{index}]": value for index, value in enumerate(values)})
+    return np.array(values, dtype=float)

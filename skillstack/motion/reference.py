@@ -1,0 +1,107 @@
+"""The motions that a level imitates. They are kept with its weights, so a run needs no files."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, Protocol
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from skillstack.errors import SkillstackError
+from skillstack.motion.sources import Source
+
+
+class Body(Protocol):
+    """The instances of a MuJoCo environment."""
+
+    model: Any
+    dt: float  # seconds for each step
+
+    def observations(self, qpos: np.ndarray, qvel: np.ndarray) -> dict[str, Tensor]:
+        """The groups that the environment gives in each of these states."""
+
+
+class Reference(nn.Module):
+    """The frames of all clips, one control step apart and one clip after another."""
+
+    qpos: Tensor
+    qvel: Tensor
+    features: Tensor  # the observation `groups` of each frame, joined
+    clip: Tensor  # each frame's
+    clip_source: Tensor  # each clip's index in `sources`
+    clip_mirrored: Tensor
+
+    def __init__(self, sources: Sequence[Source], groups: Mapping[str, int], window: int):
+        super().__init__()
+        self.sources, self.groups, self.window = list(sources), list(groups), window
+        for name in ("qpos", "qvel", "features"):
+            self.register_buffer(name, torch.zeros(0))
+        for name in ("clip", "clip_source", "clip_mirrored"):
+            self.register_buffer(name, torch.zeros(0, dtype=torch.long))
+        self.register_load_state_dict_pre_hook(_take_shapes)
+
+    def read(self, body: Body, joint_map: str | None, mirror: bool) -> None:
+        """Open the sources, and retarget them to `body`."""
+        # These need MuJoCo, which a stored policy does not.
+        from skillstack.motion.joint_map import read_joint_map
+        from skillstack.motion.library import load_clips
+        from skillstack.motion.retarget import velocities
+
+        mapping, clips, sources, mirrored = read_joint_map(joint_map), [], [], []
+        for index, source in enumerate(self.sources):
+            for pair in load_clips(source.path, mapping, body.model, body.dt):
+                if pair.shape[1] < self.window:
+                    raise SkillstackError(
+                        f"A clip of {source.path} has {pair.shape[1]} frames at the control rate, "
+                        f"fewer than the window of {self.window}."
+                    )
+                clips += list(pair[: 1 + mirror])
+                sources += [index] * (1 + mirror)
+                mirrored += range(1 + mirror)
+        qpos = np.concatenate(clips)
+        qvel = np.concatenate([velocities(body.model, clip, body.dt) for clip in clips])
+        seen = body.observations(qpos, qvel)
+        values = {
+            "qpos": qpos,
+            "qvel": qvel,
+            "features": torch.cat([seen[name] for name in self.groups], dim=-1),
+            "clip": np.repeat(np.arange(len(clips)), [len(clip) for clip in clips]),
+            "clip_source": sources,
+            "clip_mirrored": mirrored,
+        }
+        for name, value in values.items():
+            setattr(self, name, torch.as_tensor(value).to(getattr(self, name)))
+
+    def examples(self, most: int) -> list[tuple[np.ndarray, np.ndarray]]:
+        """qpos and qvel of clips as they were captured, with each source's first ones first."""
+        clips = (self.clip_mirrored == 0).nonzero()[:, 0]
+        sources = self.clip_source[clips]
+        rank = torch.arange(len(clips), device=clips.device) - torch.searchsorted(sources, sources)
+        frames = [self.clip == clip for clip in clips[rank.argsort(stable=True)][:most]]
+        return [(self.qpos[each].cpu().numpy(), self.qvel[each].cpu().numpy()) for each in frames]
+
+    def draw(self, count: int) -> Tensor:
+        """The first frames of windows: a clip by its weight, and then a place within it."""
+        weights = self.features.new_tensor([source.weight for source in self.sources])
+        clips = torch.multinomial(weights[self.clip_source], count, replacement=True)
+        first = torch.searchsorted(self.clip, clips)
+        places = torch.searchsorted(self.clip, clips, right=True) - first - self.window + 1
+        return first + (torch.rand(count, device=clips.device) * places).long()
+
+    def sample(self, count: int) -> tuple[Tensor, Tensor]:
+        """Windows [count, window, size], and the index of each one's source."""
+        first = self.draw(count)
+        frames = first[:, None] + torch.arange(self.window, device=first.device)
+        return self.features[frames], self.clip_source[self.clip[first]]
+
+
+def _take_shapes(reference: Reference, state: Mapping[str, Tensor], prefix: str, *_: Any) -> None:
+    """How many frames there are is known only from what was stored."""
+    for name, buffer in reference.named_buffers():
+        stored = state.get(prefix + name, buffer)
+        setattr(reference, name, buffer.new_empty(stored.shape))
+    size = reference.clip_source.numel() and int(state[prefix + "clip_source"].max()) + 1
+    if size not in (0, len(reference.sources)):
+        raise SkillstackError(
+            f"This level was trained on {size} entries of motions, not {len(reference.sources)}."
+        )

@@ -1,0 +1,36 @@
+"""What the `motions` setting says, before any file is opened."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from os import PathLike
+from typing import Any, TypeAlias
+
+from skillstack.errors import SkillstackError, check_keys, check_positive
+
+# A file, a folder or a bundled name; or that as `path`, with a `weight` and a `command`.
+Entry: TypeAlias = str | PathLike[str] | Mapping[str, Any]
+Motions: TypeAlias = Entry | Sequence[Entry]
+
+
+@dataclass(frozen=True)
+class Source:
+    path: str
+    weight: float = 1.0  # of each of its clips
+    command: Any = None  # that asks for this motion, as a user would give it
+
+
+def parse_sources(motions: Motions) -> list[Source]:
+    listed = isinstance(motions, Sequence) and not isinstance(motions, str)
+    entries: Any = motions if listed else [motions]
+    if not entries:
+        raise SkillstackError("motions must name at least one file or folder.")
+    return [_source(entry) for entry in entries]
+
+
+def _source(entry: Any) -> Source:
+    fields = dict(entry) if isinstance(entry, Mapping) else {"path": entry}
+    check_keys("motions.", fields, ["path", "weight", "command"])
+    if fields.get("path") in (None, ""):
+        raise SkillstackError(f"Each of motions needs a path, and {entry!r} has none.")
+    check_positive(weight=fields.get("weight", 1.0))
+    return Source(**fields | {"path": str(fields["path"])})

@@ -1,0 +1,59 @@
+"""`skillstack motion`, and runs that were given motions."""
+
+import json
+
+import pytest
+from PIL import Image
+
+import skillstack
+from skillstack.commands.cli import main
+from tests.clips import SPEED, bvh, saved
+from tests.command_line import refusal, start, train, weights
+
+QUICK = ["env.num_envs=8", "evaluation.count=0", "evaluation.episodes=2", "evaluation.max_steps=3"]
+
+
+def test_it_says_what_it_read_and_draws_each_clip(tmp_path, capsys):
+    saved(tmp_path, bvh("daz", up="+z", rate=100, t_pose=True), "clips/a/$walk_{$.bvh")
+    saved(tmp_path, name="clips/b/$walk_{$.bvh")
+    main(["motion", str(tmp_path / "clips"), "--json", "--out", str(tmp_path / "out")])
+    first, second = json.loads(capsys.readouterr().out)["clips"]
+    expected = {"frames": 202, "frame_rate": 100, "up": "+z", "skipped_frames": 1, "joints": 10}
+    assert first.items() >= expected.items()
+    assert first["matched"]["left_knee"] == "lShin"
+    assert first["speed"] == pytest.approx(SPEED, abs=0.01)
+    assert first["degrees"]["leg_joint"] == pytest.approx([-60, -10], abs=1)
+    assert first["preview"] != second["preview"]
+    assert len(Image.open(first["preview"]).getcolors(10**6)) > 100
+
+
+def test_a_bad_clip_ends_in_one_message_and_claims_no_folder(tmp_path):
+    clip = saved(tmp_path, bvh()[:-900])
+    assert "cut short" in refusal("motion", clip, "--out", tmp_path / "out")
+    settings = ["experiment=walker_style", f"motions={clip}", f"run_dir={tmp_path / 'run'}"]
+    assert "cut short" in refusal("train", *settings)
+    assert list(tmp_path.iterdir()) == [clip]
+
+
+def test_a_run_resumes_plays_and_serves_a_task_level_after_its_clips_are_gone(tmp_path):
+    clip, run = saved(tmp_path, name="my clips/walk.bvh"), tmp_path / "run"
+    settings = ["experiment=walker_style", f"motions={clip.parent}", *QUICK]
+    train(run, *settings, "steps=40")
+    clip.unlink()
+    train(run, *settings, "steps=80")
+    assert skillstack.load(run).stack.reference.qpos.shape == (2 * 61, 9)
+
+    above = ["experiment=walker_pacer", f"levels.style.load={run}", *QUICK, "steps=240"]
+    train(tmp_path / "above", *above, "levels.task.learner.warmup_steps=80")
+    assert weights(tmp_path / "above", "style") == weights(run, "style")
+
+    output, errors = start("play", run).communicate()
+    assert "style.png" in output, errors
+    assert "video.mp4" in output or "no OpenGL" in errors
+
+
+@pytest.mark.parametrize("experiment", ["walker_gaits", "walker_skills"])
+def test_the_other_style_experiments_run_on_the_bundled_clips(experiment, tmp_path):
+    train(tmp_path, f"experiment={experiment}", *QUICK, "steps=800")
+    amp = skillstack.load(tmp_path).stack.top.objectives["amp"]
+    assert amp.discriminator.normalizer.count > len(amp.reference.features) > 400
