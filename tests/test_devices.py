@@ -9,7 +9,7 @@ from torch.testing import assert_close
 from torch.utils._pytree import tree_leaves
 
 import skillstack
-from skillstack import Discrete, Goal, Goals, Planner, Sphere, make_environment
+from skillstack import AMP, Discrete, Goal, Goals, Planner, Sphere, make_environment
 from tests.command_line import QUICK, train
 from tests.parts import level, skill_level, tiny_ppo, tiny_sac, tiny_tdmpc2, trained
 
@@ -77,8 +77,20 @@ def test_model_free_levels_stay_on_the_models_device(learner, skills, monkeypatc
                 assert each.objectives["dads"].fit(rows)["better_skills"].is_meta
 
 
+def test_a_style_stays_on_the_models_device(monkeypatch):
+    monkeypatch.setattr(torch.__future__, "_swap_module_params_on_conversion", True)
+    motions = [
+        {"path": f"skillstack/{name}", "command": n} for n, name in enumerate(["walk", "run"])
+    ]
+    style = level(tiny_ppo, command=Discrete(2), objectives={"amp": partial(AMP, motions=motions)})
+    top = trained(make_environment("skillstack/Walker-v0", 4), 40, style=style).to("meta").top
+    with OneDevice():
+        assert top.replay.since(0)["reward"].is_meta
+        assert top.objectives["amp"].learn(top.replay, 1000)["mislabelled_accuracy"].is_meta
+
+
 @needs_gpu
-@pytest.mark.parametrize("experiment", ["three_levels", "skills_ppo"])
+@pytest.mark.parametrize("experiment", ["three_levels", "skills_ppo", "walker_gaits"])
 def test_model_free_stacks_train_on_cuda(experiment, tmp_path):
     train(tmp_path, f"experiment={experiment}", "device=cuda", "steps=5120", "evaluation.count=1")
     assert skillstack.load(tmp_path).stack.top.age >= 5120

@@ -1,5 +1,6 @@
 """The motions that a level imitates. They are kept with its weights, so a run needs no files."""
 
+import json
 from collections.abc import Mapping, Sequence
 from typing import Any, Protocol
 
@@ -30,24 +31,36 @@ class Reference(nn.Module):
     clip: Tensor  # each frame's
     clip_source: Tensor  # each clip's index in `sources`
     clip_mirrored: Tensor
+    origin: Tensor  # the settings that chose the clips, as the bytes of a JSON text
 
-    def __init__(self, sources: Sequence[Source], groups: Mapping[str, int], window: int):
+    def __init__(
+        self,
+        sources: Sequence[Source],
+        joint_map: str | None,
+        mirror: bool,
+        groups: Mapping[str, int],
+        window: int,
+    ):
         super().__init__()
-        self.sources, self.groups, self.window = list(sources), list(groups), window
+        self.sources, self.joint_map, self.mirror = list(sources), joint_map, mirror
+        self.groups, self.window = list(groups), window
+        origin = json.dumps([[source.path for source in sources], joint_map, mirror], default=str)
+        self.register_buffer("origin", torch.tensor(list(origin.encode()), dtype=torch.uint8))
         for name in ("qpos", "qvel", "features"):
             self.register_buffer(name, torch.zeros(0))
         for name in ("clip", "clip_source", "clip_mirrored"):
             self.register_buffer(name, torch.zeros(0, dtype=torch.long))
-        self.register_load_state_dict_pre_hook(_take_shapes)
+        self.register_load_state_dict_pre_hook(_make_room)
 
-    def read(self, body: Body, joint_map: str | None, mirror: bool) -> None:
+    def read(self, body: Body) -> None:
         """Open the sources, and retarget them to `body`."""
         # These need MuJoCo, which a stored policy does not.
         from skillstack.motion.joint_map import read_joint_map
         from skillstack.motion.library import load_clips
         from skillstack.motion.retarget import velocities
 
-        mapping, clips, sources, mirrored = read_joint_map(joint_map), [], [], []
+        mapping, clips, sources, mirrored = read_joint_map(self.joint_map), [], [], []
+        forms = 2 if self.mirror else 1
         for index, source in enumerate(self.sources):
             for pair in load_clips(source.path, mapping, body.model, body.dt):
                 if pair.shape[1] < self.window:
@@ -55,9 +68,9 @@ class Reference(nn.Module):
                         f"A clip of {source.path} has {pair.shape[1]} frames at the control rate, "
                         f"fewer than the window of {self.window}."
                     )
-                clips += list(pair[: 1 + mirror])
-                sources += [index] * (1 + mirror)
-                mirrored += range(1 + mirror)
+                clips += list(pair[:forms])
+                sources += [index] * forms
+                mirrored += range(forms)
         qpos = np.concatenate(clips)
         qvel = np.concatenate([velocities(body.model, clip, body.dt) for clip in clips])
         seen = body.observations(qpos, qvel)
@@ -95,13 +108,11 @@ class Reference(nn.Module):
         return self.features[frames], self.clip_source[self.clip[first]]
 
 
-def _take_shapes(reference: Reference, state: Mapping[str, Tensor], prefix: str, *_: Any) -> None:
-    """How many frames there are is known only from what was stored."""
+def _make_room(reference: Reference, state: dict[str, Tensor], prefix: str, *_: Any) -> None:
+    """Take the shapes of the stored clips, or leave them out if the settings now name others."""
+    same = state.get(prefix + "origin", reference.origin).tolist() == reference.origin.tolist()
     for name, buffer in reference.named_buffers():
-        stored = state.get(prefix + name, buffer)
-        setattr(reference, name, buffer.new_empty(stored.shape))
-    size = reference.clip_source.numel() and int(state[prefix + "clip_source"].max()) + 1
-    if size not in (0, len(reference.sources)):
-        raise SkillstackError(
-            f"This level was trained on {size} entries of motions, not {len(reference.sources)}."
-        )
+        if same:
+            setattr(reference, name, buffer.new_empty(state.get(prefix + name, buffer).shape))
+        else:
+            state[prefix + name] = buffer

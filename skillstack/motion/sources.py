@@ -28,7 +28,7 @@ def parse_sources(motions: Motions) -> list[Source]:
 
 
 def _source(entry: Any) -> Source:
-    fields = dict(entry) if isinstance(entry, Mapping) else {"path": entry}
+    fields: dict[str, Any] = dict(entry) if isinstance(entry, Mapping) else {"path": entry}
     check_keys("motions.", fields, ["path", "weight", "command"])
     if fields.get("path") in (None, ""):
         raise SkillstackError(f"Each of motions needs a path, and {entry!r} has none.")

@@ -94,8 +94,8 @@ class AMP(Objective):
         commands, labels = _labels(sources, interface.command)
         self.register_buffer("_label_commands", commands, persistent=False)
         self.register_buffer("_source_labels", labels, persistent=False)
-        self.reference = Reference(sources, self.groups, window)
-        self.joint_map, self.mirror, self.window = joint_map, mirror, window
+        self.reference = Reference(sources, joint_map, mirror, self.groups, window)
+        self.window = window
         # Two objectives of a level share this key only if they would store the same under it.
         self._past = "past", "+".join([*self.groups, str(window)])
 
@@ -120,7 +120,7 @@ class AMP(Objective):
 
     def prepare(self, make_body: Callable[[], Body]) -> None:
         if not len(self.reference.clip):
-            self.reference.read(make_body(), self.joint_map, self.mirror)
+            self.reference.read(make_body())
             self.discriminator.normalizer.update(self.reference.features)
 
     def starts(self, count: int) -> tuple[Tensor, Tensor, Tensor] | None:

@@ -242,6 +242,16 @@ def test_a_saved_style_learns_on_exactly_as_the_original_without_its_files(tmp_p
     torch.testing.assert_close(copy.state_dict(), original.state_dict(), rtol=0, atol=0)
 
 
+def test_a_loaded_style_that_names_other_clips_reads_them(tmp_path):
+    environment = make_environment(WALKER, 2)
+    stored = trained(environment, 0, only=walker_level()).state_dict()
+    only = walker_level(motions=saved(tmp_path, bvh(speed=0.7)))
+    stack = Hierarchy(environment.spaces, {"only": only})
+    stack.load_state_dict(stored)
+    Trainer(stack, environment)
+    assert stack.reference.qvel[:, 0].mean().item() == pytest.approx(0.7, abs=0.02)
+
+
 def doubled():
     env = gymnasium.make("Walker2d-v5")
     return gymnasium.wrappers.TransformObservation(env, lambda x: 2 * x, env.observation_space)
