@@ -83,7 +83,7 @@ def test_a_style_stays_on_the_models_device(monkeypatch):
         {"path": f"skillstack/{name}", "command": n} for n, name in enumerate(["walk", "run"])
     ]
     style = level(tiny_ppo, command=Discrete(2), objectives={"amp": partial(AMP, motions=motions)})
-    top = trained(make_environment("skillstack/Walker-v0", 4), 40, style=style).to("meta").top
+    top = trained(make_environment("skillstack/Walker-v0", 20), 700, style=style).to("meta").top
     with OneDevice():
         assert top.replay.since(0)["reward"].is_meta
         assert top.objectives["amp"].learn(top.replay, 1000)["mislabelled_accuracy"].is_meta

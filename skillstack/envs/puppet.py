@@ -25,12 +25,13 @@ class Puppet:
     def __init__(self, environment: Environment):
         self._environment = environment
         self._vector: Any = environment.vector.unwrapped
-        self._batched = hasattr(self._vector, "batch") and hasattr(self._vector, "rules")
-        if not self._batched and not isinstance(self._vector, SyncVectorEnv):
+        vector = self._vector
+        self._batched = hasattr(vector, "batch") and hasattr(vector, "rules")
+        if not self._batched and not isinstance(vector, SyncVectorEnv):
             raise SkillstackError(
                 "Motions need a bundled body or a SyncVectorEnv of MuJoCo bodies."
             )
-        first = self._vector if self._batched else self._vector.envs[0].unwrapped
+        first: Any = self._vector if self._batched else self._vector.envs[0].unwrapped
         if not self._batched and (missing := [n for n in _NEEDED if not hasattr(first, n)]):
             raise SkillstackError(
                 f"Motions need a MuJoCo environment like Gymnasium's own, and "

@@ -70,7 +70,7 @@ class Reference(nn.Module):
                     )
                 clips += list(pair[:forms])
                 sources += [index] * forms
-                mirrored += range(forms)
+                mirrored += [0, 1][:forms]
         qpos = np.concatenate(clips)
         qvel = np.concatenate([velocities(body.model, clip, body.dt) for clip in clips])
         seen = body.observations(qpos, qvel)

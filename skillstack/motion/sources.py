@@ -33,4 +33,4 @@ def _source(entry: Any) -> Source:
     if fields.get("path") in (None, ""):
         raise SkillstackError(f"Each of motions needs a path, and {entry!r} has none.")
     check_positive(weight=fields.get("weight", 1.0))
-    return Source(**fields | {"path": str(fields["path"])})
+    return Source(str(fields.pop("path")), **fields)

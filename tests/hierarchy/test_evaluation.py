@@ -15,6 +15,7 @@ def test_short_episodes_are_not_favoured(mode):
         "return_std": 9,
         "length_mean": 11,
         "success_rate": 0.5,
+        "termination_rate": 0,
     }
 
 

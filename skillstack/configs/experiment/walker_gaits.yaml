@@ -7,7 +7,7 @@ defaults:
   - /objective@levels.style.objectives.amp: amp
   - _self_
 
-steps: 1500000
+steps: 1200000
 env:
   id: skillstack/Walker-v0
   num_envs: 128

@@ -8,7 +8,7 @@ defaults:
   - /objective@levels.skill.objectives.dads: dads
   - _self_
 
-steps: 1200000
+steps: 900000
 env:
   id: skillstack/Walker-v0
   num_envs: 128
@@ -28,7 +28,7 @@ levels:
         joint_map: ${joint_map}
       dads:
         std: 1.0
-        scale: 0.02
+        scale: 0.01
         updates_per_step: 0.001
         recent_rows: 8192
 

@@ -8,7 +8,7 @@ defaults:
   - /objective@levels.style.objectives.speed: track
   - _self_
 
-steps: 1200000
+steps: 1500000
 env:
   id: skillstack/Walker-v0
   num_envs: 128
@@ -28,7 +28,7 @@ levels:
         motions: ${motions}
         joint_map: ${joint_map}
       speed:
-        scale: 0.1
+        scale: 0.04
 
 motions: skillstack/walk
 joint_map: null

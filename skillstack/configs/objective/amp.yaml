@@ -15,7 +15,7 @@ recent_rows: 8192
 updates_per_step: 0.0015
 replay_capacity: 50000    # windows, in the discriminator's own replay
 keep_probability: 0.1     # that it admits a new one once it is full
-gradient_penalty: 5.0     # (schedule)
+gradient_penalty: 1.0     # (schedule) more flattens the reward, and other objectives then win
 weight_decay: 1.0e-4      # (schedule)
 logit_weight_decay: 0.01  # (schedule) of the last layer
 

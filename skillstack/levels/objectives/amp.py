@@ -66,7 +66,7 @@ class AMP(Objective):
         updates_per_step: float = 0.0015,
         replay_capacity: int = 50_000,
         keep_probability: float = 0.1,
-        gradient_penalty: Schedule = 5.0,
+        gradient_penalty: Schedule = 1.0,
         weight_decay: Schedule = 1e-4,
         logit_weight_decay: Schedule = 0.01,
         normalize: bool = True,

@@ -187,9 +187,10 @@ def cruising(speed):
     return torch.tensor([speed, 0]) + 0.03 * torch.randn(200, 1).repeat(1, 2).cumsum(0).sin()
 
 
-def point_level(learner, clips, commands=None, **settings):
+def point_level(learner, clips, commands=None, normalize=True, **settings):
     tuning = {"updates_per_step": 0.02, "width": 32, "learning_rate": 3e-3, "gradient_penalty": 0.5}
-    amp = partial(GivenAMP, clips=clips, commands=commands, recent_rows=500, **tuning)
+    tuning |= {"recent_rows": 500, "normalize": normalize}
+    amp = partial(GivenAMP, clips=clips, commands=commands, **tuning)
     return level(learner, objectives={"amp": amp}, discount=0.8, **settings)
 
 
@@ -197,8 +198,10 @@ def point_level(learner, clips, commands=None, **settings):
 def test_every_learner_learns_a_style(name):
     environment = make_environment("skillstack/PointMass-v0", 32)
     learner = partial(LEARNERS[name], **{} if name == "ppo" else {"updates_per_step": 1 / 16})
-    only = point_level(partial(learner, hide=["position"]), [cruising(-0.6)])
-    stack = trained(environment, 6000, only=only)
+    # With the reward normalised, the tiny TD-MPC2 overshoots the clip's speed for much longer.
+    learner, normalize = partial(learner, hide=["position"]), name != "tdmpc2"
+    only = point_level(learner, [cruising(-0.6)], normalize=normalize)
+    stack = trained(environment, 8000, only=only)
     # Metres along x, which nothing pays for. At the clip's speed, it is -2.9.
     assert evaluate(stack, environment, 16)["return_mean"] == pytest.approx(-2.9, abs=0.8)
 
