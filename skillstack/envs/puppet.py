@@ -1,7 +1,7 @@
 """Putting the instances of a MuJoCo environment into given states."""
 
 import math
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import torch
@@ -24,14 +24,13 @@ class Puppet:
 
     def __init__(self, environment: Environment):
         self._environment = environment
-        self._vector: Any = environment.vector.unwrapped
-        vector = self._vector
+        self._vector = vector = cast(Any, environment.vector.unwrapped)
         self._batched = hasattr(vector, "batch") and hasattr(vector, "rules")
         if not self._batched and not isinstance(vector, SyncVectorEnv):
             raise SkillstackError(
                 "Motions need a bundled body or a SyncVectorEnv of MuJoCo bodies."
             )
-        first: Any = self._vector if self._batched else self._vector.envs[0].unwrapped
+        first = self._vector if self._batched else self._vector.envs[0].unwrapped
         if not self._batched and (missing := [n for n in _NEEDED if not hasattr(first, n)]):
             raise SkillstackError(
                 f"Motions need a MuJoCo environment like Gymnasium's own, and "
