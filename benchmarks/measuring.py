@@ -6,7 +6,7 @@ import os
 import subprocess
 import sys
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
 Row = dict[str, float]
@@ -59,3 +59,24 @@ def measure_skills(description: str | None, name: str, *overrides: str) -> None:
         rows[seed] = train(run, f"seed={seed}", *overrides, *options.overrides) | evaluate(run)
     columns = ["seconds", "peak_mb", "distance_mean", "worst_sector_distance", "sectors"]
     print_table("seed", rows, columns)
+
+
+def compare(
+    description: str | None,
+    name: str,
+    settings: Sequence[str],
+    methods: Mapping[str, Sequence[str]],
+    columns: Sequence[str],
+    measure: Callable[[Path], Row] = evaluate,
+) -> None:
+    """A table for each of `methods`, which are overrides on top of `settings`."""
+    arguments = parser(description)
+    arguments.add_argument("--methods", nargs="+", choices=methods, default=list(methods))
+    options = arguments.parse_args()
+    for method in options.methods:
+        rows, overrides = {}, [*settings, *methods[method], *options.overrides]
+        for seed in options.seeds:
+            run = options.runs / f"{name}_{method}" / str(seed)
+            rows[seed] = train(run, f"seed={seed}", *overrides) | measure(run)
+        print_table(method, rows, columns)
+        print(flush=True)

@@ -10,15 +10,31 @@ from typing import TYPE_CHECKING, Any
 from skillstack.envs.registry import register_environments
 
 if TYPE_CHECKING:
-    from skillstack.envs.environment import Environment, make_environment
+    from skillstack.envs.environment import Environment
+    from skillstack.envs.making import make_environment
     from skillstack.errors import SkillstackError
     from skillstack.hierarchy.evaluation import evaluate
     from skillstack.hierarchy.policy import Policy
     from skillstack.hierarchy.skill_env import SkillEnv, SkillVectorEnv
     from skillstack.hierarchy.stack import Hierarchy
     from skillstack.hierarchy.trainer import Trainer
+    from skillstack.levels.learners.focus import WorstGroup
+    from skillstack.levels.learners.multitask.auxiliary import (
+        DecoderLoss,
+        RewardLoss,
+        TransitionLoss,
+    )
+    from skillstack.levels.learners.multitask.encoders import SharedEncoder, TaskEncoder
+    from skillstack.levels.learners.multitask.gradnorm import GradNorm
+    from skillstack.levels.learners.multitask.pcgrad import PCGrad
+    from skillstack.levels.learners.multitask.sac import MultiTaskSAC
     from skillstack.levels.learners.planner import GoalDistance, Planner
     from skillstack.levels.learners.ppo import PPO
+    from skillstack.levels.learners.recurrent_ppo import RecurrentPPO
+    from skillstack.levels.learners.regularizers.action_size import ActionSize
+    from skillstack.levels.learners.regularizers.caps import SpatialSmoothness, TemporalSmoothness
+    from skillstack.levels.learners.regularizers.regularizer import Regularizer
+    from skillstack.levels.learners.regularizers.symmetry import MirrorSymmetry
     from skillstack.levels.learners.sac import SAC
     from skillstack.levels.learners.tdmpc2 import TDMPC2
     from skillstack.levels.level import Level
@@ -33,31 +49,46 @@ if TYPE_CHECKING:
 
 _HOMES = {
     "AMP": "levels.objectives.amp",
+    "ActionSize": "levels.learners.regularizers.action_size",
     "Box": "spaces",
     "DADS": "levels.objectives.dads",
+    "DecoderLoss": "levels.learners.multitask.auxiliary",
     "Discrete": "spaces",
     "Environment": "envs.environment",
     "Goal": "levels.objectives.goal",
     "GoalDistance": "levels.learners.planner",
     "Goals": "spaces",
+    "GradNorm": "levels.learners.multitask.gradnorm",
     "Hierarchy": "hierarchy.stack",
     "Level": "levels.level",
     "MPPI": "world_models.search",
+    "MirrorSymmetry": "levels.learners.regularizers.symmetry",
+    "MultiTaskSAC": "levels.learners.multitask.sac",
+    "PCGrad": "levels.learners.multitask.pcgrad",
     "PPO": "levels.learners.ppo",
     "Planner": "levels.learners.planner",
     "Policy": "hierarchy.policy",
+    "RecurrentPPO": "levels.learners.recurrent_ppo",
+    "Regularizer": "levels.learners.regularizers.regularizer",
+    "RewardLoss": "levels.learners.multitask.auxiliary",
     "SAC": "levels.learners.sac",
+    "SharedEncoder": "levels.learners.multitask.encoders",
     "SkillEnv": "hierarchy.skill_env",
     "SkillVectorEnv": "hierarchy.skill_env",
     "SkillstackError": "errors",
+    "SpatialSmoothness": "levels.learners.regularizers.caps",
     "Sphere": "spaces",
     "TDMPC2": "levels.learners.tdmpc2",
     "Task": "levels.objectives.task",
+    "TaskEncoder": "levels.learners.multitask.encoders",
+    "TemporalSmoothness": "levels.learners.regularizers.caps",
     "Track": "levels.objectives.track",
     "Trainer": "hierarchy.trainer",
+    "TransitionLoss": "levels.learners.multitask.auxiliary",
+    "WorstGroup": "levels.learners.focus",
     "evaluate": "hierarchy.evaluation",
     "load": "runs.loading",
-    "make_environment": "envs.environment",
+    "make_environment": "envs.making",
 }
 
 __all__ = [
@@ -67,23 +98,38 @@ __all__ = [
     "PPO",
     "SAC",
     "TDMPC2",
+    "ActionSize",
     "Box",
+    "DecoderLoss",
     "Discrete",
     "Environment",
     "Goal",
     "GoalDistance",
     "Goals",
+    "GradNorm",
     "Hierarchy",
     "Level",
+    "MirrorSymmetry",
+    "MultiTaskSAC",
+    "PCGrad",
     "Planner",
     "Policy",
+    "RecurrentPPO",
+    "Regularizer",
+    "RewardLoss",
+    "SharedEncoder",
     "SkillEnv",
     "SkillVectorEnv",
     "SkillstackError",
+    "SpatialSmoothness",
     "Sphere",
     "Task",
+    "TaskEncoder",
+    "TemporalSmoothness",
     "Track",
     "Trainer",
+    "TransitionLoss",
+    "WorstGroup",
     "evaluate",
     "load",
     "make_environment",

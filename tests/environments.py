@@ -123,6 +123,39 @@ class Dashboard(Mimic):
         return {"cue": -3 + int(self.cue > 0), "noise": noise}
 
 
-for each, limit in [(Still, None), (Dashboard, 10), (Faulty, 50), (Reordered, 50), (Mimic, 10)]:
+class Recall(Mimic):
+    """A Mimic that shows its cue at the first step, and pays for it at each of the later ones."""
+
+    def reset(self, **options):
+        self.asked = False
+        return super().reset(**options)
+
+    def step(self, action):
+        first, self.asked = not self.asked, True
+        observation, reward, *rest = super().step(action)
+        return observation, 0.0 if first else reward, *rest
+
+    def _ask(self):
+        return np.zeros(1, dtype=np.float32) if self.asked else super()._ask()
+
+
+class Target(gymnasium.Env):
+    """Pays `bonus` less the action's distance from `target`. The observation is noise."""
+
+    observation_space, action_space = Box(-1, 1, (2,)), Box(-1, 1, (1,))
+
+    def __init__(self, target=0.0, bonus=0.0):
+        self.target, self.bonus = target, bonus
+
+    def reset(self, *, seed=None, options=None):
+        super().reset(seed=seed)
+        return self.np_random.uniform(-1, 1, 2).astype(np.float32), {}
+
+    def step(self, action):
+        return self.reset()[0], self.bonus - abs(float(action[0]) - self.target), False, False, {}
+
+
+LIMITS = {Still: None, Dashboard: 10, Faulty: 50, Reordered: 50, Mimic: 10, Recall: 5, Target: 10}
+for each, limit in LIMITS.items():
     if f"{each.__name__}-v0" not in gymnasium.registry:
         gymnasium.register(f"{each.__name__}-v0", each, max_episode_steps=limit)

@@ -23,7 +23,10 @@ def defaults(constructor):
 
 @pytest.mark.parametrize(
     "name",
-    [f"learner/{name}" for name in ("tdmpc2", "planner", "ppo", "sac")]
+    [f"learner/{name}" for name in ("tdmpc2", "planner", "ppo", "sac", "multitask_sac")]
+    + [f"regularizer/{name}" for name in ("temporal", "spatial", "action_size")]
+    + [f"auxiliary/{name}" for name in ("transition", "reward", "decoder")]
+    + ["focus/worst_group", "encoder/shared", "task_encoder/embedding", "gradients/gradnorm"]
     + [f"objective/{name}" for name in ("amp", "dads", "goal", "task", "track")],
 )
 def test_a_parts_config_lists_its_constructors_defaults(name):

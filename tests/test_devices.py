@@ -9,7 +9,22 @@ from torch.testing import assert_close
 from torch.utils._pytree import tree_leaves
 
 import skillstack
-from skillstack import AMP, Discrete, Goal, Goals, Planner, Sphere, make_environment
+from skillstack import (
+    AMP,
+    Discrete,
+    Goal,
+    Goals,
+    GradNorm,
+    MultiTaskSAC,
+    PCGrad,
+    Planner,
+    RewardLoss,
+    SharedEncoder,
+    SpatialSmoothness,
+    Sphere,
+    TaskEncoder,
+    make_environment,
+)
 from tests.command_line import QUICK, train
 from tests.parts import level, skill_level, tiny_ppo, tiny_sac, tiny_tdmpc2, trained
 
@@ -77,6 +92,25 @@ def test_model_free_levels_stay_on_the_models_device(learner, skills, monkeypatc
                 assert each.objectives["dads"].fit(rows)["better_skills"].is_meta
 
 
+def test_multitask_parts_stay_on_the_models_device(monkeypatch):
+    monkeypatch.setattr(torch.__future__, "_swap_module_params_on_conversion", True)
+    learner = partial(
+        MultiTaskSAC,
+        **tiny_sac.keywords,
+        actor_interval=1,
+        encoder=SharedEncoder,
+        task_encoder=TaskEncoder,
+        critic_gradients=GradNorm,
+        actor_gradients=PCGrad,
+        auxiliary={"reward": RewardLoss},
+        regularizers={"spatial": SpatialSmoothness},
+    )
+    environment = make_environment("skillstack/PointMass-v0", 4, tasks={"a": {}, "b": {}})
+    top = trained(environment, 104, only=level(learner)).to("meta").top
+    with OneDevice():
+        assert all(value.is_meta for value in top.learner.learn(top.replay, 4).values())
+
+
 def test_a_style_stays_on_the_models_device(monkeypatch):
     monkeypatch.setattr(torch.__future__, "_swap_module_params_on_conversion", True)
     motions = [
@@ -94,6 +128,13 @@ def test_a_style_stays_on_the_models_device(monkeypatch):
 def test_model_free_stacks_train_on_cuda(experiment, tmp_path):
     train(tmp_path, f"experiment={experiment}", "device=cuda", "steps=5120", "evaluation.count=1")
     assert skillstack.load(tmp_path).stack.top.age >= 5120
+
+
+@needs_gpu
+def test_recurrent_ppo_trains_on_cuda(tmp_path):
+    settings = ["experiment=ppo", "env.id=Pendulum-v1", "learner@levels.task.learner=recurrent_ppo"]
+    train(tmp_path, *settings, "device=cuda", "steps=4096", "evaluation.count=1")
+    assert skillstack.load(tmp_path).stack.top.age >= 4096
 
 
 @needs_gpu

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from skillstack.envs.environment import make_environment
+from skillstack.envs.making import make_environment
 from skillstack.envs.puppet import Puppet
 from skillstack.motion.joint_map import JointMap, read_joint_map
 from skillstack.motion.joints import hinges, horizontal_entries

@@ -20,7 +20,7 @@ from skillstack.errors import SkillstackError, suggestion
 
 def run(argv: list[str]) -> None:
     # These mappings take any key, so Hydra's + for a new one is not asked for.
-    opened = [re.sub(r"^(?=env\.(kwargs|groups)[.=])", "++", argument) for argument in argv]
+    opened = [re.sub(r"^(?=env\.(kwargs|groups|tasks)[.=])", "++", argument) for argument in argv]
     sys.argv = ["skillstack train", *opened]
     os.environ["HYDRA_FULL_ERROR"] = "1"  # raise errors, where Hydra would print a traceback
     try:
@@ -55,9 +55,9 @@ def _train(composed: DictConfig) -> None:
     if stopped_by:
         print(f"Saved {folder} at step {steps}. The same command resumes it.", file=sys.stderr)
         sys.exit(128 + signal.Signals[stopped_by])
-    print(
-        f"{folder} is at step {steps}. Next: skillstack eval {folder}, or skillstack play {folder}"
-    )
+    if int(os.environ.get("RANK", 0)) == 0:
+        advice = f"Next: skillstack eval {folder}, or skillstack play {folder}"
+        print(f"{folder} is at step {steps}. {advice}")
 
 
 def _explain(error: Exception) -> str:

@@ -18,6 +18,8 @@ env:
   num_envs: 16
   position: null        # the group `position`: entries of a Box, as [0,1], or a key of a Dict
   groups: {}            # other groups, named in the same way: {goal: [4,5]}
+  tasks: {}             # instances take these in turn: {light: {kwargs: {g: 5}}, other: {id: ...}}
+  action_repeat: 1      # so many of the environment's steps make one here, and their rewards are summed
 
 evaluation:
   count: 4              # evaluations during training, evenly spaced; 0 for none

@@ -1,9 +1,8 @@
 """Any Gymnasium vector environment, in tensors and with one way of ending episodes."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
-import gymnasium
 import numpy as np
 import torch
 from gymnasium.vector import AutoresetMode, VectorEnv
@@ -12,7 +11,7 @@ from torch import Tensor
 
 from skillstack.envs.observations import Selection
 from skillstack.envs.spaces import EnvSpaces
-from skillstack.errors import SkillstackError, check_counts, located
+from skillstack.errors import SkillstackError, located
 
 SUCCESS_KEYS = ("success", "is_success")
 
@@ -38,13 +37,21 @@ class Environment:
     """Wraps `vector`, in whichever auto-reset mode it has.
 
     groups: for each group to make, the indices to cut from a Box or the Dict key to rename.
+    tasks: names that the instances take in turn. The one-hot group `task` says which each has.
     """
 
-    def __init__(self, vector: VectorEnv, groups: Mapping[str, Selection] | None = None):
+    def __init__(
+        self,
+        vector: VectorEnv,
+        groups: Mapping[str, Selection] | None = None,
+        tasks: Sequence[str] = (),
+    ):
         self.vector, self.num_envs = vector, vector.num_envs
         self.spaces = EnvSpaces.of(
-            vector.single_observation_space, vector.single_action_space, groups or {}
+            vector.single_observation_space, vector.single_action_space, groups or {}, tasks
         )
+        self.task = torch.arange(self.num_envs) % max(len(tasks), 1)  # of each instance
+        self.action_repeat = 1  # the simulator's steps in each of this one's
         self.time_limit = vector.spec.max_episode_steps if vector.spec else None
         self.steps = 0  # summed over instances
         self.reports_success = False
@@ -104,7 +111,7 @@ class Environment:
 
     def _groups(self, native: Any) -> dict[str, Tensor]:
         with located(self._when):
-            return self.spaces.to_groups(native)
+            return self.spaces.to_groups(native, self.task)
 
     def _with_final(self, native: Any, final: np.ndarray, ended: Tensor) -> Any:
         space = self.vector.single_observation_space
@@ -119,36 +126,3 @@ class Environment:
                 self.reports_success = True
                 return torch.tensor(np.asarray(info[key], dtype=bool))
         return torch.zeros(self.num_envs, dtype=torch.bool)
-
-
-def make_environment(
-    id: str,
-    num_envs: int = 1,
-    *,
-    kwargs: Mapping[str, Any] | None = None,
-    groups: Mapping[str, Selection] | None = None,
-    render: bool = False,
-) -> Environment:
-    """`num_envs` instances of whatever `gymnasium.make` takes, batched if it registers that form.
-
-    With `render`, the instances draw themselves, if they can: see `vector.render_mode`.
-    """
-    check_counts(num_envs=num_envs)
-    kwargs = dict(kwargs or {})
-    try:
-        with gymnasium.make(id, **{"disable_env_checker": True, **kwargs}) as single:
-            spec, modes = single.spec, single.metadata.get("render_modes", ())
-    except (gymnasium.error.Error, ImportError, TypeError, ValueError) as error:
-        raise SkillstackError(f"Cannot make the environment '{id}': {error}") from error
-    assert spec is not None
-    if render and "rgb_array" in modes:
-        kwargs["render_mode"] = "rgb_array"
-    if spec.vector_entry_point and "render_mode" not in kwargs:
-        vector = gymnasium.make_vec(id, num_envs, **kwargs)
-    else:
-        kwargs.setdefault("disable_env_checker", True)
-        options = {"autoreset_mode": AutoresetMode.DISABLED}
-        vector = gymnasium.make_vec(id, num_envs, "sync", options, **kwargs)
-    environment = Environment(vector, groups)
-    environment.time_limit = spec.max_episode_steps
-    return environment

@@ -36,7 +36,7 @@ class Puppet:
                 f"Motions need a MuJoCo environment like Gymnasium's own, and "
                 f"{type(first).__name__} has no {', '.join(missing)}."
             )
-        self.model, self.dt = first.model, float(first.dt)
+        self.model, self.dt = first.model, float(first.dt) * environment.action_repeat
         self.num_envs, self._horizontal = environment.num_envs, horizontal_entries(self.model)
 
     def state(self) -> tuple[np.ndarray, np.ndarray]:
@@ -75,9 +75,10 @@ class Puppet:
 
     def observe(self) -> dict[str, Tensor]:
         """Of every instance, as it stands."""
+        spaces, task = self._environment.spaces, self._environment.task
         if self._batched:
-            return self._environment.spaces.to_groups(self._vector.observe())
+            return spaces.to_groups(self._vector.observe(), task)
         space = self._vector.envs[0].unwrapped.observation_space
         each = [env.unwrapped._get_obs() for env in self._vector.envs]
         batch: Any = create_empty_array(space, self.num_envs)
-        return self._environment.spaces.to_groups(concatenate(space, each, batch))
+        return spaces.to_groups(concatenate(space, each, batch), task)

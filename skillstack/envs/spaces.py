@@ -1,12 +1,13 @@
 """An environment's spaces as the stack sees them, and the way back to its own units."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
 
 import gymnasium
 import numpy as np
+import torch
 from torch import Tensor
 
 from skillstack.envs.observations import Selection, Source, find_sources
@@ -20,10 +21,15 @@ class EnvSpaces:
 
     sources: Mapping[str, Source]
     native_action: gymnasium.spaces.Box | gymnasium.spaces.Discrete
+    tasks: tuple[str, ...] = ()
 
     @classmethod
     def of(
-        cls, observation: gymnasium.Space, action: gymnasium.Space, groups: Mapping[str, Selection]
+        cls,
+        observation: gymnasium.Space,
+        action: gymnasium.Space,
+        groups: Mapping[str, Selection],
+        tasks: Sequence[str] = (),
     ) -> "EnvSpaces":
         if not isinstance(action, gymnasium.spaces.Box | gymnasium.spaces.Discrete):
             raise SkillstackError(f"Actions must be a Box or a Discrete, not {action}.")
@@ -33,11 +39,15 @@ class EnvSpaces:
             raise SkillstackError(
                 f"A Box of actions needs floats with finite bounds, not {action}."
             )
-        return cls(find_sources(observation, groups), action)
+        sources = find_sources(observation, groups)
+        if tasks and "task" in sources:
+            raise SkillstackError("env.tasks makes a group `task`, and the observation has one.")
+        return cls(sources, action, tuple(tasks))
 
     @property
     def groups(self) -> dict[str, int]:
-        return {name: source.size for name, source in self.sources.items()}
+        sizes = {name: source.size for name, source in self.sources.items()}
+        return sizes | ({"task": len(self.tasks)} if self.tasks else {})
 
     @property
     def action(self) -> Space:
@@ -45,8 +55,13 @@ class EnvSpaces:
             return Discrete(int(self.native_action.n))
         return Box(math.prod(self.native_action.shape))
 
-    def to_groups(self, observation: Any) -> dict[str, Tensor]:
-        return {name: source.read(observation) for name, source in self.sources.items()}
+    def to_groups(self, observation: Any, task: Tensor | int = 0) -> dict[str, Tensor]:
+        """task: an index into `tasks`, for all instances or one for each."""
+        groups = {name: source.read(observation) for name, source in self.sources.items()}
+        if self.tasks:
+            instances = len(next(iter(groups.values())))
+            groups["task"] = torch.eye(len(self.tasks))[torch.as_tensor(task).expand(instances)]
+        return groups
 
     def is_batch(self, observation: Any) -> bool:
         source = next(iter(self.sources.values()))
@@ -72,13 +87,15 @@ class EnvSpaces:
                 "dtype": str(space.dtype),
             }
         sources = {name: asdict(source) for name, source in self.sources.items()}
-        return {"observation": sources, "action": action}
+        return {"observation": sources, "action": action, "tasks": list(self.tasks)}
 
     @classmethod
     def from_json(cls, stored: Mapping[str, Any]) -> "EnvSpaces":
         sources = {name: Source(**fields) for name, fields in stored["observation"].items()}
-        action = stored["action"]
+        action, tasks = stored["action"], tuple(stored["tasks"])
         if "n" in action:
-            return cls(sources, gymnasium.spaces.Discrete(action["n"], start=action["start"]))
+            return cls(
+                sources, gymnasium.spaces.Discrete(action["n"], start=action["start"]), tasks
+            )
         low, high = (np.array(action[key], dtype=action["dtype"]) for key in ("low", "high"))
-        return cls(sources, gymnasium.spaces.Box(low, high, dtype=low.dtype.type))
+        return cls(sources, gymnasium.spaces.Box(low, high, dtype=low.dtype.type), tasks)

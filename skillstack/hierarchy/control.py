@@ -26,7 +26,8 @@ class Carry:
             for name, objective in level.objectives.items()
             if training and not level.frozen and (blank := objective.blank_tally())
         }
-        # Since the command began:
+        # Since the command began, or for the memory of a recurrent learner, the episode:
+        self.remembers_episode = level.learner.remembers_episode
         self.command = torch.zeros(instances, level.interface.command.size)
         self.decisions = torch.zeros(instances, dtype=torch.long)
         self.previous_row = torch.full((instances,), NO_ROW)
@@ -42,13 +43,16 @@ class Carry:
         self._discount = level.interface.discount
 
     def end_episode(self, ended: Tensor) -> None:
+        if self.remembers_episode:
+            self.memory[_where(ended)] = self._blank_memory
         for tally in self.tallies.values():
             for values in tally.values():
                 values[ended] = 0
 
     def begin_command(self, ids: Tensor, command: Tensor) -> None:
-        self.command[ids], self.memory[ids] = command, self._blank_memory
-        self.decisions[ids], self.previous_row[ids] = 0, NO_ROW
+        self.command[ids], self.decisions[ids], self.previous_row[ids] = command, 0, NO_ROW
+        if not self.remembers_episode:
+            self.memory[ids] = self._blank_memory
 
     def begin_decision(self, ids: Tensor, observation: Groups, decision: Decision) -> None:
         for name, values in observation.items():
@@ -139,7 +143,7 @@ class Control:
                 carry.previous_row[ids] = level.store(rows, carry.previous_row[ids])
             self.turn[ids[rows["released"]]] = depth - 1
         for carry in self.carries:
-            carry.end_episode(step.ended)
+            carry.end_episode(step.ended | ~step.moved)
         return step
 
 

@@ -143,6 +143,12 @@ def summarize(stack: Hierarchy, episodes: list[Episode]) -> dict[str, float]:
     }
     if any(episode.success is not None for episode in episodes):
         figures["success_rate"] = sum(bool(episode.success) for episode in episodes) / len(episodes)
+    for index, name in enumerate(stack.spaces.tasks):
+        if own := [n for n, episode in enumerate(episodes) if episode.first["task"][index]]:
+            figures[f"return_mean/{name}"] = returns[own].mean().item()
+            if "success_rate" in figures:
+                successes = sum(bool(episodes[n].success) for n in own)
+                figures[f"success_rate/{name}"] = successes / len(own)
     each = [Outcomes(e.first, e.last, e.mean, e.command) for e in episodes]
     outcomes = default_collate(each)
     for objective in stack.top.objectives.values():

@@ -1,5 +1,6 @@
 """A trained stack, to be used in the user's own loop."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -35,14 +36,21 @@ class Policy:
         elif self._control is not None and np.size(instances):
             self._restarting[torch.as_tensor(np.asarray(instances))] = True
 
-    def act(self, observation: Any, command: ArrayLike | None = None) -> np.ndarray:
+    def act(
+        self,
+        observation: Any,
+        command: ArrayLike | None = None,
+        *,
+        task: str | Sequence[str] | None = None,
+    ) -> np.ndarray:
         """The action, in the environment's units, for one observation or for a batch of them.
 
         command: what the top level takes, for all instances or one for each. A discrete command
         is an index. Left out, commands are drawn from the prior as in training.
+        task: for a stack trained on `env.tasks`, a name for all instances or one for each.
         """
         spaces = self.stack.spaces
-        groups = spaces.to_groups(observation)
+        groups = spaces.to_groups(observation, self.stack.task_index(task))
         count = len(next(iter(groups.values())))
         commands = None if command is None else self._commands(command, count)
         with seeded(derive_seed(self._seed, self._calls)):

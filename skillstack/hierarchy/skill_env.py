@@ -34,11 +34,12 @@ class _Instance(gymnasium.Wrapper):
         super().__init__(env)
         self.action_space, self.running = _gymnasium_space(commands), False
         self.random = np.random.default_rng()  # for the stack's planners
+        self.memories: dict[int, torch.Tensor] = {}  # of the recurrent levels, by depth
         self._moves: list[tuple[Any, Any, bool, bool, dict[str, Any]]] = []
 
     def reset(self, *, seed: int | None = None, options: Any = None) -> tuple[Any, dict[str, Any]]:
         self.observation, info = self.env.reset(seed=seed, options=options)
-        self.running = True
+        self.running, self.memories = True, {}
         if seed is not None:
             self.random = np.random.default_rng(seed)
         return self.observation, info
@@ -61,7 +62,8 @@ class _Instance(gymnasium.Wrapper):
 
 
 class _Driver:
-    def __init__(self, policy: Policy, control_interval: int | None):
+    def __init__(self, policy: Policy, control_interval: int | None, task: str | None):
+        self.task = policy.stack.task_index(task)
         self.spaces, self.commands = policy.stack.spaces, policy.stack.top.interface.command
         if self.commands.size == 0:
             raise SkillstackError("This stack's top level takes no command, so it has no skills.")
@@ -83,6 +85,10 @@ class _Driver:
             return
         instances, held = [instances[index] for index in chosen], held[chosen]
         control = Control(self.levels, len(instances), training=False)
+        recurrent = {d: carry for d, carry in enumerate(control.carries) if carry.remembers_episode}
+        for index, instance in enumerate(instances):
+            for depth, memory in instance.memories.items():
+                recurrent[depth].memory[index] = memory
         busy, no = torch.ones(len(instances), dtype=torch.bool), torch.zeros(len(instances)).bool()
         groups = self._observe(instances)
         with seeded(int(instances[0].random.integers(2**32))):
@@ -90,13 +96,16 @@ class _Driver:
                 actions = self.spaces.to_native(control.decide(groups, held))
                 for index in busy.nonzero()[:, 0].tolist():
                     instances[index].move(actions[index])
+                    instances[index].memories = {
+                        d: c.memory[index].clone() for d, c in recurrent.items()
+                    }
                 groups = self._observe(instances)
                 ended = torch.tensor([not instance.running for instance in instances])
                 control.advance(Step(groups, no.float(), ended, no, no, busy, groups))
                 busy = control.turn != ABOVE_TOP
 
     def _observe(self, instances: Sequence[_Instance]) -> dict[str, torch.Tensor]:
-        each = [self.spaces.to_groups(instance.observation) for instance in instances]
+        each = [self.spaces.to_groups(instance.observation, self.task) for instance in instances]
         return {name: torch.cat([groups[name] for groups in each]) for name in each[0]}
 
 
@@ -106,13 +115,25 @@ class SkillEnv(_Instance, RecordConstructorArgs):
     The reward is the plain sum of `env`'s, and `info["duration"]` counts its steps.
     control_interval: hold each command for so many of the top level's decisions, whatever it was
     trained with. An arrival at a goal or the episode's end still cuts that short.
+    task: as for `Policy.act`.
     """
 
-    def __init__(self, env: gymnasium.Env, policy: Policy, control_interval: int | None = None):
-        self._driver = _Driver(policy, control_interval)
+    def __init__(
+        self,
+        env: gymnasium.Env,
+        policy: Policy,
+        control_interval: int | None = None,
+        *,
+        task: str | None = None,
+    ):
+        self._driver = _Driver(policy, control_interval, task)
         _Instance.__init__(self, env, self._driver.commands)
         RecordConstructorArgs.__init__(
-            self, policy=policy, control_interval=control_interval, _disable_deepcopy=True
+            self,
+            policy=policy,
+            control_interval=control_interval,
+            task=task,
+            _disable_deepcopy=True,
         )
 
     def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
@@ -133,9 +154,10 @@ class SkillVectorEnv(SyncVectorEnv):
         policy: Policy,
         control_interval: int | None = None,
         *,
+        task: str | None = None,
         autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
     ):
-        self._driver = driver = _Driver(policy, control_interval)
+        self._driver = driver = _Driver(policy, control_interval, task)
         makers = [partial(lambda make: driver.wrap(make()), make) for make in env_fns]
         super().__init__(makers, autoreset_mode=autoreset_mode)
 

@@ -1,11 +1,11 @@
 """Levels, one above another."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import cast
 
 import torch
-from torch import nn
+from torch import Tensor, nn
 
 from skillstack.envs.spaces import EnvSpaces
 from skillstack.errors import SkillstackError, located
@@ -29,7 +29,7 @@ class Hierarchy(nn.Module):
             raise SkillstackError("A stack needs at least one level.")
         self.spaces = spaces
         built: dict[str, Level] = {}
-        below = Interface(spaces.groups, spaces.action)
+        below = Interface(spaces.groups, spaces.action, spaces.tasks)
         for name in reversed(list(levels)):
             with located(f"levels.{name}"):
                 check_name(name)
@@ -56,6 +56,18 @@ class Hierarchy(nn.Module):
         """The motions that the stack imitates, if any."""
         objectives = (each for level in self.levels.values() for each in level.objectives.values())
         return next((each.reference for each in objectives if hasattr(each, "reference")), None)
+
+    def task_index(self, task: str | Sequence[str] | None) -> Tensor:
+        """From the name of a task, or one for each instance. None will do if no action needs it."""
+        known = self.spaces.tasks
+        needed = known and any("task" in x.learner.acting_groups for x in self.levels.values())
+        if task is None and not needed:
+            return torch.tensor(0)
+        names = [task] if task is None or isinstance(task, str) else task
+        if not set(names) <= set(known):
+            wanted = f"one of {', '.join(known)}" if known else "left out, as this stack has none"
+            raise SkillstackError(f"task must be {wanted}, not {task!r}.")
+        return torch.tensor([known.index(name) for name in names])
 
     def learn(self, steps: int) -> Metrics:
         metrics: Metrics = {}

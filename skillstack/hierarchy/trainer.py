@@ -5,9 +5,10 @@ from functools import cached_property
 import torch
 from torch import Tensor
 
+from skillstack import ranks
 from skillstack.envs.environment import Environment
 from skillstack.envs.puppet import Puppet
-from skillstack.errors import located
+from skillstack.errors import SkillstackError, located
 from skillstack.hierarchy.control import Control
 from skillstack.hierarchy.stack import Hierarchy
 from skillstack.levels.part import Metrics
@@ -17,7 +18,10 @@ class Trainer:
     """Trains `stack` in `environment`, whose episodes start from `seed`."""
 
     def __init__(self, stack: Hierarchy, environment: Environment, seed: int = 0):
+        if environment.num_envs < (tasks := len(environment.spaces.tasks)):
+            raise SkillstackError(f"{tasks} tasks need env.num_envs of {tasks} or more.")
         self.stack, self.environment = stack, environment
+        ranks.copy_first(stack)
         self._control = Control(stack.levels.values(), environment.num_envs, training=True)
         self._objectives = stack.objectives_in_training()
         for key, objective in self._objectives.items():
@@ -39,8 +43,11 @@ class Trainer:
         cut = step.ended & ~given.ended  # by an objective
         observation = self.environment.restart(cut) if cut.any() else step.observation
         self._observation = self._with_starts(observation)
+        own = int(step.moved.sum())
+        steps = sum(ranks.each(own))
+        self.environment.steps += steps - own
         with located(f"At environment step {self.environment.steps}"):
-            metrics = self.stack.learn(int(step.moved.sum()))
+            metrics = self.stack.learn(steps)
 
         self._returns += step.reward
         self._lengths += step.moved
@@ -50,6 +57,9 @@ class Trainer:
             metrics["episode/length"] = self._lengths[ended]
             if self.environment.reports_success:
                 metrics["episode/success"] = self._successes[ended]
+            for index, name in enumerate(self.environment.spaces.tasks):
+                if (done := ended & (self.environment.task == index)).any():
+                    metrics[f"episode/return/{name}"] = self._returns[done]
             self._returns[ended] = self._lengths[ended] = self._successes[ended] = 0
         return metrics
 

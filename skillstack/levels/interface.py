@@ -15,6 +15,7 @@ from skillstack.world_models.skill_model import SkillModel
 class Interface:
     observations: Mapping[str, int]  # the size of each group
     action: Space
+    tasks: tuple[str, ...] = ()  # names for the entries of the group `task`, if it has any
     action_steps: float = 1.0  # the environment steps that an action is expected to last
     skill_model: SkillModel | None = None  # what actions do, where they are skills
     skill_decisions: float = 1.0  # how many of the skill model's steps an action lasts

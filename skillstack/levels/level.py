@@ -10,6 +10,7 @@ import torch
 from tensordict import TensorDict
 from torch import Tensor, nn
 
+from skillstack import ranks
 from skillstack.errors import (
     SkillstackError,
     check_counts,
@@ -107,6 +108,7 @@ class Level(Resumable):
         self._schedules = [module for module in self.modules() if isinstance(module, Scheduled)]
         self.register_load_state_dict_post_hook(lambda level, _: level._move_schedules())
         self._unlearned_steps = 0
+        self._unobserved: list[TensorDict] = []
 
     @property
     def parts(self) -> dict[str, Part]:
@@ -130,6 +132,7 @@ class Level(Resumable):
         return Interface(
             self.interface.observations,
             action=self.interface.command,
+            tasks=self.interface.tasks,
             action_steps=decisions * self.interface.action_steps,
             skill_model=self.skill_model,
             skill_decisions=decisions,
@@ -172,9 +175,7 @@ class Level(Resumable):
         """Keep `rows` to learn from. Arguments and result are those of `Replay.add`."""
         if self.frozen:
             return previous
-        on_device = rows.to(self.age.device)
-        for part in self.parts.values():
-            part.observe(on_device)
+        self._unobserved.append(rows)
         return self.replay.add(rows, previous)
 
     def learn(self, steps: int) -> Metrics:
@@ -184,8 +185,9 @@ class Level(Resumable):
         self.age += steps
         self._move_schedules()
         self._unlearned_steps += steps
-        if not len(self.replay):
+        if not all(ranks.each(len(self.replay))):
             return {}
+        self._observe()
         steps, self._unlearned_steps = self._unlearned_steps, 0
         return {
             f"{part_name}/{name}": value
@@ -206,6 +208,15 @@ class Level(Resumable):
 
     def load_training_state(self, state: dict[str, Any]) -> None:
         self._unlearned_steps = state["unlearned_steps"]
+
+    def _observe(self) -> None:
+        """Not as rows are stored, which each process does at times of its own."""
+        new, self._unobserved = self._unobserved, []
+        if any(ranks.each(len(new))):
+            new = new or [self.replay.sample_recent(0, 1)]
+            rows = (new[0] if len(new) == 1 else TensorDict.cat(new)).to(self.age.device)
+            for part in self.parts.values():
+                part.observe(rows)
 
     def _relabel(self, windows: TensorDict) -> TensorDict:
         for objective in self.objectives.values():

@@ -1,13 +1,16 @@
 """What learners and objectives have in common."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from typing import Any, TypeVar
 
 from tensordict import TensorDict
 from torch import Tensor, nn
 
+from skillstack.errors import SkillstackError, located
 from skillstack.levels.replay import Replay
 
 Metrics = dict[str, Tensor]
+Built = TypeVar("Built")
 
 
 class Part(nn.Module):
@@ -21,8 +24,22 @@ class Part(nn.Module):
         self.groups = dict(groups)
 
     def observe(self, rows: TensorDict) -> None:
-        """See new rows, on this part's device, as they are stored: the place for normalisers."""
+        """See the rows stored since the last call, on its device: the place for normalisers.
+
+        Among several processes, one may have none.
+        """
 
     def learn(self, replay: Replay, steps: int) -> Metrics:
         """Do the updates that `steps` more environment steps have earned."""
         return {}
+
+
+def build_part(key: str, make: Callable[[Any], Built], given: Any) -> Built:
+    """A part of a learner, from the setting `key`."""
+    with located(key):
+        if isinstance(make, nn.Module) or not callable(make):
+            raise SkillstackError(
+                f"This must be a class or a partial of one, not {make!r}. In a config, add a "
+                "packaged one with +GROUP@KEY=NAME, or give _target_ and _partial_: true."
+            )
+        return make(given)

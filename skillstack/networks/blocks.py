@@ -72,7 +72,9 @@ def plain_mlp(
 @torch.no_grad()
 def follow(target: nn.Module, source: nn.Module, rate: float) -> None:
     """Move each of `target`'s parameters that share of the way to `source`'s."""
-    torch._foreach_lerp_(list(target.parameters()), list(source.parameters()), rate)
+    parameters: list[Tensor] = list(target.parameters())
+    if parameters:
+        torch._foreach_lerp_(parameters, list(source.parameters()), rate)
 
 
 def _orthogonal(inputs: int, outputs: int, gain: float) -> nn.Linear:

@@ -45,6 +45,10 @@ class Head(nn.Module, ABC):
     def action(self, draw: Tensor) -> Tensor:
         return self.space.project(draw)
 
+    def mean(self, outputs: Tensor) -> Tensor:
+        """The action without noise, before any clipping that would stop its gradient."""
+        return self(outputs).mean
+
 
 class Gaussian(Head):
     """A standard deviation that does not depend on the state, as is usual for PPO."""
@@ -69,6 +73,9 @@ class SquashedGaussian(Head):
 
     def action(self, draw: Tensor) -> Tensor:
         return self.space.project(draw.tanh())
+
+    def mean(self, outputs: Tensor) -> Tensor:
+        return self(outputs).mean.tanh()
 
     def expectation(self, outputs: Tensor) -> Expectation:
         """One reparameterised sample, with its density after the tanh."""

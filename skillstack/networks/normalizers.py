@@ -3,6 +3,8 @@
 import torch
 from torch import Tensor, nn
 
+from skillstack import ranks
+
 
 class Normalizer(nn.Module):
     """Standardises each entry of vectors, whatever its unit.
@@ -23,10 +25,9 @@ class Normalizer(nn.Module):
 
     @torch.no_grad()
     def update(self, values: Tensor) -> None:
-        values = values.reshape(-1, len(self.mean))
-        self.count += len(values)
-        share = (len(values) / self.count).clamp(min=self.rate)
-        variance, mean = torch.var_mean(values, dim=0, correction=0)
+        rows, mean, variance = ranks.moments(values.reshape(-1, len(self.mean)))
+        self.count += rows
+        share = (rows / self.count).clamp(min=self.rate)
         between = share * (1 - share) * (mean - self.mean).square()
         self.variance.lerp_(variance, share).add_(between)
         self.mean.lerp_(mean, share)
@@ -58,5 +59,5 @@ class RunningScale(nn.Module):
 
     @torch.no_grad()
     def update(self, values: Tensor) -> None:
-        low, high = values.quantile(self._levels)
+        low, high = ranks.joined(values).quantile(self._levels)
         self.value.lerp_((high - low).clamp(min=1), self.rate)

@@ -6,6 +6,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
+from skillstack import ranks
 from skillstack.errors import SkillstackError, check_not_negative, check_positive
 from skillstack.networks.learning_rates import AdaptiveRate
 from skillstack.resumable import Resumable
@@ -48,6 +49,7 @@ class Optimizer(Resumable):
         """The first half of `step`, which changes no weight."""
         self._adam.zero_grad()
         loss.backward(inputs=self._trained)
+        ranks.average_gradients(self._trained)
         norm = nn.utils.clip_grad_norm_(self._trained, self.max_gradient_norm)
         if not norm.isfinite():
             raise SkillstackError(

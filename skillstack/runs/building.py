@@ -6,7 +6,8 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from skillstack.envs.environment import Environment, make_environment
+from skillstack.envs.environment import Environment
+from skillstack.envs.making import make_environment
 from skillstack.envs.spaces import EnvSpaces
 from skillstack.errors import SkillstackError, check_keys
 from skillstack.hierarchy.stack import Hierarchy
@@ -21,7 +22,13 @@ def build_environment(config: Config, num_envs: int, render: bool = False) -> En
     env = config["env"]
     groups = env["groups"] | ({} if env["position"] is None else {"position": env["position"]})
     return make_environment(
-        str(env["id"]), num_envs, kwargs=env["kwargs"], groups=groups, render=render
+        env["id"],
+        num_envs,
+        kwargs=env["kwargs"],
+        groups=groups,
+        tasks=env["tasks"],
+        action_repeat=env["action_repeat"],
+        render=render,
     )
 
 

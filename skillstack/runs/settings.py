@@ -21,7 +21,7 @@ SHORTHANDS = ("motions", "joint_map")
 _KEYS = {
     "": "run_dir seed steps device threads trust checkpoint_seconds env evaluation stack levels "
     + " ".join(SHORTHANDS),
-    "env.": "id kwargs num_envs position groups",
+    "env.": "id kwargs num_envs position groups tasks action_repeat",
     "evaluation.": "count episodes max_steps",
 }
 # These say where, how far and how a run is watched, but not what it learns.
@@ -51,7 +51,7 @@ def checked(config: Config) -> Config:
     check_counts(threads=config["threads"])
     check_positive(checkpoint_seconds=config["checkpoint_seconds"])
     check_switches(trust=config["trust"])
-    for key in ("kwargs", "groups"):
+    for key in ("kwargs", "groups", "tasks"):
         if not isinstance(env[key], dict):
             raise SkillstackError(f"env.{key} must be a mapping, not {env[key]!r}.")
     stack = config["stack"]

@@ -28,6 +28,20 @@ OWN_TARGETS = {
         "Goal",
         "Task",
         "Track",
+        "ActionSize",
+        "TemporalSmoothness",
+        "SpatialSmoothness",
+        "MirrorSymmetry",
+        "WorstGroup",
+        "RecurrentPPO",
+        "MultiTaskSAC",
+        "SharedEncoder",
+        "TaskEncoder",
+        "PCGrad",
+        "GradNorm",
+        "TransitionLoss",
+        "RewardLoss",
+        "DecoderLoss",
     ]
 }
 

@@ -7,6 +7,7 @@ from contextlib import closing
 import torch
 from torchrl.checkpoint import StopOnSignal
 
+from skillstack import ranks
 from skillstack.errors import SkillstackError
 from skillstack.hierarchy.evaluation import summarize
 from skillstack.hierarchy.randomness import derive_seed, seed_everything
@@ -27,8 +28,13 @@ def train(config: Config, typed: Collection[str] = ()) -> tuple[int, str | None]
     typed: the config keys that the user overrode by hand.
     """
     config = checked(config)
-    folder, device = RunFolder(str(config["run_dir"])), resolve_device(config["device"])
     torch.set_num_threads(config["threads"])
+    with ranks.launched(resolve_device(config["device"])) as device:
+        return _train(config, typed, device)
+
+
+def _train(config: Config, typed: Collection[str], device: torch.device) -> tuple[int, str | None]:
+    folder = RunFolder(str(config["run_dir"]))
     config, sources = adopt_levels(config, folder, typed)
     _refuse_other_run(folder, config)
     checkpoint = folder.checkpoint() if folder.has_checkpoint else None
@@ -36,7 +42,7 @@ def train(config: Config, typed: Collection[str] = ()) -> tuple[int, str | None]
         sources = dict.fromkeys(config["stack"], checkpoint)
     start = checkpoint.env_steps if checkpoint else 0
 
-    seed = derive_seed(config["seed"], start)
+    seed = derive_seed(config["seed"], start, *([ranks.own()] if ranks.own() else []))
     seed_everything(seed)
     with closing(build_environment(config, config["env"]["num_envs"])) as environment:
         stack = build_stack(config, environment.spaces, sources).to(device)
@@ -44,15 +50,22 @@ def train(config: Config, typed: Collection[str] = ()) -> tuple[int, str | None]
             load_training_state(stack, checkpoint.training_state())
         environment.steps = start
         trainer = Trainer(stack, environment, seed)
-        # Only now is the config known to be good: a typing error must not claim the folder.
-        folder.write_config(config)
-        folder.save(stack, start)
-        with (
-            StopOnSignal() as stop,
-            closing(Monitor(folder.events, start, config["steps"])) as monitor,
-        ):
-            _loop(config, trainer, folder, monitor, stop)
-        return environment.steps, stop.signal_name
+        with StopOnSignal() as stop:
+            if ranks.own() > 0:  # it learns in step with the first, which alone writes
+                while environment.steps < config["steps"] and not _stopping(stop):
+                    trainer.step()
+            else:
+                # Only now is the config known to be good: a typing error must not claim the folder.
+                folder.write_config(config)
+                folder.save(stack, start)
+                with closing(Monitor(folder.events, start, config["steps"])) as monitor:
+                    _loop(config, trainer, folder, monitor, stop)
+        cut_short = "SIGTERM" if environment.steps < config["steps"] else None  # by another rank
+        return environment.steps, stop.signal_name or cut_short
+
+
+def _stopping(stop: StopOnSignal) -> bool:
+    return any(ranks.each(int(stop.requested)))
 
 
 def _loop(
@@ -61,7 +74,7 @@ def _loop(
     stack, environment = trainer.stack, trainer.environment
     total, evaluations = config["steps"], config["evaluation"]["count"]
     saved_at = time.monotonic()
-    while (before := environment.steps) < total and not stop.requested:
+    while (before := environment.steps) < total and not _stopping(stop):
         metrics = trainer.step()
         steps = environment.steps
         if monitor.record(steps, metrics):

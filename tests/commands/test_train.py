@@ -105,3 +105,13 @@ def test_a_users_own_experiment_and_environment_in_the_current_folder(tmp_path, 
     )
     main(["train", "--config-dir", "configs", "experiment=mine"])
     assert RunFolder("runs/mine").checkpoint().spaces.groups == {"body": 1, "position": 2}
+
+
+@pytest.mark.parametrize(
+    "launcher", [["joblib", "hydra.launcher.n_jobs=2"], ["submitit_local"]], ids=lambda x: x[0]
+)
+def test_hydras_launchers_give_each_job_a_run_folder(launcher, tmp_path):
+    sweep = [f"hydra/launcher={launcher[0]}", *launcher[1:], f"hydra.sweep.dir='{tmp_path}'"]
+    process = start("train", "-m", f"run_dir='{tmp_path}'", *QUICK, "steps=16", "seed=3,4", *sweep)
+    assert process.communicate(timeout=200) and process.returncode == 0
+    assert [RunFolder(tmp_path / job).read_config()["seed"] for job in "01"] == [3, 4]

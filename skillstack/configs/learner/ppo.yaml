@@ -23,3 +23,6 @@ learning_rate: 1.0e-3    # (schedule)
 target_kl: null          # adapt the learning rate, after each update, to keep its KL near this
 min_learning_rate: 1.0e-5
 max_learning_rate: 1.0e-2
+
+regularizers: null       # add one with +regularizer@levels.NAME.learner.regularizers.KEY=...
+focus: null              # which rows the actor learns from: +focus@levels.NAME.learner.focus=...

@@ -16,3 +16,5 @@ max_gradient_norm: 100.0
 target_rate: 0.02
 initial_temperature: 0.2
 target_entropy: null      # (schedule) default: minus the action's size, or 0.4 log(choices)
+
+regularizers: null        # add one with +regularizer@levels.NAME.learner.regularizers.KEY=...

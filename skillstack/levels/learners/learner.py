@@ -1,7 +1,7 @@
 """What a level needs from its learner."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 import torch
@@ -28,9 +28,15 @@ class Learner(Part, ABC):
 
     # Whether it can learn from rows under a command other than the one that made them.
     off_policy = True
+    # Whether its memory lasts through the episode, and not only through the command.
+    remembers_episode = False
+
+    def __init__(self, groups: Mapping[str, int], acting_groups: Iterable[str] | None = None):
+        super().__init__(groups)
+        self.acting_groups = set(acting_groups or groups)  # those that its actions depend on
 
     def initial_memory(self) -> Tensor:
-        """What one instance remembers at the start of a command, such as an empty plan."""
+        """What one instance remembers at first, such as an empty plan."""
         return torch.zeros(0)
 
     @abstractmethod

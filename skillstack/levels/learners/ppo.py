@@ -1,7 +1,8 @@
 """PPO (Schulman et al. 2017), with generalised advantage estimation (Schulman et al. 2016)."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from numbers import Real
 from typing import Any
 
@@ -10,6 +11,7 @@ from tensordict import TensorDict
 from torch import Tensor, nn
 from torch.distributions import Distribution, kl_divergence
 
+from skillstack import ranks
 from skillstack.errors import (
     SkillstackError,
     check_counts,
@@ -18,8 +20,14 @@ from skillstack.errors import (
     check_positive,
 )
 from skillstack.levels.interface import Interface
+from skillstack.levels.learners.focus import Focus
 from skillstack.levels.learners.learner import Decision, Learner
-from skillstack.levels.part import Metrics
+from skillstack.levels.learners.regularizers.regularizer import (
+    Actions,
+    RegularizerMakers,
+    Regularizers,
+)
+from skillstack.levels.part import Metrics, build_part
 from skillstack.levels.replay import NO_ROW, Replay
 from skillstack.networks.blocks import Groups, plain_mlp
 from skillstack.networks.heads import Categorical, Gaussian
@@ -95,9 +103,16 @@ class PPO(Learner, Resumable):
         target_kl: float | None = None,
         min_learning_rate: float = 1e-5,
         max_learning_rate: float = 1e-2,
+        regularizers: RegularizerMakers | None = None,
+        focus: Callable[[Interface], Focus] | None = None,
     ):
         actor_groups, critic_groups = interface.actor_critic_groups(observations, hide, privileged)
-        super().__init__(critic_groups)
+        weigher = build_part("focus", focus or Focus, interface)
+        super().__init__(critic_groups | weigher.groups, actor_groups)
+        self.focus = weigher
+        self.regularizers = Regularizers(
+            regularizers, replace(interface, observations=actor_groups)
+        )
         check_counts(rollout_size=rollout_size, epochs=epochs)
         check_fractions(gae_lambda=gae_lambda)
         check_positive(initial_std=initial_std)
@@ -122,9 +137,9 @@ class PPO(Learner, Resumable):
         discrete = isinstance(action, Discrete)
         self.head = Categorical(action) if discrete else Gaussian(action, initial_std)
         self.actor_inputs = Inputs(actor_groups, command_size)
-        self.critic_inputs = Inputs(self.groups, command_size)
-        self.actor = plain_mlp(self.actor_inputs.size, width, depth, self.head.inputs, nn.Tanh)
-        self.critic = plain_mlp(self.critic_inputs.size, width, depth, 1, nn.Tanh)
+        self.critic_inputs = Inputs(critic_groups, command_size)
+        self.actor = self._network(self.actor_inputs.size, width, depth, self.head.inputs)
+        self.critic = self._network(self.critic_inputs.size, width, depth, 1)
         # The critic predicts in units of recent returns, so that the reward's units do not matter.
         self.return_normalizer = Normalizer(1, rate=0.1)
 
@@ -138,7 +153,11 @@ class PPO(Learner, Resumable):
                 float(learning_rate), target_kl, min_learning_rate, max_learning_rate
             )
         rate = self.adaptive_rate or learning_rate
-        policy = [*self.actor.parameters(), *self.head.parameters()]
+        policy = [
+            *self.actor.parameters(),
+            *self.head.parameters(),
+            *self.regularizers.parameters(),
+        ]
         self.actor_optimizer = Optimizer("actor", [(policy, 1)], rate, max_gradient_norm, 1e-5)
         self.critic_optimizer = Optimizer(
             "critic", [(self.critic.parameters(), 1)], rate, max_gradient_norm, 1e-5
@@ -150,24 +169,24 @@ class PPO(Learner, Resumable):
         return Decision(self.head.action(draw), memory, {"draw": draw})
 
     def learn(self, replay: Replay, steps: int) -> Metrics:
-        if replay.written - self.rows_learned < self.rollout_size:
+        rows = ranks.each(replay.written - self.rows_learned)
+        if len(rows) * min(rows) < self.rollout_size:
             return {}
         rollout, self.rows_learned = replay.since(self.rows_learned), replay.written
         return self.update(rollout)
 
     def update(self, rollout: TensorDict) -> Metrics:
         """The epochs on one rollout, [rows], which has each row's `successor`."""
-        batch, old_policy, explained_variance = self._prepare(rollout)
-        count = self.minibatches or math.ceil(len(batch) / self.minibatch_size)
+        batch, old_policy, metrics = self._prepare(rollout)
+        rows = ranks.each(len(batch))
+        count = min(self.minibatches or math.ceil(sum(rows) / self.minibatch_size), *rows)
         steps = [
             self._step(batch[index])
             for _ in range(self.epochs)
-            for index in torch.randperm(len(batch), device=rollout["reward"].device).tensor_split(
-                count
-            )
+            for index in self._minibatches(batch, count)
         ]
         with torch.no_grad():
-            kl = kl_divergence(old_policy, self.head(self.actor(batch["actor_inputs"]))).mean()
+            kl = ranks.mean(kl_divergence(old_policy, self._policy(batch)).mean())
         rate = kl.new_tensor(self.actor_optimizer.learning_rate.value)
         if self.adaptive_rate is not None:
             self.adaptive_rate.adapt(kl.item())
@@ -175,59 +194,65 @@ class PPO(Learner, Resumable):
         self.actor_inputs.observe(rollout["observation"])
         self.critic_inputs.observe(rollout["observation"])
         means = {name: torch.stack([each[name] for each in steps]).mean() for name in steps[0]}
-        return means | {"kl": kl, "explained_variance": explained_variance, "learning_rate": rate}
+        return means | metrics | {"kl": kl, "learning_rate": rate}
 
-    def value(self, observation: Groups, command: Tensor) -> Tensor:
-        standardised = self.critic(self.critic_inputs(observation, command))
-        return self.return_normalizer.restore(standardised)[..., 0]
+    def values(self, rollout: TensorDict) -> tuple[Tensor, Tensor]:
+        """Of each row's observation and of its next one, both under the row's own command."""
+        now, after = (
+            self.critic(self.critic_inputs(rollout[key], rollout["command"]))[..., 0]
+            for key in ("observation", "next_observation")
+        )
+        return self.return_normalizer.restore(now), self.return_normalizer.restore(after)
 
     @torch.no_grad()
     def advantages(self, rollout: TensorDict) -> tuple[Tensor, Tensor]:
-        """The advantages and the values. Every row bootstraps under its own command."""
-        value = self.value(rollout["observation"], rollout["command"])
-        next_value = self.value(rollout["next_observation"], rollout["command"])
+        """The advantages and the values."""
+        value, next_value = self.values(rollout)
         errors = rollout["reward"] + rollout["discount"] * next_value - value
         decay = self.gae_lambda * rollout["discount"]
         return linked_advantages(errors, decay, rollout["successor"]), value
 
     @torch.no_grad()
-    def _prepare(self, rollout: TensorDict) -> tuple[TensorDict, Distribution, Tensor]:
-        """What stays fixed through the epochs, the policy that acted, the variance explained."""
+    def _prepare(self, rollout: TensorDict) -> tuple[TensorDict, Distribution, Metrics]:
+        """What stays fixed through the epochs, the policy that acted, and metrics."""
         advantage, value = self.advantages(rollout)
         returns = advantage + value
         self.return_normalizer.update(returns)
-        actor_inputs = self.actor_inputs(rollout["observation"], rollout["command"])
-        policy, draw = self.head(self.actor(actor_inputs)), rollout["notes", "draw"]
-        batch = {
-            "actor_inputs": actor_inputs,
+        weight, metrics = self.focus(rollout, returns)
+        fixed = {
+            "actor_inputs": self.actor_inputs(rollout["observation"], rollout["command"]),
             "critic_inputs": self.critic_inputs(rollout["observation"], rollout["command"]),
-            "draw": draw,
-            "log_prob": policy.log_prob(draw),
+            "draw": rollout["notes", "draw"],
+            "weight": weight,
             "advantage": advantage,
             "value": self.return_normalizer(value),
             "target": self.return_normalizer(returns),
         }
+        batch = TensorDict(fixed, [len(rollout)], value.device)
+        if self.regularizers or self.remembers_episode:  # else they would only slow each minibatch
+            batch.update(rollout.exclude("serial"))
+        policy = self._policy(batch)
+        batch["log_prob"] = policy.log_prob(batch["draw"])
         unexplained = advantage.var(correction=0) / returns.var(correction=0).clamp(min=1e-20)
-        return TensorDict(batch, [len(rollout)], value.device), policy, 1 - unexplained
+        return batch, policy, metrics | {"explained_variance": 1 - unexplained}
 
     def _step(self, batch: TensorDict) -> Metrics:
-        policy = self.head(self.actor(batch["actor_inputs"]))
+        policy = self._policy(batch)
         ratio = (policy.log_prob(batch["draw"]) - batch["log_prob"]).exp()
-        std, mean = torch.std_mean(batch["advantage"], correction=0)
-        surrogate = surrogate_loss(
-            ratio, (batch["advantage"] - mean) / (std + 1e-8), self.clip.value
-        )
+        _, mean, variance = ranks.moments(batch["advantage"])
+        advantage = batch["weight"] * (batch["advantage"] - mean) / (variance.sqrt() + 1e-8)
+        surrogate = surrogate_loss(ratio, advantage, self.clip.value)
         entropy, bounds = policy.entropy().mean(), bounds_loss(policy.mean)
-        value = self.critic(batch["critic_inputs"])[:, 0]
+        value = self._run("critic", batch["critic_inputs"], batch)[:, 0]
         critic_loss = value_loss(value, batch["value"], batch["target"], self.value_clip)
 
-        self.actor_optimizer.backward(
-            surrogate - self.entropy_weight.value * entropy + self.bounds_weight * bounds
-        )
+        loss = surrogate - self.entropy_weight.value * entropy + self.bounds_weight * bounds
+        loss, metrics = self.regularizers.add_to(loss, self._actions(batch))
+        self.actor_optimizer.backward(loss)
         self.critic_optimizer.backward(critic_loss)
         self.actor_optimizer.descend()
         self.critic_optimizer.descend()
-        metrics = {
+        metrics |= {
             "surrogate_loss": surrogate,
             "value_loss": critic_loss,
             "bounds_loss": bounds,
@@ -235,6 +260,26 @@ class PPO(Learner, Resumable):
             "clip_fraction": ((ratio - 1).abs() > self.clip.value).float().mean(),
         }
         return {name: value.detach() for name, value in metrics.items()}
+
+    def _policy(self, batch: TensorDict) -> Distribution:
+        return self.head(self._run("actor", batch["actor_inputs"], batch))
+
+    # With `act` and `values`, the next four are all that knows what kind of network this has.
+
+    def _network(self, inputs: int, width: int, depth: int, outputs: int) -> nn.Module:
+        return plain_mlp(inputs, width, depth, outputs, nn.Tanh)
+
+    def _run(self, network: str, inputs: Tensor, batch: TensorDict) -> Tensor:
+        """The outputs of the actor or the critic, for `inputs` that stand for the batch's rows."""
+        return self.get_submodule(network)(inputs)
+
+    def _minibatches(self, batch: TensorDict, count: int) -> Sequence[Tensor]:
+        return torch.randperm(len(batch), device=batch.device).tensor_split(count)
+
+    def _actions(self, batch: TensorDict) -> Actions:
+        return Actions.memoryless(
+            batch, lambda *seen: self.head.mean(self._run("actor", self.actor_inputs(*seen), batch))
+        )
 
     def training_state(self) -> dict[str, Any]:
         return {"rows_learned": self.rows_learned}

@@ -6,6 +6,7 @@ For discrete actions, expectations are sums over every action (Christodoulou 201
 import copy
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 
 import torch
 from tensordict import TensorDict
@@ -14,6 +15,11 @@ from torch import Tensor, nn
 from skillstack.errors import check_counts, check_fractions, check_positive
 from skillstack.levels.interface import Interface
 from skillstack.levels.learners.learner import Decision, Learner
+from skillstack.levels.learners.regularizers.regularizer import (
+    Actions,
+    RegularizerMakers,
+    Regularizers,
+)
 from skillstack.levels.pace import Pace
 from skillstack.levels.part import Metrics
 from skillstack.levels.replay import Replay
@@ -24,12 +30,34 @@ from skillstack.networks.inputs import Inputs
 from skillstack.networks.normalizers import Normalizer
 from skillstack.networks.optimizer import Optimizer
 from skillstack.schedules import Schedule, Scheduled
-from skillstack.spaces import Discrete
+from skillstack.spaces import Discrete, Space
 
 
 def soft_value(policy: Expectation, q: Tensor, temperature: Tensor) -> Tensor:
     """E[min of the critics - temperature * log pi], equation 3. q: [critics, n, batch]."""
     return (policy.weights * (q.amin(0) - temperature * policy.log_probs)).sum(0)
+
+
+def action_values(critics: Ensemble, state: Tensor, actions: Tensor) -> Tensor:
+    """[batch, size] and [n, batch, size] to [critics, n, batch]."""
+    return critics(torch.cat([state.expand(len(actions), -1, -1), actions], dim=-1))
+
+
+def tamed(reward: Tensor, seen: Normalizer) -> Tensor:
+    """Rewards whose root mean square is over 1 are divided by it: the critics' last layer would
+    take thousands of updates to grow to their size."""
+    return reward / (seen.mean.square() + seen.variance).sqrt().clamp(min=1)
+
+
+def head_and_entropy(
+    action: Space, target_entropy: Schedule | None
+) -> tuple[Categorical | SquashedGaussian, Scheduled]:
+    """The policy's head for `action`, and the entropy to aim for."""
+    discrete = isinstance(action, Discrete)
+    if target_entropy is None:
+        target_entropy = 0.4 * math.log(action.size) if discrete else -action.size
+    head = Categorical(action) if discrete else SquashedGaussian(action)
+    return head, Scheduled("target_entropy", target_entropy)
 
 
 class SAC(Learner):
@@ -52,9 +80,10 @@ class SAC(Learner):
         target_rate: float = 0.02,
         initial_temperature: float = 0.2,
         target_entropy: Schedule | None = None,
+        regularizers: RegularizerMakers | None = None,
     ):
         actor_groups, critic_groups = interface.actor_critic_groups(observations, hide, privileged)
-        super().__init__(critic_groups)
+        super().__init__(critic_groups, actor_groups)
         check_counts(batch_size=batch_size)
         check_fractions(target_rate=target_rate)
         check_positive(initial_temperature=initial_temperature)
@@ -62,11 +91,7 @@ class SAC(Learner):
         self.pace = Pace(updates_per_step, warmup_steps)
 
         action, command_size = interface.action, interface.command.size
-        discrete = isinstance(action, Discrete)
-        self.head = Categorical(action) if discrete else SquashedGaussian(action)
-        if target_entropy is None:
-            target_entropy = 0.4 * math.log(action.size) if discrete else -action.size
-        self.target_entropy = Scheduled("target_entropy", target_entropy)
+        self.head, self.target_entropy = head_and_entropy(action, target_entropy)
         self.actor_inputs = Inputs(actor_groups, command_size)
         self.critic_inputs = Inputs(self.groups, command_size)
         # It starts near uniform, so the warm-up needs no random policy of its own.
@@ -78,7 +103,10 @@ class SAC(Learner):
         self.critic_optimizer = Optimizer(
             "critics", [(self.critics.parameters(), 1)], learning_rate, max_gradient_norm
         )
-        policy = [*self.actor.parameters(), self.log_temperature]
+        self.regularizers = Regularizers(
+            regularizers, replace(interface, observations=actor_groups)
+        )
+        policy = [*self.actor.parameters(), *self.regularizers.parameters(), self.log_temperature]
         self.actor_optimizer = Optimizer("actor", [(policy, 1)], learning_rate, max_gradient_norm)
 
     def act(self, observation: Groups, command: Tensor, memory: Tensor, explore: bool) -> Decision:
@@ -108,7 +136,7 @@ class SAC(Learner):
         observation, command = batch["observation"], batch["command"]
         self.reward_normalizer.update(batch["reward"])
         targets, state = self.value_targets(batch), self.critic_inputs(observation, command)
-        q = _values(self.critics, state, batch["action"][None])
+        q = action_values(self.critics, state, batch["action"][None])
         critic_loss = (q - targets).square().mean()
         self.critic_optimizer.step(critic_loss)
 
@@ -116,12 +144,18 @@ class SAC(Learner):
             self._policy(observation, command),
             self.log_temperature.detach().exp(),
         )
-        value = soft_value(policy, _values(self.critics, state, policy.actions), temperature).mean()
+        value = soft_value(
+            policy, action_values(self.critics, state, policy.actions), temperature
+        ).mean()
         entropy = -(policy.weights * policy.log_probs).sum(0).mean().detach()
         temperature_loss = self.log_temperature * (entropy - self.target_entropy.value)
-        self.actor_optimizer.step(temperature_loss - value)
+        actions = Actions.memoryless(
+            batch, lambda *seen: self.head.mean(self.actor(self.actor_inputs(*seen)))
+        )
+        loss, metrics = self.regularizers.add_to(temperature_loss - value, actions)
+        self.actor_optimizer.step(loss)
         follow(self.target_critics, self.critics, self.target_rate)
-        return {
+        return metrics | {
             "critic_loss": critic_loss.detach(),
             "value": value.detach(),
             "entropy": entropy,
@@ -130,22 +164,14 @@ class SAC(Learner):
 
     @torch.no_grad()
     def value_targets(self, batch: TensorDict) -> Tensor:
-        """reward + discount * the next soft value, under the row's own command.
-
-        Rewards whose root mean square is over 1 are divided by it: the critics' last layer would
-        take thousands of updates to grow to their size.
-        """
-        seen = self.reward_normalizer
-        reward = batch["reward"] / (seen.mean.square() + seen.variance).sqrt().clamp(min=1)
+        """reward + discount * the next soft value, under the row's own command."""
+        reward = tamed(batch["reward"], self.reward_normalizer)
         observation, command = batch["next_observation"], batch["command"]
         policy = self._policy(observation, command)
-        q = _values(self.target_critics, self.critic_inputs(observation, command), policy.actions)
+        q = action_values(
+            self.target_critics, self.critic_inputs(observation, command), policy.actions
+        )
         return reward + batch["discount"] * soft_value(policy, q, self.log_temperature.exp())
 
     def _policy(self, observation: Groups, command: Tensor) -> Expectation:
         return self.head.expectation(self.actor(self.actor_inputs(observation, command)))
-
-
-def _values(critics: Ensemble, state: Tensor, actions: Tensor) -> Tensor:
-    """[batch, size] and [n, batch, size] to [critics, n, batch]."""
-    return critics(torch.cat([state.expand(len(actions), -1, -1), actions], dim=-1))

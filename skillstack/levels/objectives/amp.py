@@ -7,6 +7,7 @@ import torch.nn.functional as F
 from tensordict import TensorDict
 from torch import Tensor
 
+from skillstack import ranks
 from skillstack.errors import (
     SkillstackError,
     check_counts,
@@ -113,6 +114,7 @@ class AMP(Objective):
         )
         self.normalize, self.discount = normalize, interface.discount
         self.return_normalizer = Normalizer(1, rate=0.002)
+        self._new_returns: list[Tensor] = []
         self.clip_max = Scheduled("clip_max", clip_max, check_positive)
         self.scale = Scheduled("scale", scale)
         self.start_probability = start_probability
@@ -149,7 +151,7 @@ class AMP(Objective):
         device = self._source_labels.device
         logit = self.discriminator(*(each.to(device) for each in self._inputs(rows)))
         returns = self.discount * tally["return"].to(device) + style_reward(logit)
-        self.return_normalizer.update(returns)
+        self._new_returns.append(returns)
         rejected = whole & (logit.sigmoid() < self.rejection_threshold).cpu()
         rejections = (tally["rejections"] + 1) * rejected
         tally = {
@@ -161,6 +163,8 @@ class AMP(Objective):
         return tally, rejections >= (self.max_rejections or torch.inf)
 
     def observe(self, rows: TensorDict) -> None:
+        returns, self._new_returns = self._new_returns, []
+        self.return_normalizer.update(torch.cat(returns or [rows["env_reward"][:0]]))
         self.archive.offer(*self._whole_inputs(rows))
 
     def reward(self, rows: TensorDict) -> Tensor:
@@ -176,7 +180,7 @@ class AMP(Objective):
         metrics: Metrics = {}
         for _ in range(self.pace.advance(steps)):
             agent = self._whole_inputs(replay.sample_recent(self.batch_size, self.recent_rows))
-            if len(agent[0]):
+            if all(ranks.each(len(agent[0]))):
                 metrics = self.fit(*agent)
         return metrics
 

@@ -69,8 +69,8 @@ def test_an_upper_level_discounts_by_duration(name, length, terminates, expected
 def test_ppos_value_of_episodes_that_only_time_out_is_that_of_an_endless_one():
     environment = make_environment("Still-v0", 16, kwargs={"length": 3})
     learner = partial(LEARNERS["ppo"], rollout_size=48)
-    ppo = trained(environment, 2400, only=level(learner, discount=0.9)).top.learner
-    value = ppo.value({"body": torch.zeros(1, 3)}, torch.zeros(1, 0)).item()
+    top = trained(environment, 2400, only=level(learner, discount=0.9)).top
+    value = top.learner.values(top.replay.since(0))[0][0].item()
     assert value == pytest.approx(10, abs=0.5)
 
 

@@ -37,7 +37,7 @@ def test_advantages_of_interleaved_instances_equal_torchrls_for_each(instances):
     top.learner.critic[-1].weight.data.normal_()
     rollout = top.replay.since(0)
     advantages, values = top.learner.advantages(rollout)
-    next_values = top.learner.value(rollout["next_observation"], rollout["command"]).detach()
+    next_values = top.learner.values(rollout)[1].detach()
     facts = values, next_values, rollout["reward"], rollout["released"], rollout["terminated"]
     by_instance = [each.view(20, -1).T[..., None] for each in facts]
     expected, _ = generalized_advantage_estimate(0.9, 0.8, *by_instance)

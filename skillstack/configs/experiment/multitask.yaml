@@ -1,0 +1,24 @@
+# @package _global_
+# One policy stands, walks or runs, as its task says.
+defaults:
+  - /level@levels.task: base
+  - /learner@levels.task.learner: multitask_sac
+  - /objective@levels.task.objectives.task: task
+  - _self_
+
+steps: 300000
+env:
+  id: null
+  num_envs: 12
+  action_repeat: 2
+  tasks:
+    stand: {id: dm_control/walker-stand-v0}
+    walk: {id: dm_control/walker-walk-v0}
+    run: {id: dm_control/walker-run-v0}
+evaluation:
+  count: 6
+  episodes: 15
+stack: [task]
+levels:
+  task:
+    discount: 0.98

@@ -1,0 +1,2 @@
+_target_: skillstack.PCGrad
+_partial_: true

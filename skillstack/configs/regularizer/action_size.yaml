@@ -1,0 +1,4 @@
+_target_: skillstack.ActionSize
+_partial_: true
+
+weight: 0.1  # (schedule)

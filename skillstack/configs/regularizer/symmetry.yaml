@@ -1,0 +1,8 @@
+_target_: skillstack.MirrorSymmetry
+_partial_: true
+
+# A map is {swap: [[0, 3], [1, 4]], negate: [2]}: entries that change places, and that change sign.
+observation: ???  # a map for each group that a mirror changes
+action: ???       # negated about the middle of their range
+command: null
+weight: 1.0       # (schedule)

@@ -1,0 +1,94 @@
+"""From Gymnasium ids to an `Environment`."""
+
+import math
+from collections.abc import Mapping
+from functools import partial
+from typing import Any
+
+import gymnasium
+from gymnasium.envs.registration import EnvSpec
+from gymnasium.vector import AutoresetMode, SyncVectorEnv
+
+from skillstack.envs.environment import Environment
+from skillstack.envs.observations import Selection
+from skillstack.errors import SkillstackError, check_counts, check_keys
+
+
+def make_environment(
+    id: str | None,
+    num_envs: int = 1,
+    *,
+    kwargs: Mapping[str, Any] | None = None,
+    groups: Mapping[str, Selection] | None = None,
+    tasks: Mapping[str, Mapping[str, Any]] | None = None,
+    action_repeat: int = 1,
+    render: bool = False,
+) -> Environment:
+    """`num_envs` instances of whatever `gymnasium.make` takes, batched if it registers that form.
+
+    tasks: for each name, another `id` or more `kwargs`. The instances take them in turn.
+    With `render`, the instances draw themselves, if they can: see `vector.render_mode`.
+    """
+    check_counts(num_envs=num_envs, action_repeat=action_repeat)
+    recipes = [_recipe(id, kwargs, name, task) for name, task in (tasks or {"": {}}).items()]
+    trials = [_try(*recipe) for recipe in recipes]
+    _check_alike(list(tasks or ()), trials)
+    if render and all("rgb_array" in each.metadata.get("render_modes", ()) for each in trials):
+        recipes = [(name, own | {"render_mode": "rgb_array"}) for name, own in recipes]
+    specs = [each.spec for each in trials if isinstance(each.spec, EnvSpec)]
+    name, own = recipes[0]
+    if specs[0].vector_entry_point and not (tasks or action_repeat > 1 or "render_mode" in own):
+        vector = gymnasium.make_vec(name, num_envs, **own)
+    else:
+        makers = [
+            partial(_make, *recipes[n % len(recipes)], action_repeat) for n in range(num_envs)
+        ]
+        vector = SyncVectorEnv(
+            makers,
+            observation_mode="different" if tasks else "same",
+            autoreset_mode=AutoresetMode.DISABLED,
+        )
+    environment = Environment(vector, groups, list(map(str, tasks or ())))
+    limits = [spec.max_episode_steps or 0 for spec in specs]
+    environment.time_limit = math.ceil(max(limits) / action_repeat) if all(limits) else None
+    environment.action_repeat = action_repeat
+    return environment
+
+
+def _recipe(
+    id: str | None, kwargs: Mapping[str, Any] | None, name: str, task: Mapping[str, Any]
+) -> tuple[str, dict[str, Any]]:
+    check_keys(f"env.tasks.{name}.", task, ["id", "kwargs"])
+    chosen, own = task.get("id", id), task.get("kwargs", {})
+    if chosen is None or not isinstance(own, Mapping):
+        raise SkillstackError("Give env.id, or an id to each of env.tasks. kwargs is a mapping.")
+    # Shimmy registers dm_control's environments when it is imported.
+    module = "shimmy:" if str(chosen).startswith("dm_control/") else ""
+    return f"{module}{chosen}", {**(kwargs or {}), **own}
+
+
+def _make(id: str, kwargs: Mapping[str, Any], action_repeat: int = 1) -> gymnasium.Env:
+    env = gymnasium.make(id, **{"disable_env_checker": True, **kwargs})
+    return gymnasium.wrappers.RepeatAction(env, action_repeat) if action_repeat > 1 else env
+
+
+def _try(id: str, kwargs: Mapping[str, Any]) -> gymnasium.Env:
+    """An instance, closed again, to read spaces and settings from."""
+    try:
+        env = _make(id, kwargs)
+    except (gymnasium.error.Error, ImportError, TypeError, ValueError) as error:
+        raise SkillstackError(f"Cannot make the environment '{id}': {error}") from error
+    env.close()
+    return env
+
+
+def _check_alike(names: list[str], envs: list[gymnasium.Env]) -> None:
+    for name, env in zip(names[1:], envs[1:], strict=True):
+        observations = envs[0].observation_space, env.observation_space
+        alike = gymnasium.spaces.utils.is_space_dtype_shape_equiv(*observations)
+        if not alike or env.action_space != envs[0].action_space:
+            raise SkillstackError(
+                f"Tasks must have the same spaces. '{names[0]}' has {observations[0]} and "
+                f"{envs[0].action_space}, and '{name}' has {observations[1]} and "
+                f"{env.action_space}."
+            )

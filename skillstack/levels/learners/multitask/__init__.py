@@ -1,0 +1,1 @@
+"""SAC over several tasks, and the parts that it takes."""

@@ -1,0 +1,72 @@
+"""Losses that shape the encoders by having them predict something."""
+
+from abc import ABC, abstractmethod
+from typing import NamedTuple
+
+import torch
+from torch import Tensor, nn
+
+from skillstack.errors import check_not_negative
+from skillstack.networks.blocks import plain_mlp
+from skillstack.schedules import Schedule, Scheduled
+
+
+class Sizes(NamedTuple):
+    observation: int
+    latent: int
+    context: int
+    action: int
+
+
+class Latents(NamedTuple):
+    """Of a batch of rows. Gradients pass through `latent` and `context`."""
+
+    observation: Tensor  # standardised
+    latent: Tensor
+    context: Tensor  # the task's vector and the command
+    action: Tensor
+    reward: Tensor  # as the critics see it
+    next_latent: Tensor  # from the target encoder
+
+
+class Auxiliary(nn.Module, ABC):
+    """A network whose squared error is added to the critics' loss."""
+
+    def __init__(self, sizes: Sizes, *, weight: Schedule = 1.0, width: int = 128):
+        super().__init__()
+        self.weight = Scheduled("weight", weight, check_not_negative)
+        seen, latent, context, action = (torch.zeros(0, size) for size in sizes)
+        inputs, target = self.problem(
+            Latents(seen, latent, context, action, torch.zeros(0), latent)
+        )
+        self.network = plain_mlp(inputs.shape[-1], width, 1, target.shape[-1], nn.ReLU)
+
+    @abstractmethod
+    def problem(self, batch: Latents) -> tuple[Tensor, Tensor]:
+        """What the network is given, and what it should predict."""
+
+    def forward(self, batch: Latents) -> Tensor:
+        """The loss of each row."""
+        inputs, target = self.problem(batch)
+        return (self.network(inputs) - target).square().mean(-1)
+
+
+class TransitionLoss(Auxiliary):
+    """The next latent, from the latent and the action (Gelada et al. 2019)."""
+
+    def problem(self, batch: Latents) -> tuple[Tensor, Tensor]:
+        return torch.cat([batch.latent, batch.context, batch.action], dim=-1), batch.next_latent
+
+
+class RewardLoss(Auxiliary):
+    """The reward, from the latent and the action."""
+
+    def problem(self, batch: Latents) -> tuple[Tensor, Tensor]:
+        return torch.cat([batch.latent, batch.context, batch.action], dim=-1), batch.reward[:, None]
+
+
+class DecoderLoss(Auxiliary):
+    """The observation, from its latent."""
+
+    def problem(self, batch: Latents) -> tuple[Tensor, Tensor]:
+        return batch.latent, batch.observation

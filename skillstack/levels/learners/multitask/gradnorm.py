@@ -1,0 +1,48 @@
+"""Weights on the tasks' losses that balance their gradients (Chen et al. 2018)."""
+
+from collections.abc import Sequence
+
+import torch
+from torch import Tensor, nn
+
+from skillstack import ranks
+from skillstack.errors import check_not_negative
+from skillstack.levels.learners.multitask.gradients import (
+    TaskGradients,
+    gradients_of,
+    with_gradient,
+)
+from skillstack.networks.optimizer import Optimizer
+from skillstack.schedules import Schedule
+
+
+def gradnorm_loss(norms: Tensor, progress: Tensor, asymmetry: float) -> Tensor:
+    """Equation 2. norms: of the weighted gradients; progress: each loss over its first."""
+    target = norms.mean().detach() * (progress / progress.mean()) ** asymmetry
+    return (norms - target).abs().sum()
+
+
+class GradNorm(TaskGradients):
+    """With `asymmetry` above 0, a task whose loss has fallen less gets a larger gradient.
+
+    That presumes losses that fall towards 0, as a critic's do. For an actor's, use 0.
+    """
+
+    first_losses: Tensor
+
+    def __init__(self, tasks: int, *, asymmetry: float = 0.5, learning_rate: Schedule = 0.01):
+        super().__init__(tasks)
+        check_not_negative(asymmetry=asymmetry)
+        self.asymmetry, self.logits = asymmetry, nn.Parameter(torch.zeros(tasks))
+        self.register_buffer("first_losses", torch.zeros(tasks))
+        self.optimizer = Optimizer("task weights", [([self.logits], 1)], learning_rate)
+
+    def forward(self, losses: Tensor, parameters: Sequence[Tensor]) -> Tensor:
+        gradients, sizes = gradients_of(losses, parameters), ranks.mean(losses.detach()).abs()
+        self.first_losses = torch.where(self.first_losses == 0, sizes, self.first_losses)
+        progress = (sizes + 1e-12) / (self.first_losses + 1e-12)
+        weights = self.logits.softmax(0)
+        combined = weights.detach() @ gradients
+        norms = weights * gradients.norm(dim=-1)
+        self.optimizer.step(gradnorm_loss(norms, progress, self.asymmetry))
+        return with_gradient(combined, parameters)

@@ -1,0 +1,1 @@
+"""Losses on a policy that PPO and SAC add to their actor's."""

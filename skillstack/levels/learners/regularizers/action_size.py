@@ -1,0 +1,21 @@
+"""A preference for small actions."""
+
+from torch import Tensor
+
+from skillstack.errors import SkillstackError
+from skillstack.levels.interface import Interface
+from skillstack.levels.learners.regularizers.regularizer import Actions, Regularizer
+from skillstack.schedules import Schedule
+from skillstack.spaces import Discrete
+
+
+class ActionSize(Regularizer):
+    """The squared distance of actions from the middle of their range."""
+
+    def __init__(self, interface: Interface, *, weight: Schedule = 0.1):
+        super().__init__(interface, weight=weight)
+        if isinstance(interface.action, Discrete):
+            raise SkillstackError("Discrete actions have no size.")
+
+    def loss(self, actions: Actions) -> Tensor:
+        return actions.now.square().sum(-1).mean()

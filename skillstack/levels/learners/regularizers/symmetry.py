@@ -1,0 +1,81 @@
+"""The mirror-symmetry loss (Yu, Turk and Liu 2018)."""
+
+from collections.abc import Mapping, Sequence
+from typing import TypeAlias
+
+import torch
+from torch import Tensor, nn
+
+from skillstack.errors import SkillstackError, check_keys
+from skillstack.levels.interface import Interface
+from skillstack.levels.learners.regularizers.regularizer import Actions, Regularizer
+from skillstack.schedules import Schedule
+
+# `swap` lists pairs of entries that change places, and `negate` entries that change sign.
+MirrorMap: TypeAlias = Mapping[str, Sequence]
+
+
+class Mirror(nn.Module):
+    """A reflection of vectors, which undoes itself."""
+
+    _order: Tensor
+    _signs: Tensor
+
+    def __init__(self, key: str, entries: MirrorMap | None, size: int):
+        super().__init__()
+        entries = entries or {}
+        check_keys(f"{key}.", entries, ["swap", "negate"])
+        pairs, negated = entries.get("swap", []), entries.get("negate", [])
+        lists = isinstance(pairs, Sequence) and isinstance(negated, Sequence)
+        if not lists or not all(isinstance(each, Sequence) and len(each) == 2 for each in pairs):
+            raise SkillstackError(f"{key} must look like {{swap: [[0, 3], [1, 4]], negate: [2]}}.")
+        swapped = [index for pair in pairs for index in pair]
+        for index in [*swapped, *negated]:
+            if not isinstance(index, int) or not 0 <= index < size:
+                raise SkillstackError(f"{key} has {size} entries, so no entry {index!r}.")
+        if len(set(swapped)) < len(swapped):
+            raise SkillstackError(f"{key}.swap names an entry twice.")
+        order, signs = torch.arange(size), torch.ones(size)
+        signs[list(negated)] = -1
+        for left, right in pairs:
+            if signs[left] != signs[right]:
+                raise SkillstackError(f"{key} swaps {left} and {right}: negate both or neither.")
+            order[left], order[right] = right, left
+        self.register_buffer("_order", order, persistent=False)
+        self.register_buffer("_signs", signs, persistent=False)
+
+    def forward(self, values: Tensor) -> Tensor:
+        return values[..., self._order] * self._signs
+
+
+class MirrorSymmetry(Regularizer):
+    """The squared distance between the action in the mirrored state and the mirrored action.
+
+    observation: a map for each group that a mirror changes.
+    """
+
+    def __init__(
+        self,
+        interface: Interface,
+        *,
+        observation: Mapping[str, MirrorMap],
+        action: MirrorMap,
+        command: MirrorMap | None = None,
+        weight: Schedule = 1.0,
+    ):
+        super().__init__(interface, weight=weight)
+        check_keys("observation.", observation, interface.observations)
+        self.groups = list(observation)
+        self.observation = nn.ModuleList(
+            Mirror(f"observation.{name}", entries, interface.observations[name])
+            for name, entries in observation.items()
+        )
+        self.action = Mirror("action", action, interface.action.size)
+        self.command = Mirror("command", command, interface.command.size)
+
+    def loss(self, actions: Actions) -> Tensor:
+        seen = dict(actions.rows["observation"].items())
+        for name, mirror in zip(self.groups, self.observation, strict=True):
+            seen[name] = mirror(seen[name])
+        mirrored = actions.at(seen, self.command(actions.rows["command"]))
+        return (mirrored - self.action(actions.now)).square().sum(-1).mean()
