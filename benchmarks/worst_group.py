@@ -1,21 +1,19 @@
-"""Pendulums under three gravities that the policy is not told: PPO on all, or on the worst."""
+"""Braking on three good floors and on ice, not told which: PPO on all, or on the worst."""
 
 from benchmarks.measuring import compare
 
-GRAVITIES = {"light": 4, "earth": 10, "heavy": 14}
+GRIPS = {"dry": 1.0, "damp": 0.8, "wet": 0.6, "ice": 0.1}
 TASK = [
     "experiment=ppo",
-    "env.id=Pendulum-v1",
-    "env.num_envs=24",
-    *(f"env.tasks.{name}.kwargs.g={g}" for name, g in GRAVITIES.items()),
+    "env.id=benchmarks.braking:Braking-v0",
+    "env.num_envs=32",
+    *(f"env.tasks.{name}.kwargs.grip={grip}" for name, grip in GRIPS.items()),
     "levels.task.learner.privileged=[task]",
-    "levels.task.discount=0.97",
-    "steps=200000",
+    "steps=100000",
     "evaluation.count=0",
-    "evaluation.episodes=150",
+    "evaluation.episodes=200",
 ]
 METHODS = {"all": [], "worst": ["+focus@levels.task.learner.focus=worst_group"]}
 
 if __name__ == "__main__":
-    columns = [f"return_mean/{name}" for name in GRAVITIES]
-    compare(__doc__, "worst_group", TASK, METHODS, ["seconds", *columns])
+    compare(__doc__, "worst_group", TASK, METHODS, [f"return_mean/{name}" for name in GRIPS])

@@ -1,6 +1,6 @@
 _target_: skillstack.SpatialSmoothness
 _partial_: true
 
-weight: 0.3        # (schedule)
+weight: 0.1        # (schedule)
 noise: 0.1         # in standard deviations of each observation entry
 sensitivity: null  # factors on it, for a group or for each entry: {body: [1, 1, 5], goal: 0}

@@ -1,4 +1,4 @@
 _target_: skillstack.TemporalSmoothness
 _partial_: true
 
-weight: 0.3  # (schedule)
+weight: 0.1  # (schedule)

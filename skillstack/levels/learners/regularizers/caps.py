@@ -18,7 +18,7 @@ class TemporalSmoothness(Regularizer):
     An episode's first action has none before it, and no action follows its last.
     """
 
-    def __init__(self, interface: Interface, *, weight: Schedule = 0.3):
+    def __init__(self, interface: Interface, *, weight: Schedule = 0.1):
         super().__init__(interface, weight=weight)
 
     def loss(self, actions: Actions) -> Tensor:
@@ -40,7 +40,7 @@ class SpatialSmoothness(Regularizer):
         self,
         interface: Interface,
         *,
-        weight: Schedule = 0.3,
+        weight: Schedule = 0.1,
         noise: float = 0.1,
         sensitivity: Mapping[str, float | Sequence[float]] | None = None,
     ):
