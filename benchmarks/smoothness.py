@@ -1,4 +1,4 @@
-"""How much actions change from step to step, without and with CAPS."""
+"""How much actions change from step to step, without and with CAPS: SAC on the pendulum."""
 
 from pathlib import Path
 
@@ -9,17 +9,10 @@ from omegaconf import OmegaConf
 import skillstack
 from benchmarks.measuring import Row, compare
 
-TASK = [
-    "experiment=ppo",
-    "env.id=skillstack/Ant-v0",
-    "env.num_envs=64",
-    "levels.task.learner.hide=[position]",
-    "levels.task.discount=0.97",
-    "steps=400000",
-    "evaluation.count=0",
-]
+TASK = ["experiment=sac", "env.id=Pendulum-v1", "steps=10000", "evaluation.count=0"]
 ADD = "+regularizer@levels.task.learner.regularizers.{0}={0}"
 METHODS = {"plain": [], "caps": [ADD.format("temporal"), ADD.format("spatial")]}
+COLUMNS = ["seconds", "return_mean", "action_change"]
 EPISODES = 20
 
 
@@ -40,5 +33,4 @@ def smoothness(run: Path) -> Row:
 
 
 if __name__ == "__main__":
-    columns = ["seconds", "return_mean", "action_change"]
-    compare(__doc__, "smoothness", TASK, METHODS, columns, smoothness)
+    compare(__doc__, "smoothness", TASK, METHODS, COLUMNS, smoothness)

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from skillstack.hierarchy.skill_env import SkillEnv, SkillVectorEnv
     from skillstack.hierarchy.stack import Hierarchy
     from skillstack.hierarchy.trainer import Trainer
+    from skillstack.levels.learners.compass import Compass
     from skillstack.levels.learners.focus import WorstGroup
     from skillstack.levels.learners.multitask.auxiliary import (
         DecoderLoss,
@@ -40,9 +41,12 @@ if TYPE_CHECKING:
     from skillstack.levels.level import Level
     from skillstack.levels.objectives.amp import AMP
     from skillstack.levels.objectives.dads import DADS
+    from skillstack.levels.objectives.encoders import LearnerEncoder, PlannerEncoder
     from skillstack.levels.objectives.goal import Goal
+    from skillstack.levels.objectives.metra import METRA
     from skillstack.levels.objectives.task import Task
     from skillstack.levels.objectives.track import Track
+    from skillstack.networks.vision import Vision
     from skillstack.runs.loading import load
     from skillstack.spaces import Box, Discrete, Goals, Sphere
     from skillstack.world_models.search import MPPI
@@ -51,6 +55,7 @@ _HOMES = {
     "AMP": "levels.objectives.amp",
     "ActionSize": "levels.learners.regularizers.action_size",
     "Box": "spaces",
+    "Compass": "levels.learners.compass",
     "DADS": "levels.objectives.dads",
     "DecoderLoss": "levels.learners.multitask.auxiliary",
     "Discrete": "spaces",
@@ -60,13 +65,16 @@ _HOMES = {
     "Goals": "spaces",
     "GradNorm": "levels.learners.multitask.gradnorm",
     "Hierarchy": "hierarchy.stack",
+    "LearnerEncoder": "levels.objectives.encoders",
     "Level": "levels.level",
+    "METRA": "levels.objectives.metra",
     "MPPI": "world_models.search",
     "MirrorSymmetry": "levels.learners.regularizers.symmetry",
     "MultiTaskSAC": "levels.learners.multitask.sac",
     "PCGrad": "levels.learners.multitask.pcgrad",
     "PPO": "levels.learners.ppo",
     "Planner": "levels.learners.planner",
+    "PlannerEncoder": "levels.objectives.encoders",
     "Policy": "hierarchy.policy",
     "RecurrentPPO": "levels.learners.recurrent_ppo",
     "Regularizer": "levels.learners.regularizers.regularizer",
@@ -85,6 +93,7 @@ _HOMES = {
     "Track": "levels.objectives.track",
     "Trainer": "hierarchy.trainer",
     "TransitionLoss": "levels.learners.multitask.auxiliary",
+    "Vision": "networks.vision",
     "WorstGroup": "levels.learners.focus",
     "evaluate": "hierarchy.evaluation",
     "load": "runs.loading",
@@ -94,12 +103,14 @@ _HOMES = {
 __all__ = [
     "AMP",
     "DADS",
+    "METRA",
     "MPPI",
     "PPO",
     "SAC",
     "TDMPC2",
     "ActionSize",
     "Box",
+    "Compass",
     "DecoderLoss",
     "Discrete",
     "Environment",
@@ -108,11 +119,13 @@ __all__ = [
     "Goals",
     "GradNorm",
     "Hierarchy",
+    "LearnerEncoder",
     "Level",
     "MirrorSymmetry",
     "MultiTaskSAC",
     "PCGrad",
     "Planner",
+    "PlannerEncoder",
     "Policy",
     "RecurrentPPO",
     "Regularizer",
@@ -129,6 +142,7 @@ __all__ = [
     "Track",
     "Trainer",
     "TransitionLoss",
+    "Vision",
     "WorstGroup",
     "evaluate",
     "load",

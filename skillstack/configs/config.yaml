@@ -19,7 +19,8 @@ env:
   position: null        # the group `position`: entries of a Box, as [0,1], or a key of a Dict
   groups: {}            # other groups, named in the same way: {goal: [4,5]}
   tasks: {}             # instances take these in turn: {light: {kwargs: {g: 5}}, other: {id: ...}}
-  action_repeat: 1      # so many of the environment's steps make one here, and their rewards are summed
+  action_repeat: 1      # each action lasts so many steps, which `steps` counts and `discount` takes as one
+  frames: 3             # an image comes with so many of its latest frames
 
 evaluation:
   count: 4              # evaluations during training, evenly spaced; 0 for none

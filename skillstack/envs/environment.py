@@ -9,6 +9,7 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import concatenate, create_empty_array, iterate
 from torch import Tensor
 
+from skillstack.envs.frames import FrameStack
 from skillstack.envs.observations import Selection
 from skillstack.envs.spaces import EnvSpaces
 from skillstack.errors import SkillstackError, located
@@ -38,6 +39,7 @@ class Environment:
 
     groups: for each group to make, the indices to cut from a Box or the Dict key to rename.
     tasks: names that the instances take in turn. The one-hot group `task` says which each has.
+    frames: how many of an image's latest frames its group holds.
     """
 
     def __init__(
@@ -45,15 +47,17 @@ class Environment:
         vector: VectorEnv,
         groups: Mapping[str, Selection] | None = None,
         tasks: Sequence[str] = (),
+        frames: int = 3,
     ):
         self.vector, self.num_envs = vector, vector.num_envs
         self.spaces = EnvSpaces.of(
-            vector.single_observation_space, vector.single_action_space, groups or {}, tasks
+            vector.single_observation_space, vector.single_action_space, groups or {}, tasks, frames
         )
+        self._frames = FrameStack(self.spaces.images)
         self.task = torch.arange(self.num_envs) % max(len(tasks), 1)  # of each instance
         self.action_repeat = 1  # the simulator's steps in each of this one's
         self.time_limit = vector.spec.max_episode_steps if vector.spec else None
-        self.steps = 0  # summed over instances
+        self.steps = 0  # the simulator's, summed over instances
         self.reports_success = False
         # A SyncVectorEnv shares its metadata with every other one of the same environment class.
         mode = getattr(vector.unwrapped, "autoreset_mode", vector.metadata.get("autoreset_mode"))
@@ -66,20 +70,21 @@ class Environment:
         # Gymnasium gives instance i seed + i: unhashed, neighbouring seeds would share streams.
         first = int(np.random.SeedSequence(seed).generate_state(1)[0] >> 1)
         self._resetting, self.fresh = torch.zeros_like(self.fresh), torch.ones_like(self.fresh)
-        return self._groups(self.vector.reset(seed=first)[0])
+        return self._frames.restart(self._groups(self.vector.reset(seed=first)[0]))
 
     def restart(self, instances: Tensor) -> dict[str, Tensor]:
         """Begin a new episode where the mask `instances` says, and observe every instance."""
         self.fresh = self.fresh | instances
-        return self._groups(self.vector.reset(options={"reset_mask": instances.numpy()})[0])
+        native, _ = self.vector.reset(options={"reset_mask": instances.numpy()})
+        return self._frames.restart(self._groups(native), instances)
 
     def step(self, actions: Tensor) -> Step:
         native, rewards, terminations, truncations, info = self.vector.step(
             self.spaces.to_native(actions)
         )
         moved = ~self._resetting
-        self.steps += int(moved.sum())
-        observation = outcome = self._groups(native)
+        self.steps += int(moved.sum()) * self.action_repeat
+        groups = self._groups(native)
         reward = torch.tensor(rewards, dtype=torch.float32)
         if not reward.isfinite().all():
             instance = int((~reward.isfinite()).nonzero()[0])
@@ -93,11 +98,16 @@ class Environment:
         self.fresh = ended
         if self._mode == AutoresetMode.NEXT_STEP:
             self._resetting, self.fresh = ended, ~moved
-        elif ended.any() and self._mode == AutoresetMode.SAME_STEP:
-            outcome = self._groups(self._with_final(native, info["final_obs"], ended))
+            self._frames.push(groups)
+            observation = outcome = self._frames.restart(groups, self.fresh)
+        elif not ended.any():
+            observation = outcome = self._frames.push(groups)
+        elif self._mode == AutoresetMode.SAME_STEP:
+            final = self._groups(self._with_final(native, info["final_obs"], ended))
+            outcome, observation = self._frames.push(final), self._frames.restart(groups, ended)
             success = torch.where(ended, self._success(info.get("final_info", {})), success)
-        elif ended.any():
-            observation = self.restart(ended)
+        else:
+            outcome, observation = self._frames.push(groups), self.restart(ended)
         return Step(
             outcome, reward * moved, terminated, truncated, success & moved, moved, observation
         )

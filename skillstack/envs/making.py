@@ -22,6 +22,7 @@ def make_environment(
     groups: Mapping[str, Selection] | None = None,
     tasks: Mapping[str, Mapping[str, Any]] | None = None,
     action_repeat: int = 1,
+    frames: int = 3,
     render: bool = False,
 ) -> Environment:
     """`num_envs` instances of whatever `gymnasium.make` takes, batched if it registers that form.
@@ -48,7 +49,7 @@ def make_environment(
             observation_mode="different" if tasks else "same",
             autoreset_mode=AutoresetMode.DISABLED,
         )
-    environment = Environment(vector, groups, list(map(str, tasks or ())))
+    environment = Environment(vector, groups, list(map(str, tasks or ())), frames)
     limits = [spec.max_episode_steps or 0 for spec in specs]
     environment.time_limit = math.ceil(max(limits) / action_repeat) if all(limits) else None
     environment.action_repeat = action_repeat

@@ -1,4 +1,4 @@
-"""From an environment's observations to named groups of floats."""
+"""From an environment's observations to named groups of floats, or of bytes for images."""
 
 import math
 import re
@@ -16,6 +16,7 @@ from skillstack.errors import SkillstackError, suggestion
 # How to make a group: the indices to cut from a Box, or the key of a Dict to rename. A key with
 # a range, as in "observation[0:27]", cuts those entries from it.
 Selection = Sequence[int] | str
+MAX_CHANNELS, MIN_SIDE = 4, 8  # of an array of bytes that is taken for an image
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,7 @@ class Source:
     shape: Sequence[int]
     choices: Sequence[int] | None = None  # the values of a Discrete, which becomes one-hot
     indices: Sequence[int] | None = None  # the entries to keep
+    image: Sequence[int] | None = None  # its channels, height and width, if it is one
 
     @property
     def size(self) -> int:
@@ -41,7 +43,7 @@ class Source:
         try:
             for key in self.path:
                 observation = observation[key]
-            values = np.asarray(observation, dtype=np.float64)
+            values = np.asarray(observation, dtype=None if self.image else np.float64)
         except (LookupError, TypeError, ValueError) as error:
             raise SkillstackError(f"{self.name} is missing, or is not numbers.") from error
         if tuple(self.shape) not in (values.shape, values.shape[1:]):
@@ -52,7 +54,14 @@ class Source:
 
     def read(self, observation: Any) -> Tensor:
         """[instances, size]. One observation is a batch of one."""
-        values = torch.tensor(self.find(observation)).reshape(-1, math.prod(self.shape))
+        found = self.find(observation)
+        if self.image:
+            if found.dtype != np.uint8:
+                raise SkillstackError(f"{self.name} must be bytes (uint8), not {found.dtype}.")
+            channels_last = len(self.shape) == 3 and self.shape[-1] <= MAX_CHANNELS
+            found = np.ascontiguousarray(np.moveaxis(found, -1, -3) if channels_last else found)
+            return torch.tensor(found).reshape(-1, self.size)
+        values = torch.tensor(found).reshape(-1, math.prod(self.shape))
         if self.choices:
             return (values == torch.tensor(self.choices)).float()
         values = values.float()
@@ -70,9 +79,12 @@ def _spelt(value: float) -> str:
 
 
 def find_sources(space: spaces.Space, groups: Mapping[str, Selection]) -> dict[str, Source]:
-    """A Dict's entries are groups. A Box is the group `body`, less what `groups` cuts from it."""
-    leaves = {"_".join(map(str, each.path)) or "body": each for each in _leaves(space, ())}
-    if isinstance(space, spaces.Box):
+    """A Dict's entries are groups. A Box is `image`, or `body` less what `groups` cuts from it."""
+    leaves = {
+        "_".join(map(str, each.path)) or ("image" if each.image else "body"): each
+        for each in _leaves(space, ())
+    }
+    if isinstance(space, spaces.Box) and "body" in leaves:
         sources = _cut(leaves["body"], groups)
     else:
         sources = _rename(leaves, groups)
@@ -86,9 +98,19 @@ def _leaves(space: spaces.Space, path: tuple[str | int, ...]) -> Iterator[Source
     elif isinstance(space, spaces.Discrete):
         yield Source(path, (), choices=list(range(space.start, space.start + space.n)))
     elif isinstance(space, spaces.Box | spaces.MultiBinary | spaces.MultiDiscrete):
-        yield Source(path, [int(length) for length in space.shape])
+        yield Source(path, [int(length) for length in space.shape], image=_image(space))
     else:
         raise SkillstackError(f"Observations in {space} are not supported.")
+
+
+def _image(space: spaces.Space) -> list[int] | None:
+    shape = [int(length) for length in space.shape or ()]
+    if len(shape) == 2:
+        shape = [1, *shape]
+    elif len(shape) == 3 and shape[-1] <= MAX_CHANNELS:
+        shape = [shape[-1], *shape[:2]]
+    is_image = space.dtype == np.uint8 and len(shape) == 3 and min(shape[1:]) >= MIN_SIDE
+    return shape if is_image else None
 
 
 def _cut(whole: Source, groups: Mapping[str, Selection]) -> dict[str, Source]:
@@ -128,6 +150,8 @@ def _rename(leaves: dict[str, Source], groups: Mapping[str, Selection]) -> dict[
             )
         source = leaves[key]
         entries = range(int(cut[2] or 0), int(cut[3] or source.size)) if cut else range(source.size)
+        if cut and source.image:
+            raise SkillstackError(f"{_setting(name)}={selection} cannot cut an image.")
         if cut and (source.choices or not entries or entries.stop > source.size):
             found = "is a Discrete" if source.choices else f"has {source.size} entries"
             raise SkillstackError(f"{_setting(name)}={selection} is out of range: {key} {found}.")

@@ -9,6 +9,7 @@ from skillstack.envs.course import Course
 
 SECONDS_PER_STEP = 0.1
 RESPONSE = 0.2  # the share of the gap between velocity and action that a step closes
+PIXELS, VIEW, BLUR = 32, 6.0, 0.8  # a picture's side; metres from its middle to its edge; metres
 
 
 class PointMass(gymnasium.Env):
@@ -32,3 +33,23 @@ class PointMass(gymnasium.Env):
         reward, success = self.course.score(before, self.position, self.goal)
         observation = self.course.observe(self.velocity, self.position, self.goal)
         return observation, float(reward), bool(success), False, self.course.info(bool(success))
+
+
+class PointMassPixels(gymnasium.ObservationWrapper):
+    """`image` shows the point from above, as a blur. `position` is there to measure by."""
+
+    metadata = PointMass.metadata
+
+    def __init__(self) -> None:
+        super().__init__(PointMass())
+        self.observation_space = gymnasium.spaces.Dict(
+            image=gymnasium.spaces.Box(0, 255, (PIXELS, PIXELS, 1), np.uint8),
+            position=gymnasium.spaces.Box(-np.inf, np.inf, (2,)),
+        )
+
+    def observation(self, observation: Any) -> dict[str, np.ndarray]:
+        position = observation["position"]
+        gaps = np.linspace(-VIEW, VIEW, PIXELS) - position[:, None]
+        across, up = np.exp(-0.5 * np.square(gaps / BLUR))
+        image = (255 * np.outer(up[::-1], across)).round().astype(np.uint8)
+        return {"image": image[..., None], "position": position}

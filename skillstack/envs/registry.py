@@ -11,6 +11,7 @@ def register_environments() -> None:
     gymnasium.register(
         "skillstack/PointGoal-v0", point, max_episode_steps=100, kwargs={"goal_radius": 3.0}
     )
+    gymnasium.register("skillstack/PointPixels-v0", f"{point}Pixels", max_episode_steps=50)
     bodies: list[tuple[str, str, int, dict[str, Any]]] = [
         ("Ant", "Ant", 200, {"goal_radius": None}),
         ("AntGoal", "Ant", 400, {"goal_radius": 5.0}),

@@ -11,7 +11,8 @@ import torch
 from torch import Tensor
 
 from skillstack.envs.observations import Selection, Source, find_sources
-from skillstack.errors import SkillstackError
+from skillstack.errors import SkillstackError, check_counts
+from skillstack.networks.vision import Image
 from skillstack.spaces import Box, Discrete, Space
 
 
@@ -22,6 +23,7 @@ class EnvSpaces:
     sources: Mapping[str, Source]
     native_action: gymnasium.spaces.Box | gymnasium.spaces.Discrete
     tasks: tuple[str, ...] = ()
+    frames: int = 1  # in the stack of each image
 
     @classmethod
     def of(
@@ -30,7 +32,9 @@ class EnvSpaces:
         action: gymnasium.Space,
         groups: Mapping[str, Selection],
         tasks: Sequence[str] = (),
+        frames: int = 1,
     ) -> "EnvSpaces":
+        check_counts(**{"env.frames": frames})
         if not isinstance(action, gymnasium.spaces.Box | gymnasium.spaces.Discrete):
             raise SkillstackError(f"Actions must be a Box or a Discrete, not {action}.")
         if isinstance(action, gymnasium.spaces.Box) and not (
@@ -42,12 +46,19 @@ class EnvSpaces:
         sources = find_sources(observation, groups)
         if tasks and "task" in sources:
             raise SkillstackError("env.tasks makes a group `task`, and the observation has one.")
-        return cls(sources, action, tuple(tasks))
+        return cls(sources, action, tuple(tasks), frames)
 
     @property
     def groups(self) -> dict[str, int]:
         sizes = {name: source.size for name, source in self.sources.items()}
+        sizes |= {name: math.prod(image) for name, image in self.images.items()}
         return sizes | ({"task": len(self.tasks)} if self.tasks else {})
+
+    @property
+    def images(self) -> dict[str, Image]:
+        return {
+            n: Image(self.frames, *each.image) for n, each in self.sources.items() if each.image
+        }
 
     @property
     def action(self) -> Space:
@@ -56,7 +67,7 @@ class EnvSpaces:
         return Box(math.prod(self.native_action.shape))
 
     def to_groups(self, observation: Any, task: Tensor | int = 0) -> dict[str, Tensor]:
-        """task: an index into `tasks`, for all instances or one for each."""
+        """An image is one frame. task: an index into `tasks`, for all instances or for each."""
         groups = {name: source.read(observation) for name, source in self.sources.items()}
         if self.tasks:
             instances = len(next(iter(groups.values())))
@@ -87,15 +98,21 @@ class EnvSpaces:
                 "dtype": str(space.dtype),
             }
         sources = {name: asdict(source) for name, source in self.sources.items()}
-        return {"observation": sources, "action": action, "tasks": list(self.tasks)}
+        return {
+            "observation": sources,
+            "action": action,
+            "tasks": list(self.tasks),
+            "frames": self.frames,
+        }
 
     @classmethod
     def from_json(cls, stored: Mapping[str, Any]) -> "EnvSpaces":
         sources = {name: Source(**fields) for name, fields in stored["observation"].items()}
         action, tasks = stored["action"], tuple(stored["tasks"])
+        space: gymnasium.spaces.Box | gymnasium.spaces.Discrete
         if "n" in action:
-            return cls(
-                sources, gymnasium.spaces.Discrete(action["n"], start=action["start"]), tasks
-            )
-        low, high = (np.array(action[key], dtype=action["dtype"]) for key in ("low", "high"))
-        return cls(sources, gymnasium.spaces.Box(low, high, dtype=low.dtype.type), tasks)
+            space = gymnasium.spaces.Discrete(action["n"], start=action["start"])
+        else:
+            low, high = (np.array(action[key], dtype=action["dtype"]) for key in ("low", "high"))
+            space = gymnasium.spaces.Box(low, high, dtype=low.dtype.type)
+        return cls(sources, space, tasks, stored["frames"])

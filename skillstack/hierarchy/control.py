@@ -34,7 +34,11 @@ class Carry:
         self._blank_memory = level.learner.initial_memory().to(level.age.device)
         self.memory = self._blank_memory.expand(instances, *self._blank_memory.shape).clone()
         # Since the decision was made:
-        self.observation = {name: torch.zeros(instances, n) for name, n in level.groups.items()}
+        types = dict.fromkeys(level.interface.images, torch.uint8)
+        self.observation = {
+            name: torch.zeros(instances, size, dtype=types.get(name))
+            for name, size in level.groups.items()
+        }
         self.action = torch.zeros(instances, level.interface.action.size)
         self.notes: dict[str, Tensor] = {}
         self.env_reward = torch.zeros(instances)

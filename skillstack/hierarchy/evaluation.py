@@ -28,15 +28,8 @@ class Episode:
     first: dict[str, Tensor]
     last: dict[str, Tensor]
     mean: dict[str, Tensor]  # of the observations after each step
-    path: Tensor  # [length + 1, size]: the `path_groups`
-
-
-def path_groups(stack: Hierarchy) -> list[str]:
-    """The groups that say where the body is: what its skills vary, or else `position`."""
-    for level in stack.levels.values():
-        if level.skill_model is not None:
-            return list(level.skill_model.features)
-    return ["position"] if "position" in stack.spaces.groups else []
+    path: Tensor  # [length + 1, size]: the stack's `path_groups`
+    learned_path: Tensor  # the same in its learned space, with a size of 0 if it has none
 
 
 def evaluate(
@@ -87,16 +80,17 @@ def _round(
     limit: int,
     watch: Callable[[Tensor, Tensor], None] | None,
 ) -> list[Episode]:
-    instances, tracked = environment.num_envs, path_groups(stack)
+    instances, tracked = environment.num_envs, stack.path_groups
     control = Control(stack.levels.values(), instances, training=False)
     first = observation = environment.reset(seed)
     last = {name: values.clone() for name, values in first.items()}
     running, success = torch.ones(instances, dtype=torch.bool), torch.zeros(instances).bool()
     lengths, terminated = torch.zeros(instances, dtype=torch.long), torch.zeros_like(running)
-    sums = {name: torch.zeros_like(values) for name, values in first.items()}
+    sums = {name: torch.zeros(values.shape) for name, values in first.items()}
 
-    def position() -> Tensor:
-        return join(last, tracked) if tracked else torch.zeros(instances, 0)
+    def position() -> tuple[Tensor, Tensor]:
+        nowhere, learned = torch.zeros(instances, 0), stack.embed(last)
+        return join(last, tracked) if tracked else nowhere, nowhere if learned is None else learned
 
     rewards: list[Tensor] = []
     positions = [position()]
@@ -116,7 +110,8 @@ def _round(
         terminated |= step.terminated & running
         running = running & ~step.ended
 
-    all_rewards, paths = torch.stack(rewards, dim=1), torch.stack(positions, dim=1)
+    all_rewards = torch.stack(rewards, dim=1)
+    paths, learned_paths = (torch.stack(each, dim=1) for each in zip(*positions, strict=True))
     return [
         Episode(
             command=commands[index],
@@ -127,6 +122,7 @@ def _round(
             last={name: values[index] for name, values in last.items()},
             mean={name: values[index] / length for name, values in sums.items()},
             path=paths[index, : length + 1],
+            learned_path=learned_paths[index, : length + 1],
         )
         for index, length in enumerate(lengths.tolist())
     ]

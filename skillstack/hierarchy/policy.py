@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 from torch import Tensor
 
 from skillstack.envs.environment import Step
+from skillstack.envs.frames import FrameStack
 from skillstack.errors import SkillstackError
 from skillstack.hierarchy.control import Control
 from skillstack.hierarchy.randomness import derive_seed, seeded
@@ -21,7 +22,7 @@ class Policy:
     _restarting: Tensor  # the instances that were reset since the last `act`
 
     def __init__(self, stack: Hierarchy):
-        self.stack = stack
+        self.stack, self._frames = stack, FrameStack(stack.spaces.images)
         self.reset()
 
     def reset(self, instances: ArrayLike | None = None, *, seed: int = 0) -> None:
@@ -56,7 +57,10 @@ class Policy:
         with seeded(derive_seed(self._seed, self._calls)):
             if self._control is None or len(self._control.turn) != count:
                 self._control = Control(self.stack.levels.values(), count, training=False)
+                groups = self._frames.restart(groups)
             else:
+                self._frames.push(groups)
+                groups = self._frames.restart(groups, self._restarting)
                 no = torch.zeros(count, dtype=torch.bool)
                 self._control.advance(
                     Step(groups, torch.zeros(count), no, no, no, ~self._restarting, groups)

@@ -12,6 +12,7 @@ from gymnasium.utils import RecordConstructorArgs
 from gymnasium.vector import AutoresetMode, SyncVectorEnv
 
 from skillstack.envs.environment import SUCCESS_KEYS, Step
+from skillstack.envs.frames import FrameStack
 from skillstack.errors import SkillstackError, check_counts
 from skillstack.hierarchy.control import ABOVE_TOP, Control
 from skillstack.hierarchy.policy import Policy
@@ -30,23 +31,26 @@ def _gymnasium_space(space: Space) -> gymnasium.Space:
 class _Instance(gymnasium.Wrapper):
     """Gathers the moves that a `_Driver` makes. `step` hands them over as one."""
 
-    def __init__(self, env: gymnasium.Env, commands: Space):
+    def __init__(self, env: gymnasium.Env, driver: "_Driver"):
         super().__init__(env)
-        self.action_space, self.running = _gymnasium_space(commands), False
+        self._driver, self._frames = driver, FrameStack(driver.spaces.images)
+        self.action_space, self.running = _gymnasium_space(driver.commands), False
         self.random = np.random.default_rng()  # for the stack's planners
         self.memories: dict[int, torch.Tensor] = {}  # of the recurrent levels, by depth
         self._moves: list[tuple[Any, Any, bool, bool, dict[str, Any]]] = []
 
     def reset(self, *, seed: int | None = None, options: Any = None) -> tuple[Any, dict[str, Any]]:
-        self.observation, info = self.env.reset(seed=seed, options=options)
+        observation, info = self.env.reset(seed=seed, options=options)
+        self.groups = self._frames.restart(self._driver.read(observation))
         self.running, self.memories = True, {}
         if seed is not None:
             self.random = np.random.default_rng(seed)
-        return self.observation, info
+        return observation, info
 
     def move(self, action: np.ndarray) -> None:
         self._moves.append(self.env.step(action))
-        self.observation, _, terminated, truncated, _ = self._moves[-1]
+        observation, _, terminated, truncated, _ = self._moves[-1]
+        self.groups = self._frames.push(self._driver.read(observation))
         self.running = not (terminated or truncated)
 
     def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
@@ -74,7 +78,10 @@ class _Driver:
             top.control_interval, top.termination_probability = control_interval, 0.0
 
     def wrap(self, env: gymnasium.Env) -> _Instance:
-        return _Instance(env, self.commands)
+        return _Instance(env, self)
+
+    def read(self, observation: Any) -> dict[str, torch.Tensor]:
+        return self.spaces.to_groups(observation, self.task)
 
     def run(self, instances: Sequence[_Instance], commands: Any) -> None:
         """Move each running instance until the top level releases it, all in one batch."""
@@ -105,7 +112,7 @@ class _Driver:
                 busy = control.turn != ABOVE_TOP
 
     def _observe(self, instances: Sequence[_Instance]) -> dict[str, torch.Tensor]:
-        each = [self.spaces.to_groups(instance.observation, self.task) for instance in instances]
+        each = [instance.groups for instance in instances]
         return {name: torch.cat([groups[name] for groups in each]) for name in each[0]}
 
 
@@ -126,8 +133,7 @@ class SkillEnv(_Instance, RecordConstructorArgs):
         *,
         task: str | None = None,
     ):
-        self._driver = _Driver(policy, control_interval, task)
-        _Instance.__init__(self, env, self._driver.commands)
+        _Instance.__init__(self, env, _Driver(policy, control_interval, task))
         RecordConstructorArgs.__init__(
             self,
             policy=policy,

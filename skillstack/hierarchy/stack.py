@@ -14,6 +14,7 @@ from skillstack.levels.level import Level, check_name
 from skillstack.levels.objectives.objective import Objective
 from skillstack.levels.part import Metrics
 from skillstack.motion.reference import Reference
+from skillstack.networks.blocks import Groups
 from skillstack.spaces import Box
 
 
@@ -29,7 +30,7 @@ class Hierarchy(nn.Module):
             raise SkillstackError("A stack needs at least one level.")
         self.spaces = spaces
         built: dict[str, Level] = {}
-        below = Interface(spaces.groups, spaces.action, spaces.tasks)
+        below = Interface(spaces.groups, spaces.action, spaces.tasks, spaces.images)
         for name in reversed(list(levels)):
             with located(f"levels.{name}"):
                 check_name(name)
@@ -54,8 +55,28 @@ class Hierarchy(nn.Module):
     @property
     def reference(self) -> Reference | None:
         """The motions that the stack imitates, if any."""
-        objectives = (each for level in self.levels.values() for each in level.objectives.values())
-        return next((each.reference for each in objectives if hasattr(each, "reference")), None)
+        references = (level.lent("reference") for level in self.levels.values())
+        return next((each for each in references if each is not None), None)
+
+    @property
+    def objectives(self) -> list[Objective]:
+        """Top to bottom."""
+        return [each for level in self.levels.values() for each in level.objectives.values()]
+
+    @property
+    def path_groups(self) -> list[str]:
+        """The groups that say where the body is."""
+        named = (each.path_groups(self.spaces.groups) for each in self.objectives)
+        return next((names for names in named if names and names != ["position"]), None) or (
+            ["position"] if "position" in self.spaces.groups else []
+        )
+
+    @torch.no_grad()
+    def embed(self, observation: Groups) -> Tensor | None:
+        """Observations in the first learned space that an objective has, if any."""
+        seen = {name: values.to(self.device) for name, values in observation.items()}
+        places = (each.embed(seen) for each in self.objectives)
+        return next((place.cpu() for place in places if place is not None), None)
 
     def task_index(self, task: str | Sequence[str] | None) -> Tensor:
         """From the name of a task, or one for each instance. None will do if no action needs it."""

@@ -43,7 +43,7 @@ class Trainer:
         cut = step.ended & ~given.ended  # by an objective
         observation = self.environment.restart(cut) if cut.any() else step.observation
         self._observation = self._with_starts(observation)
-        own = int(step.moved.sum())
+        own = int(step.moved.sum()) * self.environment.action_repeat
         steps = sum(ranks.each(own))
         self.environment.steps += steps - own
         with located(f"At environment step {self.environment.steps}"):

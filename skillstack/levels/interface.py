@@ -1,13 +1,16 @@
 """All that a level, or a part of one, knows of its place in a stack."""
 
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from tensordict import TensorDict
 from torch import Tensor
 
 from skillstack.errors import SkillstackError, suggestion
+from skillstack.networks.vision import Image
 from skillstack.spaces import Box, Goals, Space
+from skillstack.world_models.encoder import Encoder
+from skillstack.world_models.representation import Representation
 from skillstack.world_models.skill_model import SkillModel
 
 
@@ -16,15 +19,18 @@ class Interface:
     observations: Mapping[str, int]  # the size of each group
     action: Space
     tasks: tuple[str, ...] = ()  # names for the entries of the group `task`, if it has any
+    images: Mapping[str, Image] = field(default_factory=dict)  # the groups that are bytes
     action_steps: float = 1.0  # the environment steps that an action is expected to last
     skill_model: SkillModel | None = None  # what actions do, where they are skills
     skill_decisions: float = 1.0  # how many of the skill model's steps an action lasts
+    representation: Representation | None = None  # where actions are directions in one
     command: Space = Box(0)  # noqa: RUF009  (immutable)
     discount: float = 0.99  # for each environment step
     replay_capacity: int = 300_000
-    # What objectives know of the level's learner: whether it learns from relabelled rows and, if
-    # it can tell, the log-ratio of the rows' actions' densities now and when they were taken.
+    # What objectives know of the level's learner: whether it learns from relabelled rows, its
+    # encoder, and the log-ratio of the rows' actions' densities now and when they were taken.
     off_policy: bool = True
+    learner_encoder: Encoder | None = None
     log_importance: Callable[[TensorDict], Tensor] | None = None
 
     @property
@@ -49,6 +55,13 @@ class Interface:
                 )
         shown = sorted(set(chosen).difference(hide or ())) or chosen
         return {name: self.observations[name] for name in shown}
+
+    def vectors(self, names: Iterable[str] | None) -> dict[str, int]:
+        """As `groups`, for a part that cannot read images. By default they are left out."""
+        groups = self.groups(names, hide=self.images if names is None else ())
+        if images := groups.keys() & self.images.keys():
+            raise SkillstackError(f"This needs vectors, and the group '{min(images)}' is an image.")
+        return groups
 
     def goals_for(self, features: Mapping[str, int]) -> Goals:
         """The command space, for an objective whose commands are values of `features`."""

@@ -28,7 +28,6 @@ from skillstack.networks.blocks import Groups
 from skillstack.resumable import Resumable
 from skillstack.schedules import Scheduled
 from skillstack.spaces import Space
-from skillstack.world_models.skill_model import SkillModel
 
 
 def expected_decisions(control_interval: int | None, termination_probability: float) -> float:
@@ -95,6 +94,7 @@ class Level(Resumable):
         served = replace(
             self.interface,
             off_policy=self.learner.off_policy,
+            learner_encoder=getattr(self.learner, "latent_encoder", None),
             log_importance=getattr(self.learner, "log_importance", None),
         )
         built = {}
@@ -103,7 +103,10 @@ class Level(Resumable):
                 check_name(name)
                 built[name] = objective(served)
         self.objectives = cast(Mapping[str, Objective], nn.ModuleDict(built))
-        self.replay = Replay(replay_capacity, self.label, self._relabel)
+        images = {name: image for name, image in below.images.items() if name in self.groups}
+        self.replay = Replay(replay_capacity, self.label, self._relabel, images)
+        if frozen:  # nor may a level above train a part that it borrows
+            self.requires_grad_(False)
         self.register_buffer("age", torch.zeros((), dtype=torch.long))
         self._schedules = [module for module in self.modules() if isinstance(module, Scheduled)]
         self.register_load_state_dict_post_hook(lambda level, _: level._move_schedules())
@@ -120,10 +123,10 @@ class Level(Resumable):
         """The observation groups that any part reads."""
         return {name: size for part in self.parts.values() for name, size in part.groups.items()}
 
-    @property
-    def skill_model(self) -> SkillModel | None:
-        models = (getattr(objective, "skill_model", None) for objective in self.objectives.values())
-        return next((model for model in models if model is not None), None)
+    def lent(self, attribute: str) -> Any:
+        """The `skill_model`, `representation` or `reference` of the first objective with one."""
+        owners = (each for each in self.objectives.values() if hasattr(each, attribute))
+        return getattr(next(owners, None), attribute, None)
 
     @property
     def offers(self) -> Interface:
@@ -134,7 +137,9 @@ class Level(Resumable):
             action=self.interface.command,
             tasks=self.interface.tasks,
             action_steps=decisions * self.interface.action_steps,
-            skill_model=self.skill_model,
+            images=self.interface.images,
+            skill_model=self.lent("skill_model"),
+            representation=self.lent("representation"),
             skill_decisions=decisions,
         )
 

@@ -3,11 +3,12 @@
 A row holds facts: `observation` and `next_observation` (groups), `command`, `action`,
 `env_reward` (discounted over the decision), `duration` (in environment steps), `terminated`,
 `truncated`, `released`, `success`, the learner's `notes` if it takes any, and a `serial` number.
-What a row is worth is worked out each time it is sampled.
+In the buffer, an image is the numbers of its frames. What a row is worth is worked out each time
+it is sampled.
 """
 
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import torch
@@ -17,9 +18,12 @@ from torchrl.data import LazyTensorStorage, ReplayBuffer
 from torchrl.data.replay_buffers import RoundRobinWriter, SampleUnit
 
 from skillstack.errors import SkillstackError
+from skillstack.levels.frame_store import FrameStore
+from skillstack.networks.vision import Image
 from skillstack.resumable import Resumable
 
 NO_ROW = -1
+SIDES = "observation", "next_observation"
 Transform = Callable[[TensorDict], TensorDict]
 
 # TorchRL would announce each new storage on standard output, in the middle of the progress bar.
@@ -58,8 +62,15 @@ class Replay(Resumable):
 
     _anchor: Tensor
 
-    def __init__(self, capacity: int, label: Transform, relabel: Transform = lambda rows: rows):
+    def __init__(
+        self,
+        capacity: int,
+        label: Transform,
+        relabel: Transform = lambda rows: rows,
+        images: Mapping[str, Image] | None = None,
+    ):
         super().__init__()
+        self.frames = {name: FrameStore(image) for name, image in (images or {}).items()}
         self._label = label
         self.capacity, self.written = capacity, 0
         self._windows, self._writer = Windows(capacity), RoundRobinWriter()
@@ -84,7 +95,13 @@ class Replay(Resumable):
             )
         serials = torch.arange(self.written, self.written + len(rows))
         self.written += len(rows)
-        slots = self._buffer.extend(rows.set("serial", serials))
+        rows["serial"] = serials
+        for name, store in self.frames.items():
+            rows = rows.copy()
+            for side in SIDES:
+                rows[side, name] = store.put(rows[side, name], self.written - 1)
+            store.forget(before=self.written - self.capacity)
+        slots = self._buffer.extend(rows)
         self._windows.successor[slots] = NO_ROW
         kept = previous >= max(self.written - self.capacity, 0)
         self._windows.successor[previous[kept] % self.capacity] = slots[kept]
@@ -131,7 +148,10 @@ class Replay(Resumable):
         return self._moved(self._buffer.storage.get(serials % self.capacity))
 
     def _moved(self, rows: TensorDict) -> TensorDict:
-        """On the device, but for the serial numbers, which index this replay."""
+        """With their images, and on the device but for the serials, which index this replay."""
+        for name, store in self.frames.items():
+            for side in SIDES:
+                rows[side, name] = store.get(rows[side, name])
         device = self._anchor.device
         if device.type == "cpu":
             return rows
@@ -142,11 +162,14 @@ class Replay(Resumable):
             "written": self.written,
             "rows": self._buffer.storage.get(slice(len(self))).to_dict() if len(self) else {},
             "successor": self._windows.successor[: len(self)],
+            "frames": {name: store.state() for name, store in self.frames.items()},
         }
 
     def load_training_state(self, state: dict[str, Any]) -> None:
         self._buffer.empty()
         self.written = state["written"]
+        for name, store in self.frames.items():
+            store.load_state(state["frames"][name])
         if len(self):
             self._buffer.extend(TensorDict(state["rows"], batch_size=[len(self)]))
             self._windows.successor[: len(self)] = state["successor"]

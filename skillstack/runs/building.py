@@ -28,6 +28,7 @@ def build_environment(config: Config, num_envs: int, render: bool = False) -> En
         groups=groups,
         tasks=env["tasks"],
         action_repeat=env["action_repeat"],
+        frames=env["frames"],
         render=render,
     )
 

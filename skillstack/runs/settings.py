@@ -21,7 +21,7 @@ SHORTHANDS = ("motions", "joint_map")
 _KEYS = {
     "": "run_dir seed steps device threads trust checkpoint_seconds env evaluation stack levels "
     + " ".join(SHORTHANDS),
-    "env.": "id kwargs num_envs position groups tasks action_repeat",
+    "env.": "id kwargs num_envs position groups tasks action_repeat frames",
     "evaluation.": "count episodes max_steps",
 }
 # These say where, how far and how a run is watched, but not what it learns.

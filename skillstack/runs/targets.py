@@ -42,6 +42,11 @@ OWN_TARGETS = {
         "TransitionLoss",
         "RewardLoss",
         "DecoderLoss",
+        "METRA",
+        "Compass",
+        "Vision",
+        "LearnerEncoder",
+        "PlannerEncoder",
     ]
 }
 

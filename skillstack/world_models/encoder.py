@@ -1,12 +1,10 @@
 """From observation groups to TD-MPC2's latent state."""
 
-from collections.abc import Mapping
-
 from torch import Tensor, nn
 
 from skillstack.errors import SkillstackError, check_counts
-from skillstack.networks.blocks import Groups, SimNorm, join, mlp
-from skillstack.networks.normalizers import Normalizer
+from skillstack.networks.blocks import Groups, SimNorm, mlp
+from skillstack.networks.inputs import Inputs
 
 
 def latent_network(
@@ -23,15 +21,14 @@ def latent_network(
 
 
 class Encoder(nn.Module):
-    def __init__(self, groups: Mapping[str, int], width: int, latent_size: int, simplex_size: int):
+    def __init__(self, inputs: Inputs, width: int, latent_size: int, simplex_size: int):
         super().__init__()
-        self.groups, self.latent_size, self.simplex_size = dict(groups), latent_size, simplex_size
-        inputs = sum(groups.values())
-        self.normalizer = Normalizer(inputs)
-        self.network = latent_network(inputs, width, latent_size, simplex_size, depth=1)
+        self.groups, self.latent_size, self.simplex_size = inputs.groups, latent_size, simplex_size
+        self.inputs = inputs
+        self.network = latent_network(inputs.size, width, latent_size, simplex_size, depth=1)
 
     def observe(self, observation: Groups) -> None:
-        self.normalizer.update(join(observation, self.groups))
+        self.inputs.observe(observation)
 
     def forward(self, observation: Groups) -> Tensor:
-        return self.network(self.normalizer(join(observation, self.groups)))
+        return self.network(self.inputs(observation))

@@ -12,6 +12,7 @@ from skillstack.errors import check_counts, check_positive, check_switches
 from skillstack.networks.blocks import Groups, join, mlp
 from skillstack.networks.normalizers import Normalizer
 from skillstack.schedules import Schedule, Scheduled
+from skillstack.world_models.skill_encoder import SkillEncoder
 
 
 class Mixture(NamedTuple):
@@ -36,7 +37,8 @@ class SkillModel(nn.Module):
     """A mixture over the change of the `features` groups in one decision, in standard units.
 
     Each feature is standardised on its own, so their units do not matter. With `learn_std`, the
-    scheduled `std` is the floor of the learned one.
+    scheduled `std` is the floor of the learned one. With an `encoder`, the groups may be its
+    outputs, and the other methods take observations that `encode` has added them to.
     """
 
     def __init__(
@@ -49,6 +51,7 @@ class SkillModel(nn.Module):
         width: int,
         std: Schedule,
         learn_std: bool,
+        encoder: SkillEncoder | None = None,
     ):
         super().__init__()
         check_counts(components=components, width=width)
@@ -68,6 +71,16 @@ class SkillModel(nn.Module):
         # that map from its first update, where one fitted to random actions would be noise.
         self.linear = nn.Linear(skill_size, self.size, bias=False)
         nn.init.orthogonal_(self.linear.weight)
+        self.own_parameters = list(self.parameters())  # without the encoder's
+        self.encoder, self.groups = encoder, self.features | self.context  # those that it reads
+        if encoder is not None:
+            raw = self.groups.keys() - encoder.state.keys() - encoder.context.keys()
+            self.groups = encoder.groups | {name: self.groups[name] for name in sorted(raw)}
+
+    def encode(self, observation: Groups) -> Groups:
+        if self.encoder is None:
+            return observation
+        return dict(observation.items()) | self.encoder(observation)
 
     def observe(self, observation: Groups, next_observation: Groups) -> None:
         self.change_normalizer.update(self._raw_change(observation, next_observation))

@@ -1,3 +1,4 @@
+# For multi-task SAC.
 _target_: skillstack.SharedEncoder
 _partial_: true
 

@@ -6,7 +6,7 @@ defaults:
   - /objective@levels.task.objectives.task: task
   - _self_
 
-steps: 300000
+steps: 600000
 env:
   id: null
   num_envs: 12
@@ -22,3 +22,6 @@ stack: [task]
 levels:
   task:
     discount: 0.98
+    learner:
+      warmup_steps: 4000
+      updates_per_step: 0.25

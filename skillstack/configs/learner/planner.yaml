@@ -2,7 +2,7 @@ _target_: skillstack.Planner
 _partial_: true
 
 reward: null             # a given reward; default: learn the reward of the level's objectives
-observations: null       # the groups that the reward reads; default: all
+observations: null       # the groups that the reward reads; default: all, or the skills' encoder's outputs
 random_fraction: 0.3     # (schedule) the share of random skills while exploring
 search:
   _target_: skillstack.MPPI

@@ -1,3 +1,7 @@
+defaults:
+  - /vision@vision: default
+  - _self_
+
 _target_: skillstack.PPO
 _partial_: true
 

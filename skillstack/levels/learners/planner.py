@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import torch
+from tensordict import TensorDict
 from torch import Tensor
 
 from skillstack.errors import SkillstackError, check_counts, check_fractions
@@ -12,12 +13,13 @@ from skillstack.levels.interface import Interface
 from skillstack.levels.learners.learner import Decision, Learner
 from skillstack.levels.pace import Pace
 from skillstack.levels.part import Metrics
-from skillstack.levels.replay import Replay
+from skillstack.levels.replay import SIDES, Replay
 from skillstack.networks.blocks import Groups
 from skillstack.networks.optimizer import Optimizer
 from skillstack.schedules import Schedule, Scheduled
 from skillstack.world_models.reward_model import RewardModel
 from skillstack.world_models.search import MPPI
+from skillstack.world_models.skill_encoder import CONTEXT
 
 # The reward for going from one observation to the next under a command: [..., size] to [...].
 Reward = Callable[[Groups, Groups, Tensor], Tensor]
@@ -38,7 +40,8 @@ class Planner(Learner):
     """Searches over sequences of skills. configs/learner/planner.yaml describes each setting.
 
     With a given `reward` it has nothing to learn. Without, it fits a model to the reward of its
-    level's objectives.
+    level's objectives. If the skills have an encoder, it plans in that space, and the reward's loss
+    trains the encoder where it has parameters that are not frozen.
     """
 
     def __init__(
@@ -62,9 +65,12 @@ class Planner(Learner):
                 "The level below a planner must give control back: set its control_interval."
             )
         check_counts(batch_size=batch_size)
-        reward_groups = interface.groups(observations)
-        super().__init__(reward_groups | skill_model.features | skill_model.context)
-        # A closure, so that the borrowed model is not saved, moved or trained as a submodule.
+        encoder = skill_model.encoder
+        reward_groups = interface.vectors([] if observations is None and encoder else observations)
+        super().__init__(reward_groups | skill_model.groups)
+        self.state_groups = reward_groups | skill_model.features | skill_model.context
+        # Functions, so that the borrowed model is not saved, moved or trained as a submodule.
+        self._encode = skill_model.encode
         self._predict = lambda observation, skill: skill_model.predict(
             observation, skill, interface.skill_decisions
         )
@@ -78,10 +84,15 @@ class Planner(Learner):
         self.reward: Reward
         if reward is None:
             self.reward = RewardModel(
-                self.groups, skill_model.features, interface.command.size, width
+                self.state_groups, skill_model.features, interface.command.size, width
             )
-            self.optimizer = Optimizer(
-                "reward model", [(self.reward.parameters(), 1)], learning_rate
+            lent = [each for each in encoder.parameters() if each.requires_grad] if encoder else []
+            trained = [*self.reward.parameters(), *lent]
+            self.optimizer = Optimizer("reward model", [(trained, 1)], learning_rate)
+        elif isinstance(reward, GoalDistance) and encoder:
+            raise SkillstackError(
+                f"These skills predict a latent state and not '{reward.position}'. Let the planner "
+                "learn its reward: reward=null."
             )
         else:
             self.reward = reward
@@ -89,7 +100,7 @@ class Planner(Learner):
 
     def _try_reward(self, interface: Interface) -> None:
         """Fail now, with a message, if the given reward reads a group that is not there."""
-        observation = {name: torch.zeros(1, size) for name, size in self.groups.items()}
+        observation = {name: torch.zeros(1, size) for name, size in self.state_groups.items()}
         try:
             self.reward(observation, observation, torch.zeros(1, interface.command.size))
         except KeyError as error:
@@ -100,9 +111,11 @@ class Planner(Learner):
         return torch.zeros(self.search.horizon, self.skills.size)
 
     def act(self, observation: Groups, command: Tensor, memory: Tensor, explore: bool) -> Decision:
+        start = self._encode(observation)
+
         def score(plans: Tensor) -> Tensor:
             shape = (-1, plans.shape[2], -1)
-            state = {name: observation[name][:, None].expand(shape) for name in self.groups}
+            state = {name: start[name][:, None].expand(shape) for name in self.state_groups}
             total = plans.new_zeros(plans.shape[1:3])
             for step, skill in enumerate(plans):
                 before, state = state, self._predict(state, skill)
@@ -123,10 +136,15 @@ class Planner(Learner):
             return {}
         metrics: Metrics = {}
         for _ in range(self.pace.advance(steps)):
-            rows = replay.sample(self.batch_size)
-            facts = rows["observation"], rows["next_observation"], rows["command"]
-            self.reward.observe(*facts, rows["reward"])
-            loss = self.reward.loss(*facts, rows["reward"])
-            self.optimizer.step(loss)
-            metrics = {"reward_loss": loss.detach()}
+            metrics = self._update(self.reward, replay.sample(self.batch_size))
         return metrics
+
+    def _update(self, model: RewardModel, rows: TensorDict) -> Metrics:
+        before, after = (self._encode(rows[side]) for side in SIDES)
+        model.observe(before, after, rows["command"], rows["reward"])
+        losses = {"reward_loss": model.loss(before, after, rows["command"], rows["reward"])}
+        if CONTEXT in self.state_groups:  # a plan holds it fixed, so it should not move
+            drift, spread = after[CONTEXT] - before[CONTEXT], before[CONTEXT].var((0, 1))
+            losses["context_loss"] = (drift.square() / (spread + 1e-8)).mean()
+        self.optimizer.step(torch.stack(list(losses.values())).sum())
+        return {name: loss.detach() for name, loss in losses.items()}

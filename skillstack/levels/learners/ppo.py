@@ -35,6 +35,7 @@ from skillstack.networks.inputs import Inputs
 from skillstack.networks.learning_rates import AdaptiveRate
 from skillstack.networks.normalizers import Normalizer
 from skillstack.networks.optimizer import Optimizer
+from skillstack.networks.vision import Vision
 from skillstack.resumable import Resumable
 from skillstack.schedules import Schedule, Scheduled
 from skillstack.spaces import Discrete
@@ -86,6 +87,7 @@ class PPO(Learner, Resumable):
         observations: Sequence[str] | None = None,
         hide: Sequence[str] = (),
         privileged: Sequence[str] = (),
+        vision: Vision = Vision(),  # noqa: B008  (immutable)
         width: int = 64,
         depth: int = 2,
         initial_std: float = 0.7,
@@ -136,8 +138,10 @@ class PPO(Learner, Resumable):
         action, command_size = interface.action, interface.command.size
         discrete = isinstance(action, Discrete)
         self.head = Categorical(action) if discrete else Gaussian(action, initial_std)
-        self.actor_inputs = Inputs(actor_groups, command_size)
-        self.critic_inputs = Inputs(critic_groups, command_size)
+        # The ratio compares two policies on one image, so the actor's is not shifted.
+        steady = replace(vision, shift=0)
+        self.actor_inputs = Inputs(actor_groups, command_size, interface.images, steady)
+        self.critic_inputs = Inputs(critic_groups, command_size, interface.images, vision)
         self.actor = self._network(self.actor_inputs.size, width, depth, self.head.inputs)
         self.critic = self._network(self.critic_inputs.size, width, depth, 1)
         # The critic predicts in units of recent returns, so that the reward's units do not matter.
@@ -153,14 +157,13 @@ class PPO(Learner, Resumable):
                 float(learning_rate), target_kl, min_learning_rate, max_learning_rate
             )
         rate = self.adaptive_rate or learning_rate
-        policy = [
-            *self.actor.parameters(),
-            *self.head.parameters(),
-            *self.regularizers.parameters(),
-        ]
-        self.actor_optimizer = Optimizer("actor", [(policy, 1)], rate, max_gradient_norm, 1e-5)
+        policy = nn.ModuleList([self.actor, self.actor_inputs, self.head, self.regularizers])
+        value = nn.ModuleList([self.critic, self.critic_inputs])
+        self.actor_optimizer = Optimizer(
+            "actor", [(policy.parameters(), 1)], rate, max_gradient_norm, 1e-5
+        )
         self.critic_optimizer = Optimizer(
-            "critic", [(self.critic.parameters(), 1)], rate, max_gradient_norm, 1e-5
+            "critic", [(value.parameters(), 1)], rate, max_gradient_norm, 1e-5
         )
 
     def act(self, observation: Groups, command: Tensor, memory: Tensor, explore: bool) -> Decision:
@@ -220,8 +223,6 @@ class PPO(Learner, Resumable):
         self.return_normalizer.update(returns)
         weight, metrics = self.focus(rollout, returns)
         fixed = {
-            "actor_inputs": self.actor_inputs(rollout["observation"], rollout["command"]),
-            "critic_inputs": self.critic_inputs(rollout["observation"], rollout["command"]),
             "draw": rollout["notes", "draw"],
             "weight": weight,
             "advantage": advantage,
@@ -229,7 +230,10 @@ class PPO(Learner, Resumable):
             "target": self.return_normalizer(returns),
         }
         batch = TensorDict(fixed, [len(rollout)], value.device)
-        if self.regularizers or self.remembers_episode:  # else they would only slow each minibatch
+        if not (images := self.critic_inputs.images):  # nothing that the epochs train is in these
+            for network in ("actor", "critic"):
+                batch[f"{network}_inputs"] = self._inputs(network, rollout)
+        if images or self.regularizers or self.remembers_episode:  # else it slows each minibatch
             batch.update(rollout.exclude("serial"))
         policy = self._policy(batch)
         batch["log_prob"] = policy.log_prob(batch["draw"])
@@ -243,7 +247,7 @@ class PPO(Learner, Resumable):
         advantage = batch["weight"] * (batch["advantage"] - mean) / (variance.sqrt() + 1e-8)
         surrogate = surrogate_loss(ratio, advantage, self.clip.value)
         entropy, bounds = policy.entropy().mean(), bounds_loss(policy.mean)
-        value = self._run("critic", batch["critic_inputs"], batch)[:, 0]
+        value = self._run("critic", self._inputs("critic", batch), batch)[:, 0]
         critic_loss = value_loss(value, batch["value"], batch["target"], self.value_clip)
 
         loss = surrogate - self.entropy_weight.value * entropy + self.bounds_weight * bounds
@@ -262,7 +266,12 @@ class PPO(Learner, Resumable):
         return {name: value.detach() for name, value in metrics.items()}
 
     def _policy(self, batch: TensorDict) -> Distribution:
-        return self.head(self._run("actor", batch["actor_inputs"], batch))
+        return self.head(self._run("actor", self._inputs("actor", batch), batch))
+
+    def _inputs(self, network: str, batch: TensorDict) -> Tensor:
+        if (known := batch.get(f"{network}_inputs", None)) is not None:
+            return known
+        return self.get_submodule(f"{network}_inputs")(batch["observation"], batch["command"])
 
     # With `act` and `values`, the next four are all that knows what kind of network this has.
 

@@ -88,7 +88,7 @@ class RecurrentPPO(PPO):
 
     def _actions(self, batch: TensorDict) -> Actions:
         def following() -> Tensor:
-            _, state = self._unroll("actor", batch["actor_inputs"], batch)
+            _, state = self._unroll("actor", self._inputs("actor", batch), batch)
             inputs = self.actor_inputs(batch["next_observation"], batch["command"])
             return self.head.mean(self.actor(inputs, state)[0])
 

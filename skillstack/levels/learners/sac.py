@@ -29,6 +29,7 @@ from skillstack.networks.heads import Categorical, Expectation, SquashedGaussian
 from skillstack.networks.inputs import Inputs
 from skillstack.networks.normalizers import Normalizer
 from skillstack.networks.optimizer import Optimizer
+from skillstack.networks.vision import Vision
 from skillstack.schedules import Schedule, Scheduled
 from skillstack.spaces import Discrete, Space
 
@@ -70,6 +71,7 @@ class SAC(Learner):
         observations: Sequence[str] | None = None,
         hide: Sequence[str] = (),
         privileged: Sequence[str] = (),
+        vision: Vision = Vision(),  # noqa: B008  (immutable)
         width: int = 128,
         depth: int = 2,
         warmup_steps: int = 200,
@@ -92,16 +94,17 @@ class SAC(Learner):
 
         action, command_size = interface.action, interface.command.size
         self.head, self.target_entropy = head_and_entropy(action, target_entropy)
-        self.actor_inputs = Inputs(actor_groups, command_size)
-        self.critic_inputs = Inputs(self.groups, command_size)
+        self.critic_inputs = seen = Inputs(self.groups, command_size, interface.images, vision)
+        self.actor_inputs = Inputs(actor_groups, command_size, interface.images, vision, seen)
         # It starts near uniform, so the warm-up needs no random policy of its own.
         self.actor = plain_mlp(self.actor_inputs.size, width, depth, self.head.inputs, nn.ReLU)
         self.critics = Ensemble(2, self.critic_inputs.size + action.size, width, depth)
         self.target_critics = copy.deepcopy(self.critics).requires_grad_(False)
         self.reward_normalizer = Normalizer(1)
         self.log_temperature = nn.Parameter(torch.tensor(math.log(initial_temperature)))
+        critics = [*self.critics.parameters(), *self.critic_inputs.parameters()]
         self.critic_optimizer = Optimizer(
-            "critics", [(self.critics.parameters(), 1)], learning_rate, max_gradient_norm
+            "critics", [(critics, 1)], learning_rate, max_gradient_norm
         )
         self.regularizers = Regularizers(
             regularizers, replace(interface, observations=actor_groups)
@@ -145,7 +148,7 @@ class SAC(Learner):
             self.log_temperature.detach().exp(),
         )
         value = soft_value(
-            policy, action_values(self.critics, state, policy.actions), temperature
+            policy, action_values(self.critics, state.detach(), policy.actions), temperature
         ).mean()
         entropy = -(policy.weights * policy.log_probs).sum(0).mean().detach()
         temperature_loss = self.log_temperature * (entropy - self.target_entropy.value)

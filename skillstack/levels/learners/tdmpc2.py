@@ -15,8 +15,10 @@ from skillstack.levels.pace import Pace
 from skillstack.levels.part import Metrics
 from skillstack.levels.replay import Replay
 from skillstack.networks.blocks import Groups, follow
+from skillstack.networks.inputs import Inputs
 from skillstack.networks.normalizers import RunningScale
 from skillstack.networks.optimizer import Optimizer
+from skillstack.networks.vision import Vision
 from skillstack.schedules import Schedule, Scheduled
 from skillstack.world_models.encoder import Encoder
 from skillstack.world_models.search import MPPI, rollout_return
@@ -40,6 +42,7 @@ class TDMPC2(Learner):
         *,
         observations: Sequence[str] | None = None,
         hide: Sequence[str] = (),
+        vision: Vision = Vision(),  # noqa: B008  (immutable)
         width: int = 128,
         latent_size: int = 64,
         simplex_size: int = 8,
@@ -90,8 +93,9 @@ class TDMPC2(Learner):
         self.warmed_up = Scheduled("warmup_steps", lambda step: step >= warmup_steps)
         self.pace = Pace(updates_per_step, warmup_steps)
         self.value_scale = RunningScale(rate=0.01)
+        inputs = Inputs(self.groups, 0, interface.images, vision)
         self.model = model = WorldModel(
-            Encoder(self.groups, width, latent_size, simplex_size),
+            Encoder(inputs, width, latent_size, simplex_size),
             interface.command,
             interface.action,
             width=width,
@@ -110,6 +114,10 @@ class TDMPC2(Learner):
         self.prior_optimizer = Optimizer(
             "policy prior", [(model.policy.parameters(), 1)], learning_rate, max_gradient_norm, 1e-5
         )
+
+    @property
+    def latent_encoder(self) -> Encoder:
+        return self.model.encoder
 
     def initial_memory(self) -> Tensor:
         return torch.zeros(self.search.horizon, self.action_space.size)

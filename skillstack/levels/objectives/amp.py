@@ -77,7 +77,7 @@ class AMP(Objective):
         max_rejections: int | None = None,
         rejection_threshold: float = 0.1,
     ):
-        super().__init__(interface.groups(features))
+        super().__init__(interface.vectors(features))
         if interface.action_steps != 1:
             raise SkillstackError(
                 "AMP compares frames that are one environment step apart, so it needs a level "

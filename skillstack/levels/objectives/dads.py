@@ -1,7 +1,7 @@
 """DADS (Sharma et al. 2020): skills whose effects are predictable and unlike each other's."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Collection, Sequence
 
 import torch
 from tensordict import TensorDict
@@ -10,22 +10,21 @@ from torch import Tensor
 from skillstack.errors import (
     SkillstackError,
     check_counts,
-    check_fractions,
     check_numbers,
     check_switches,
 )
 from skillstack.levels.interface import Interface
-from skillstack.levels.objectives.coverage import CollapseWatch, coverage
-from skillstack.levels.objectives.objective import Objective, Outcomes
-from skillstack.levels.pace import Pace
-from skillstack.levels.part import Metrics
-from skillstack.levels.replay import Replay
-from skillstack.networks.blocks import Groups, join
+from skillstack.levels.objectives.coverage import CollapseWatch
+from skillstack.levels.objectives.skills import SkillDiscovery
+from skillstack.levels.part import Metrics, build_part
+from skillstack.levels.replay import SIDES
+from skillstack.networks.blocks import Groups
 from skillstack.networks.normalizers import Normalizer
 from skillstack.networks.optimizer import Optimizer
 from skillstack.networks.penalties import WeightPenalty
 from skillstack.schedules import Schedule, Scheduled
 from skillstack.spaces import Discrete
+from skillstack.world_models.skill_encoder import STATE, SkillEncoder
 from skillstack.world_models.skill_model import Mixture, SkillModel
 
 # The standard deviation that the spread gives the skills' means along each axis.
@@ -59,7 +58,7 @@ def whitening(covariance: Tensor, rank: int) -> Tensor:
     return (axes * gains) @ axes.T
 
 
-class DADS(Objective):
+class DADS(SkillDiscovery):
     """Rewards a transition for being likelier under its own skill than under others.
 
     With `spread`, the reward is computed as if the skills' predicted effects were evenly spread
@@ -78,6 +77,7 @@ class DADS(Objective):
         *,
         features: Sequence[str] | None = None,
         context: Sequence[str] = (),
+        encoder: Callable[[Interface], SkillEncoder] | None = None,
         components: int = 1,
         width: int = 64,
         std: Schedule = 2.0,
@@ -101,37 +101,34 @@ class DADS(Objective):
         clip_min: Schedule = -10.0,
         clip_max: Schedule = 10.0,
     ):
-        if interface.command.size == 0:
-            raise SkillstackError("DADS needs a level with a command space: the skills.")
-        check_counts(batch_size=batch_size, recent_rows=recent_rows, prior_samples=prior_samples)
+        check_counts(prior_samples=prior_samples)
         check_counts(0, warmup_steps=warmup_steps)
-        check_fractions(relabel_fraction=relabel_fraction)
         check_switches(spread=spread, normalize=normalize, scale_with_std=scale_with_std)
-        if features is None and "position" in interface.observations:
-            features = ["position"]
-        feature_groups, context_groups = interface.groups(features), interface.groups(context)
-        if not feature_groups:
-            raise SkillstackError("features must name at least one observation group.")
-        super().__init__(feature_groups | context_groups)
-
-        self.skills = interface.command
+        super().__init__(
+            interface,
+            {},
+            batch_size=batch_size,
+            recent_rows=recent_rows,
+            updates_per_step=updates_per_step,
+            relabel_fraction=relabel_fraction,
+        )
+        latent = None if encoder is None else build_part("encoder", encoder, interface)
         self.skill_model = SkillModel(
-            feature_groups,
-            context_groups,
+            _features(interface, features, latent),
+            interface.vectors(context) | (latent.context if latent else {}),
             self.skills.size,
             components=components,
             width=width,
             std=std,
             learn_std=learn_std,
+            encoder=latent,
         )
+        self.groups = self.skill_model.groups
         self.rank = min(self.skills.rank, self.skill_model.size)
         self.optimizer = Optimizer(
-            "skill model", [(self.skill_model.parameters(), 1)], learning_rate
+            "skill model", [(self.skill_model.own_parameters, 1)], learning_rate
         )
-        self.pace = Pace(updates_per_step)
-        self.batch_size, self.recent_rows = batch_size, recent_rows
         self.prior_samples, self.spread = prior_samples, spread
-        self.relabel_fraction = relabel_fraction if interface.off_policy else 0.0
         self.penalty = WeightPenalty(orthogonal_weight, l2_weight, spectral_weight)
         self.importance_clip, self._log_importance = importance_clip, interface.log_importance
         if importance_clip is not None:
@@ -153,20 +150,25 @@ class DADS(Objective):
             raise SkillstackError("clip_min exceeds clip_max.")
         self.watch = CollapseWatch()
 
-    def relabel(self, windows: TensorDict, replay: Replay) -> Tensor:
-        return self._redraw(windows["command"])
+    def observe(self, rows: TensorDict) -> None:
+        if self.skill_model.encoder is not None:
+            self.skill_model.encoder.observe(rows["observation"])
 
-    def _redraw(self, skills: Tensor) -> Tensor:
-        # Windows are drawn independently, so the first ones are as good a choice as any.
-        skills = skills.clone()
-        count = round(self.relabel_fraction * skills.shape[-2])
-        skills[..., :count, :] = self.skills.sample(count, device=skills.device)
-        return skills
+    def embed(self, observation: Groups) -> Tensor | None:
+        encoder = self.skill_model.encoder
+        return None if encoder is None else encoder(observation)[STATE]
+
+    @torch.no_grad()
+    def _encoded(self, rows: TensorDict) -> TensorDict:
+        """With the outputs of today's encoder, if there is one, and no gradient back to it."""
+        if self.skill_model.encoder is None:
+            return rows
+        return rows.copy().update({side: self.skill_model.encoder(rows[side]) for side in SIDES})
 
     def reward(self, rows: TensorDict) -> Tensor:
         if not self.warmed_up.value:
             return torch.zeros_like(rows["env_reward"])
-        reward = self.raw_reward(rows, rows["command"])
+        reward = self.raw_reward(self._encoded(rows), rows["command"])
         if self.normalize:
             reward = (reward - self.reward_normalizer.mean) / self.reward_normalizer.std
         scale = self.scale.value * (self.skill_model.std.value if self.scale_with_std else 1)
@@ -199,14 +201,9 @@ class DADS(Objective):
         context = {name: observation[name][..., None, :] for name in self.skill_model.context}
         return self.skill_model(context, skills)
 
-    def learn(self, replay: Replay, steps: int) -> Metrics:
-        metrics: Metrics = {}
-        for _ in range(self.pace.advance(steps)):
-            metrics = self.fit(replay.sample_recent(self.batch_size, self.recent_rows))
-        return metrics
-
     def fit(self, rows: TensorDict) -> Metrics:
         """One step of maximum likelihood on rows under the skills that really made them."""
+        rows = self._encoded(rows)
         observation, next_observation = rows["observation"], rows["next_observation"]
         self.skill_model.observe(observation, next_observation)
         change = self.skill_model.change(observation, next_observation)
@@ -215,7 +212,7 @@ class DADS(Objective):
         self.optimizer.step(loss + self.penalty(self.skill_model.network))
         with torch.no_grad():
             # Normalise the mix of true and relabelled skills that the learner will see.
-            reward = self.raw_reward(rows, self._redraw(rows["command"]))
+            reward = self.raw_reward(rows, self.redraw(rows["command"]))
             self.reward_normalizer.update(reward)
             others = self._alternatives(observation)
             _, covariance = skill_covariance(others.mean)
@@ -240,9 +237,11 @@ class DADS(Objective):
             log_true = self.skill_model(rows["observation"], rows["command"]).log_prob(change)
         return (log_others > log_true[..., None]).sum(-1).float().mean()
 
-    def summarize(self, outcomes: Outcomes) -> dict[str, float]:
+    def path_groups(self, present: Collection[str]) -> list[str]:
         features = self.skill_model.features
-        return coverage(join(outcomes.last, features) - join(outcomes.first, features))
+        if self.skill_model.encoder is None and "position" not in features:
+            return list(features)
+        return super().path_groups(present)
 
     def concern(self) -> str | None:
         if not self.watch.collapsed:
@@ -253,6 +252,22 @@ class DADS(Objective):
             else "Set the objective's spread=true"
         )
         return f"The skills have collapsed onto a line, whatever the reward says. {advice}."
+
+
+def _features(
+    interface: Interface, names: Sequence[str] | None, encoder: SkillEncoder | None
+) -> dict[str, int]:
+    if encoder is not None:
+        if names is not None:
+            raise SkillstackError("An encoder's state is the features: set only one of the two.")
+        return encoder.state
+    if names is None and interface.observations.keys() <= interface.images.keys():
+        raise SkillstackError("DADS does not predict pixels. Give it an encoder, or use METRA.")
+    if names is None and "position" in interface.observations:
+        names = ["position"]
+    if not (features := interface.vectors(names)):
+        raise SkillstackError("features must name at least one observation group.")
+    return features
 
 
 def _finite(values: Tensor) -> Tensor:

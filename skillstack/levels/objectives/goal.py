@@ -30,7 +30,7 @@ class Goal(Objective):
         relabel_fraction: float = 0.5,
         lookahead: int = 20,
     ):
-        super().__init__(interface.groups(features))
+        super().__init__(interface.vectors(features))
         check_positive(tolerance=tolerance)
         check_fractions(relabel_fraction=relabel_fraction)
         check_counts(lookahead=lookahead)

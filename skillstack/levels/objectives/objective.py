@@ -1,7 +1,7 @@
 """What a level needs from each of its objectives."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from typing import NamedTuple, TypeAlias
 
 import torch
@@ -12,6 +12,7 @@ from skillstack.levels.part import Part
 from skillstack.levels.replay import Replay
 from skillstack.motion.reference import Body, Reference
 from skillstack.networks.blocks import Groups
+from skillstack.world_models.representation import Representation
 from skillstack.world_models.skill_model import SkillModel
 
 # What an objective keeps track of through a training episode. Each tensor starts at zero.
@@ -32,6 +33,8 @@ class Objective(Part, ABC):
 
     # The model of what the level's commands do, if there is one, for a planner above to borrow.
     skill_model: SkillModel | None
+    # The space in which the level's commands are directions, if any, for a compass above.
+    representation: Representation | None
     # The motions that it imitates, if any, for `play` to show.
     reference: Reference | None
 
@@ -64,6 +67,14 @@ class Objective(Part, ABC):
         Returns their instances' new tally, and whether each row terminates its episode.
         """
         return tally, torch.zeros_like(rows["terminated"])
+
+    def embed(self, observation: Groups) -> Tensor | None:
+        """Observations in the space that it has learned, if it has one, for `play` to show."""
+        return None
+
+    def path_groups(self, present: Collection[str]) -> list[str]:
+        """Those of the groups `present` by which to measure and draw where episodes go."""
+        return ["position"] if "position" in present else []
 
     def summarize(self, outcomes: Outcomes) -> dict[str, float]:
         """Figures for an evaluation."""

@@ -26,7 +26,7 @@ class Track(Objective):
         tolerance: Schedule = 0.5,
         scale: Schedule = 1.0,
     ):
-        super().__init__(interface.groups(features))
+        super().__init__(interface.vectors(features))
         self.goals = interface.goals_for(self.groups)
         self.tolerance = Scheduled("tolerance", tolerance, check_positive)
         self.scale = Scheduled("scale", scale)

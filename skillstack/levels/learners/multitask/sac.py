@@ -31,6 +31,7 @@ from skillstack.networks.ensemble import Ensemble
 from skillstack.networks.inputs import Inputs
 from skillstack.networks.normalizers import Normalizer
 from skillstack.networks.optimizer import Optimizer
+from skillstack.networks.vision import Vision
 from skillstack.resumable import Resumable
 from skillstack.schedules import Schedule
 
@@ -52,6 +53,7 @@ class MultiTaskSAC(Learner, Resumable):
         *,
         observations: Sequence[str] | None = None,
         hide: Sequence[str] = (),
+        vision: Vision = Vision(),  # noqa: B008  (immutable)
         width: int = 256,
         depth: int = 2,
         warmup_steps: int = 2000,
@@ -90,7 +92,7 @@ class MultiTaskSAC(Learner, Resumable):
         self.tasks = list(interface.tasks or map(str, range(tasks)))
         self.divergence_limit = divergence_limit
 
-        self.inputs = Inputs(seen, 0)
+        self.inputs = Inputs(seen, 0, interface.images, vision)
         size = self.inputs.size
         self.encoder = build_part("encoder", encoder, size) if encoder else Unencoded(size)
         self.task_encoder = (
@@ -117,7 +119,7 @@ class MultiTaskSAC(Learner, Resumable):
             for name, make in [("critic", critic_gradients), ("actor", actor_gradients)]
         )
         self._critic_side = _parameters(
-            self.critics, self.encoder, self.task_encoder, self.auxiliary
+            self.critics, self.inputs, self.encoder, self.task_encoder, self.auxiliary
         )
         self._actor_side = _parameters(self.actor, self.task_encoder)
         self.critic_optimizer = Optimizer(
@@ -161,7 +163,7 @@ class MultiTaskSAC(Learner, Resumable):
     def value_targets(self, batch: TensorDict) -> Tensor:
         observation, command = batch["next_observation"], batch["command"]
         policy = self.head.expectation(self.actor(self._actor_state(observation, command)))
-        latent = self.target_encoder(self._standardised(observation))
+        latent = self.target_encoder(self.inputs(observation))
         state = torch.cat([latent, self._context(observation, command)], dim=-1)
         q = action_values(self.target_critics, state, policy.actions)
         value = soft_value(policy, q, observation["task"] @ self.log_temperature.exp())
@@ -169,7 +171,7 @@ class MultiTaskSAC(Learner, Resumable):
 
     def _update_critics(self, batch: TensorDict) -> Metrics:
         observation, task = batch["observation"], batch["observation", "task"]
-        targets, latent = self.value_targets(batch), self.encoder(self._standardised(observation))
+        targets, latent = self.value_targets(batch), self.encoder(self.inputs(observation))
         state = torch.cat([latent, self._context(observation, batch["command"], "critic")], dim=-1)
         q = action_values(self.critics, state, batch["action"][None])
         losses = task_means((q - targets).square().mean((0, 1)), task)
@@ -201,25 +203,22 @@ class MultiTaskSAC(Learner, Resumable):
             "temperature": temperature,
         }
 
-    def _standardised(self, observation: Groups) -> Tensor:
-        return self.inputs(observation, observation["task"][:, :0])
-
     def _context(self, observation: Groups, command: Tensor, loss: str = "") -> Tensor:
         return torch.cat([self.task_encoder(observation["task"], loss), command], dim=-1)
 
     def _actor_state(self, observation: Groups, command: Tensor) -> Tensor:
         with torch.no_grad():
-            latent = self.encoder(self._standardised(observation))
+            latent = self.encoder(self.inputs(observation))
         return torch.cat([latent, self._context(observation, command, "actor")], dim=-1)
 
     def _latents(self, batch: TensorDict, latent: Tensor) -> Latents:
         return Latents(
-            self._standardised(batch["observation"]),
+            self.inputs(batch["observation"]).detach(),
             latent,
             self._context(batch["observation"], batch["command"], "auxiliary"),
             batch["action"],
             tamed(batch["reward"], self.reward_normalizer),
-            self.target_encoder(self._standardised(batch["next_observation"])),
+            self.target_encoder(self.inputs(batch["next_observation"]).detach()),
         )
 
     def training_state(self) -> dict[str, Any]:

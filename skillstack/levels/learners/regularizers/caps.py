@@ -46,7 +46,7 @@ class SpatialSmoothness(Regularizer):
     ):
         super().__init__(interface, weight=weight)
         check_not_negative(noise=noise)
-        self.groups, sensitivity = dict(interface.observations), sensitivity or {}
+        self.groups, sensitivity = interface.vectors(None), sensitivity or {}
         check_keys("sensitivity.", sensitivity, self.groups)
         entries: list[float] = []
         for name, size in self.groups.items():

@@ -1,0 +1,28 @@
+# @package _global_
+# METRA on SAC, from the point mass's picture alone. `position` is there to measure by.
+defaults:
+  - /level@levels.skill: base
+  - /command@levels.skill.command: sphere
+  - /learner@levels.skill.learner: sac
+  - /objective@levels.skill.objectives.metra: metra
+  - _self_
+
+steps: 30000
+env:
+  id: skillstack/PointPixels-v0
+stack: [skill]
+levels:
+  skill:
+    discount: 0.9
+    termination_probability: 0.02
+    learner:
+      observations: [image]
+      updates_per_step: 0.04
+      warmup_steps: 1000
+      learning_rate: 1.0e-3
+      initial_temperature: 0.05
+    objectives:
+      metra:
+        observations: [image]
+        batch_size: 128
+        updates_per_step: 0.04

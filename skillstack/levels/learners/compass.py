@@ -1,0 +1,35 @@
+"""Reaching goals over METRA's skills with no training (Park, Rybkin and Levine 2024)."""
+
+import torch.nn.functional as F
+from torch import Tensor
+
+from skillstack.errors import SkillstackError
+from skillstack.levels.interface import Interface
+from skillstack.levels.learners.learner import Decision, Learner
+from skillstack.networks.blocks import Groups
+
+
+class Compass(Learner):
+    """Picks the skill that points from the state's representation to the goal's.
+
+    The goal's state is the present one with the group `goal` in place of the group `position`.
+    """
+
+    def __init__(self, interface: Interface, *, position: str = "position", goal: str = "goal"):
+        representation = interface.representation
+        if representation is None:
+            raise SkillstackError("A compass needs a level with a METRA objective right below it.")
+        pair = interface.groups([position, goal])
+        if position not in representation.groups or pair[position] != pair[goal]:
+            raise SkillstackError(
+                f"position must be a group that METRA reads ({', '.join(representation.groups)}), "
+                f"and goal one of the same size. They are {pair}."
+            )
+        super().__init__(representation.groups | pair)
+        self._represent = representation.forward  # not a submodule: the level below owns it
+        self.skills, self.position, self.goal = interface.action, position, goal
+
+    def act(self, observation: Groups, command: Tensor, memory: Tensor, explore: bool) -> Decision:
+        there = {**observation, self.position: observation[self.goal]}
+        way = F.normalize(self._represent(there) - self._represent(observation), dim=-1)
+        return Decision(self.skills.project(way), memory)

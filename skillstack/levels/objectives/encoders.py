@@ -1,0 +1,76 @@
+"""The two encoders in whose space DADS can learn: its learner's, or that of a planner above."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from torch import Tensor, nn
+
+from skillstack.errors import SkillstackError, check_counts
+from skillstack.levels.interface import Interface
+from skillstack.networks.blocks import Groups, mlp
+from skillstack.networks.inputs import Inputs
+from skillstack.networks.vision import Vision
+from skillstack.world_models.skill_encoder import SkillEncoder
+
+
+class LearnerEncoder(SkillEncoder):
+    """The latent state of the level's own TD-MPC2. Its last `context_size` entries are context."""
+
+    def __init__(self, interface: Interface, *, context_size: int = 0):
+        encoder = interface.learner_encoder
+        if encoder is None:
+            raise SkillstackError("This needs a learner that has an encoder: TD-MPC2.")
+        check_counts(0, context_size=context_size)
+        if context_size % encoder.simplex_size or context_size >= encoder.latent_size:
+            raise SkillstackError(
+                f"context_size ({context_size}) must be a multiple of the learner's simplex_size "
+                f"({encoder.simplex_size}), and less than its latent_size ({encoder.latent_size})."
+            )
+        super().__init__(encoder.groups, encoder.latent_size - context_size, context_size)
+        self._encode = encoder.forward  # not a submodule: the learner saves and trains it
+        self._simplex_size = encoder.simplex_size
+        self._sizes = [
+            size // encoder.simplex_size for size in (*self.state.values(), context_size)
+        ]
+
+    def split(self, observation: Groups) -> tuple[Tensor, Tensor]:
+        simplices = self._encode(observation).unflatten(-1, (self._simplex_size, -1))
+        state, context = simplices.split(self._sizes, dim=-1)
+        return state.flatten(-2), context.flatten(-2)
+
+
+class PlannerEncoder(SkillEncoder):
+    """An encoder that the planner above trains, to predict its reward.
+
+    It is stored with the skills, which mean nothing without it, and is frozen with them.
+    configs/encoder/planner.yaml describes each setting.
+    """
+
+    def __init__(
+        self,
+        interface: Interface,
+        *,
+        observations: Sequence[str] | None = None,
+        state_size: int = 2,
+        context_size: int = 4,
+        width: int = 64,
+        vision: Vision = Vision(),  # noqa: B008  (immutable)
+    ):
+        check_counts(state_size=state_size, width=width)
+        check_counts(0, context_size=context_size)
+        super().__init__(interface.groups(observations), state_size, context_size)
+        # A shift between an observation and the next would be taken for motion.
+        self.inputs = Inputs(self.groups, 0, interface.images, replace(vision, shift=0))
+        self._sizes = [state_size, context_size]
+        self.network = mlp(self.inputs.size, width, sum(self._sizes), depth=1, zero_output=True)
+        # A random projection gives the skills something to vary before the planner has learned.
+        self.linear = nn.Linear(self.inputs.size, sum(self._sizes), bias=False)
+        nn.init.orthogonal_(self.linear.weight)
+
+    def observe(self, observation: Groups) -> None:
+        self.inputs.observe(observation)
+
+    def split(self, observation: Groups) -> tuple[Tensor, Tensor]:
+        inputs = self.inputs(observation)
+        state, context = (self.linear(inputs) + self.network(inputs)).split(self._sizes, dim=-1)
+        return state, context

@@ -1,0 +1,104 @@
+"""METRA (Park, Rybkin and Levine 2024): skills that go far, as measured in decisions."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+
+import torch
+from tensordict import TensorDict
+from torch import Tensor, nn
+
+from skillstack.errors import SkillstackError, check_not_negative, check_positive
+from skillstack.levels.interface import Interface
+from skillstack.levels.objectives.skills import SkillDiscovery
+from skillstack.levels.part import Metrics
+from skillstack.networks.blocks import Groups
+from skillstack.networks.inputs import Inputs
+from skillstack.networks.optimizer import Optimizer
+from skillstack.networks.vision import Vision
+from skillstack.schedules import Schedule, Scheduled
+from skillstack.spaces import Discrete, Space
+from skillstack.world_models.representation import Representation
+
+
+def metra_reward(change: Tensor, skill: Tensor, space: Space) -> Tensor:
+    """(φ(s') - φ(s))·z, where a discrete z is 1 at its index and sums to 0."""
+    if isinstance(space, Discrete):
+        skill = (space.size * skill - 1) / (space.size - 1)
+    return (change * skill).sum(-1)
+
+
+def constraint(change: Tensor, slack: float) -> Tensor:
+    """min(ε, 1 - |φ(s') - φ(s)|²), which is below 0 for a step that is too long."""
+    return (1 - change.square().sum(-1)).clamp(max=slack)
+
+
+class METRA(SkillDiscovery):
+    """Rewards moving along the skill in a representation where no decision moves further than 1.
+
+    Only what can keep changing for many decisions pays for long, so nobody has to name it.
+    configs/objective/metra.yaml describes each setting.
+    """
+
+    representation: Representation
+
+    def __init__(
+        self,
+        interface: Interface,
+        *,
+        observations: Sequence[str] | None = None,
+        width: int = 128,
+        depth: int = 2,
+        vision: Vision = Vision(),  # noqa: B008  (immutable)
+        learning_rate: Schedule = 1e-3,
+        batch_size: int = 256,
+        recent_rows: int = 20_000,
+        updates_per_step: float = 0.008,
+        initial_dual: float = 30.0,
+        dual_rate_factor: float = 10.0,
+        slack: float = 1e-3,
+        relabel_fraction: float = 0.5,
+        scale: Schedule = 1.0,
+    ):
+        super().__init__(
+            interface,
+            interface.groups(observations),
+            batch_size=batch_size,
+            recent_rows=recent_rows,
+            updates_per_step=updates_per_step,
+            relabel_fraction=relabel_fraction,
+        )
+        check_positive(initial_dual=initial_dual, slack=slack)
+        check_not_negative(dual_rate_factor=dual_rate_factor)
+        # A shift between an observation and the next would be taken for motion.
+        inputs = Inputs(self.groups, 0, interface.images, replace(vision, shift=0))
+        self.representation = Representation(inputs, width, depth, self.skills.size)
+        self.log_dual = nn.Parameter(torch.tensor(math.log(initial_dual)))
+        self.optimizer = Optimizer(
+            "representation",
+            [(self.representation.parameters(), 1), ([self.log_dual], dual_rate_factor)],
+            learning_rate,
+        )
+        self.slack, self.scale = slack, Scheduled("scale", scale)
+
+    def embed(self, observation: Groups) -> Tensor:
+        return self.representation(observation)
+
+    def change(self, rows: TensorDict) -> Tensor:
+        return self.embed(rows["next_observation"]) - self.embed(rows["observation"])
+
+    def reward(self, rows: TensorDict) -> Tensor:
+        reward = metra_reward(self.change(rows), rows["command"], self.skills)
+        if not reward.isfinite().all():
+            raise SkillstackError("METRA's reward is not finite: its representation has diverged.")
+        return self.scale.value * reward
+
+    def fit(self, rows: TensorDict) -> Metrics:
+        """The representation ascends reward + dual * constraint, and the dual descends it."""
+        self.representation.observe(rows["observation"], rows["next_observation"])
+        change, dual = self.change(rows), self.log_dual.detach().exp()
+        reward = metra_reward(change, rows["command"], self.skills).mean()
+        room = constraint(change, self.slack).mean()
+        self.optimizer.step(-(reward + dual * room) + self.log_dual * room.detach())
+        length = change.detach().norm(dim=-1).mean()
+        return {"raw_reward": reward.detach(), "step_length": length, "dual": dual}

@@ -1,0 +1,65 @@
+"""What the objectives that discover skills have in common."""
+
+from abc import abstractmethod
+from collections.abc import Mapping
+
+from tensordict import TensorDict
+from torch import Tensor
+
+from skillstack.errors import SkillstackError, check_counts, check_fractions
+from skillstack.levels.interface import Interface
+from skillstack.levels.objectives.coverage import coverage
+from skillstack.levels.objectives.objective import Objective, Outcomes
+from skillstack.levels.pace import Pace
+from skillstack.levels.part import Metrics
+from skillstack.levels.replay import Replay
+from skillstack.networks.blocks import join
+
+
+class SkillDiscovery(Objective):
+    """Fits a model to recent rows, and has some sampled rows learned under other skills."""
+
+    def __init__(
+        self,
+        interface: Interface,
+        groups: Mapping[str, int],
+        *,
+        batch_size: int,
+        recent_rows: int,
+        updates_per_step: float,
+        relabel_fraction: float,
+    ):
+        super().__init__(groups)
+        if interface.command.size == 0:
+            name = type(self).__name__
+            raise SkillstackError(f"{name} needs a level with a command space: the skills.")
+        check_counts(batch_size=batch_size, recent_rows=recent_rows)
+        check_fractions(relabel_fraction=relabel_fraction)
+        self.skills, self.pace = interface.command, Pace(updates_per_step)
+        self.batch_size, self.recent_rows = batch_size, recent_rows
+        self.relabel_fraction = relabel_fraction if interface.off_policy else 0.0
+
+    @abstractmethod
+    def fit(self, rows: TensorDict) -> Metrics:
+        """One step, on rows under the skills that really made them."""
+
+    def learn(self, replay: Replay, steps: int) -> Metrics:
+        metrics: Metrics = {}
+        for _ in range(self.pace.advance(steps)):
+            metrics = self.fit(replay.sample_recent(self.batch_size, self.recent_rows))
+        return metrics
+
+    def relabel(self, windows: TensorDict, replay: Replay) -> Tensor:
+        return self.redraw(windows["command"])
+
+    def redraw(self, skills: Tensor) -> Tensor:
+        # Windows are drawn independently, so the first ones are as good a choice as any.
+        skills = skills.clone()
+        count = round(self.relabel_fraction * skills.shape[-2])
+        skills[..., :count, :] = self.skills.sample(count, device=skills.device)
+        return skills
+
+    def summarize(self, outcomes: Outcomes) -> dict[str, float]:
+        if not (names := self.path_groups(outcomes.first.keys())):
+            return {}
+        return coverage(join(outcomes.last, names) - join(outcomes.first, names))

@@ -1,0 +1,44 @@
+"""METRA's φ: a map of states in which one decision covers a distance of 1 at most."""
+
+import torch
+from torch import Tensor, nn
+
+from skillstack.networks.blocks import Groups, join, plain_mlp
+from skillstack.networks.inputs import Inputs
+from skillstack.networks.normalizers import Normalizer
+
+
+class Representation(nn.Module):
+    """A network of the standardised observation, plus a linear term in other units.
+
+    That term measures each entry in units of its change in one decision. An entry that drifts far
+    in small steps then needs a weight near 1. In standard units it would need one near the length
+    of an episode, and tens of thousands of updates to grow it.
+    """
+
+    def __init__(self, inputs: Inputs, width: int, depth: int, size: int):
+        super().__init__()
+        self.inputs, self.groups, self.size = inputs, inputs.groups, size
+        self.network = plain_mlp(inputs.size, width, depth, size, nn.ReLU)
+        entries = sum(inputs.vectors.values())
+        self.change_normalizer = Normalizer(entries, rate=0.02)
+        self.linear = nn.Parameter(torch.zeros(entries, size))
+
+    def observe(self, observation: Groups, next_observation: Groups) -> None:
+        self.inputs.observe(observation)
+        if vectors := self.inputs.vectors:
+            self.change_normalizer.update(
+                join(next_observation, vectors) - join(observation, vectors)
+            )
+
+    def forward(self, observation: Groups) -> Tensor:
+        """[..., size]."""
+        place = self.network(self.inputs(observation))
+        if not self.inputs.vectors:
+            return place
+        overall, change = self.inputs.normalizer, self.change_normalizer
+        # An entry that never changes within an episode, such as a goal, gets no weight.
+        gain = torch.where(change.variance > 0, 1 / (change.std + 1e-3 * overall.std), 0)
+        return (
+            place + ((join(observation, self.inputs.vectors) - overall.mean) * gain) @ self.linear
+        )
