@@ -13,13 +13,13 @@ from benchmarks.peer import mean_return
 # The defaults were chosen on the first two tasks of each, and never changed for the others.
 STEPS = {
     "ppo": {
-        "CartPole-v1": 40_960,
+        "CartPole-v1": 102_400,
         "Hopper-v5": 102_400,
-        "Acrobot-v1": 61_440,
+        "Acrobot-v1": 102_400,
         "HalfCheetah-v5": 102_400,
     },
     "sac": {
-        "Pendulum-v1": 8_000,
+        "Pendulum-v1": 10_000,
         "InvertedPendulum-v5": 10_000,
         "Reacher-v5": 10_000,
         "Hopper-v5": 12_000,

@@ -5,7 +5,7 @@ in acting or in rewards.
 """
 
 import os
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
@@ -78,14 +78,11 @@ def moments(values: Tensor) -> tuple[int, Tensor, Tensor]:
     return round(rows.max().item() * count()), (first / rows).to(values), variance.to(values)
 
 
-def average_gradients(parameters: Iterable[nn.Parameter]) -> None:
-    if count() > 1:
-        gradients = [each.grad for each in parameters if each.grad is not None]
-        flat = mean(torch.cat([each.flatten() for each in gradients]))
-        for gradient, part in zip(
-            gradients, flat.split([g.numel() for g in gradients]), strict=True
-        ):
-            gradient.copy_(part.view_as(gradient))
+def mean_of_each(tensors: list[Tensor]) -> list[Tensor]:
+    if count() == 1:
+        return tensors
+    parts = mean(torch.cat([x.flatten() for x in tensors])).split([x.numel() for x in tensors])
+    return [part.view_as(each) for part, each in zip(parts, tensors, strict=True)]
 
 
 def copy_first(module: nn.Module) -> None:

@@ -10,6 +10,7 @@ import pytest
 import torch
 from torch.testing import assert_close
 
+from skillstack.resumable import training_state
 from skillstack.runs.folder import RunFolder
 from tests.command_line import QUICK, ROOT, start
 from tests.two_ranks import before_one_update
@@ -40,7 +41,11 @@ def test_ranks_that_see_different_things_end_with_equal_weights_normalisers_and_
 def test_an_update_equals_that_of_one_process_on_the_joined_batch(found):
     learner, rows = before_one_update()
     kl = learner.update(rows)["kl"]
-    expected = learner.state_dict(), [each.grad for each in learner.parameters()], kl
+    expected = (
+        learner.state_dict(),
+        training_state(learner),
+        kl,
+    )  # Adam's moments hold the gradients
     for each in found:
         assert_close(each["update"], expected, rtol=1e-3, atol=1e-5)
 

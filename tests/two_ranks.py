@@ -20,6 +20,7 @@ from skillstack import (
 from skillstack.hierarchy.randomness import seeded
 from skillstack.hierarchy.stack import Hierarchy
 from skillstack.hierarchy.trainer import Trainer
+from skillstack.resumable import training_state
 from tests.environments import clocks
 from tests.parts import level, skill_level, tiny_ppo, tiny_sac, tiny_tdmpc2, trained
 
@@ -58,8 +59,8 @@ if __name__ == "__main__":
     learner, rows = before_one_update()
     with ranks.launched(torch.device("cpu")):
         kl = learner.update(rows[ranks.own() :: 2])["kl"]
-        gradients = [each.grad for each in learner.parameters()]
-        found = {"update": (learner.state_dict(), gradients, kl), "weights": [], "actions": []}
+        update = learner.state_dict(), training_state(learner), kl
+        found = {"update": update, "weights": [], "actions": []}
         torch.manual_seed(ranks.own())
         for environment, levels in stacks():
             stack = Hierarchy(environment.spaces, levels)

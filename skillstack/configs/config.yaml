@@ -9,6 +9,9 @@ seed: 0
 steps: ???              # environment steps, summed over instances
 device: auto            # auto, cpu, cuda or cuda:N
 threads: 1              # PyTorch's, on the CPU: small models gain little from more
+compile: false          # torch.compile TD-MPC2's losses and search; it needs a C++ compiler
+cuda_graphs: false      # compile them, and replay them as CUDA graphs
+mixed_precision: false  # run their matrix products in bfloat16
 trust: false            # let levels.NAME.load import parts from outside skillstack
 checkpoint_seconds: 60  # also before each evaluation, at the end, and on SIGTERM or Ctrl-C
 

@@ -14,6 +14,7 @@ from skillstack.levels.level import Level, check_name
 from skillstack.levels.objectives.objective import Objective
 from skillstack.levels.part import Metrics
 from skillstack.motion.reference import Reference
+from skillstack.networks.acceleration import Acceleration
 from skillstack.networks.blocks import Groups
 from skillstack.spaces import Box
 
@@ -89,6 +90,12 @@ class Hierarchy(nn.Module):
             wanted = f"one of {', '.join(known)}" if known else "left out, as this stack has none"
             raise SkillstackError(f"task must be {wanted}, not {task!r}.")
         return torch.tensor([known.index(name) for name in names])
+
+    def accelerate(self, acceleration: Acceleration) -> None:
+        """Call it once, after moving the stack to its device."""
+        for part in (each for level in self.levels.values() for each in level.parts.values()):
+            for name in part.heavy:
+                setattr(part, name, acceleration(getattr(part, name), self.device))
 
     def learn(self, steps: int) -> Metrics:
         metrics: Metrics = {}

@@ -23,7 +23,8 @@ from skillstack.levels.interface import Interface
 from skillstack.levels.learners.learner import Decision, Learner
 from skillstack.levels.objectives.objective import Objective, Tally
 from skillstack.levels.part import Metrics, Part
-from skillstack.levels.replay import Replay
+from skillstack.levels.replay import Replay, joined
+from skillstack.networks.alarm import Alarm
 from skillstack.networks.blocks import Groups
 from skillstack.resumable import Resumable
 from skillstack.schedules import Scheduled
@@ -109,6 +110,7 @@ class Level(Resumable):
             self.requires_grad_(False)
         self.register_buffer("age", torch.zeros((), dtype=torch.long))
         self._schedules = [module for module in self.modules() if isinstance(module, Scheduled)]
+        self._alarms = [module for module in self.modules() if isinstance(module, Alarm)]
         self.register_load_state_dict_post_hook(lambda level, _: level._move_schedules())
         self._unlearned_steps = 0
         self._unobserved: list[TensorDict] = []
@@ -194,11 +196,15 @@ class Level(Resumable):
             return {}
         self._observe()
         steps, self._unlearned_steps = self._unlearned_steps, 0
-        return {
+        metrics = {
             f"{part_name}/{name}": value
             for part_name, part in self.parts.items()
             for name, value in part.learn(self.replay, steps).items()
         }
+        if metrics and not self.age.is_cpu:
+            for alarm in self._alarms:
+                alarm.ring()
+        return metrics
 
     @torch.no_grad()
     def label(self, rows: TensorDict) -> TensorDict:
@@ -219,7 +225,7 @@ class Level(Resumable):
         new, self._unobserved = self._unobserved, []
         if any(ranks.each(len(new))):
             new = new or [self.replay.sample_recent(0, 1)]
-            rows = (new[0] if len(new) == 1 else TensorDict.cat(new)).to(self.age.device)
+            rows = joined(new) if self.age.is_cpu else joined(new).to(self.age.device)
             for part in self.parts.values():
                 part.observe(rows)
 

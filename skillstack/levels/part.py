@@ -19,6 +19,9 @@ class Part(nn.Module):
     groups: the observation groups that it reads, with their sizes.
     """
 
+    # The methods that take most of its time, compute tensors from tensors and change nothing.
+    heavy: tuple[str, ...] = ()
+
     def __init__(self, groups: Mapping[str, int]):
         super().__init__()
         self.groups = dict(groups)

@@ -8,7 +8,7 @@ it is sampled.
 """
 
 import logging
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 import torch
@@ -24,10 +24,16 @@ from skillstack.resumable import Resumable
 
 NO_ROW = -1
 SIDES = "observation", "next_observation"
+# TorchRL's cost is for each call more than for each row, so calls are shared up to so many rows.
+ROWS_PER_CALL = 1024
 Transform = Callable[[TensorDict], TensorDict]
 
 # TorchRL would announce each new storage on standard output, in the middle of the progress bar.
 logging.getLogger("torchrl").addFilter(lambda record: "LazyTensorStorage" not in str(record.msg))
+
+
+def joined(parts: list[TensorDict]) -> TensorDict:
+    return parts[0] if len(parts) == 1 else TensorDict.cat(parts)
 
 
 class Windows(SampleUnit):
@@ -73,6 +79,8 @@ class Replay(Resumable):
         self.frames = {name: FrameStore(image) for name, image in (images or {}).items()}
         self._label = label
         self.capacity, self.written = capacity, 0
+        self._pending: list[TensorDict] = []  # written, but not yet in the buffer
+        self._flushed = 0
         self._windows, self._writer = Windows(capacity), RoundRobinWriter()
         self._buffer = ReplayBuffer(
             storage=LazyTensorStorage(capacity), writer=self._writer, sample_unit=self._windows
@@ -93,6 +101,8 @@ class Replay(Resumable):
             raise SkillstackError(
                 f"replay_capacity ({self.capacity}) is less than one step's {len(rows)} rows."
             )
+        if self.written - self._flushed + len(rows) > min(ROWS_PER_CALL, self.capacity):
+            self._flush()
         serials = torch.arange(self.written, self.written + len(rows))
         self.written += len(rows)
         rows["serial"] = serials
@@ -101,7 +111,8 @@ class Replay(Resumable):
             for side in SIDES:
                 rows[side, name] = store.put(rows[side, name], self.written - 1)
             store.forget(before=self.written - self.capacity)
-        slots = self._buffer.extend(rows)
+        self._pending.append(rows)
+        slots = serials % self.capacity
         self._windows.successor[slots] = NO_ROW
         kept = previous >= max(self.written - self.capacity, 0)
         self._windows.successor[previous[kept] % self.capacity] = slots[kept]
@@ -113,9 +124,18 @@ class Replay(Resumable):
         A window stops with its episode or its command. From there it repeats its last row, with
         `valid` false.
         """
+        self._flush()
         self._windows.length = length
         batch, info = self._buffer.sample(count, return_info=True)
         return batch.set("valid", info["valid"].to(self._anchor.device))
+
+    def batches(self, count: int, size: int, length: int = 1) -> Iterator[TensorDict]:
+        """`count` samples of `size` windows, for updates that leave the rewards as they are."""
+        while count > 0:
+            together = min(count, max(ROWS_PER_CALL // (size * length), 1))
+            windows, count = self.sample(together * size, length), count - together
+            # Dealt in turn, so that each gets its share of those that were relabelled.
+            yield from windows.view(length, size, together).unbind(2) if together > 1 else [windows]
 
     def sample_recent(self, count: int, newest: int) -> TensorDict:
         """`count` of the `newest` rows as they are stored, with no transform: [count]."""
@@ -144,7 +164,13 @@ class Replay(Resumable):
         chosen = (torch.rand(len(serials)) * valid.sum(0)).long()
         return self._stored(slots.gather(0, chosen[None])[0])
 
+    def _flush(self) -> None:
+        if self._pending:
+            self._buffer.extend(joined(self._pending))
+        self._pending, self._flushed = [], self.written
+
     def _stored(self, serials: Tensor) -> TensorDict:
+        self._flush()
         return self._moved(self._buffer.storage.get(serials % self.capacity))
 
     def _moved(self, rows: TensorDict) -> TensorDict:
@@ -158,6 +184,7 @@ class Replay(Resumable):
         return rows.to(device).clear_device_().set("serial", rows["serial"])
 
     def training_state(self) -> dict[str, Any]:
+        self._flush()
         return {
             "written": self.written,
             "rows": self._buffer.storage.get(slice(len(self))).to_dict() if len(self) else {},
@@ -167,7 +194,8 @@ class Replay(Resumable):
 
     def load_training_state(self, state: dict[str, Any]) -> None:
         self._buffer.empty()
-        self.written = state["written"]
+        self.written = self._flushed = state["written"]
+        self._pending = []
         for name, store in self.frames.items():
             store.load_state(state["frames"][name])
         if len(self):

@@ -29,6 +29,6 @@ class Ensemble(nn.Module):
         features = inputs.flatten(0, -2).expand(self.members, -1, -1)
         for layer, (weight, bias) in enumerate(zip(self.weights, self.biases, strict=True)):
             if layer:
-                features = F.layer_norm(features, features.shape[-1:]).relu()
+                features = F.layer_norm(features, features.shape[-1:]).relu_()
             features = torch.baddbmm(bias, features, weight)
         return features.view(self.members, *inputs.shape[:-1])

@@ -18,9 +18,13 @@ from skillstack.spaces import Space
 MIN_LOG_STD, MAX_LOG_STD = -5.0, 2.0
 
 
-def tanh_log_slope(unsquashed: Tensor) -> Tensor:
-    """log |d tanh(u) / du|, summed over the last dimension, without the underflow of 1 - tanh²."""
-    return (2 * (math.log(2) - unsquashed - F.softplus(-2 * unsquashed))).sum(-1)
+def squashed_log_prob(noise: Tensor, log_std: Tensor, unsquashed: Tensor) -> Tensor:
+    """The log-density of tanh(u), where u = mean + exp(log_std) * noise. [..., size] to [...].
+
+    The tanh's log-slope is 2 (log 2 - u - softplus(-2u)), where log(1 - tanh²) would underflow.
+    """
+    terms = 2 * (unsquashed + F.softplus(-2 * unsquashed)) - 0.5 * noise.square() - log_std
+    return terms.sum(-1) - noise.shape[-1] * (0.5 * math.log(2 * math.pi) + math.log(4))
 
 
 class Expectation(NamedTuple):
@@ -68,8 +72,11 @@ class SquashedGaussian(Head):
         super().__init__(space, 2 * space.size)
 
     def forward(self, outputs: Tensor) -> Distribution:
+        return _diagonal(*self._split(outputs))
+
+    def _split(self, outputs: Tensor) -> tuple[Tensor, Tensor]:
         mean, log_std = outputs.chunk(2, dim=-1)
-        return _diagonal(mean, log_std.clamp(MIN_LOG_STD, MAX_LOG_STD))
+        return mean, log_std.clamp(MIN_LOG_STD, MAX_LOG_STD)
 
     def action(self, draw: Tensor) -> Tensor:
         return self.space.project(draw.tanh())
@@ -79,9 +86,10 @@ class SquashedGaussian(Head):
 
     def expectation(self, outputs: Tensor) -> Expectation:
         """One reparameterised sample, with its density after the tanh."""
-        distribution = self(outputs)
-        draw = distribution.rsample((1,))
-        log_prob = distribution.log_prob(draw) - tanh_log_slope(draw)
+        mean, log_std = self._split(outputs[None])
+        noise = torch.randn_like(mean)
+        draw = mean.addcmul(log_std.exp(), noise)
+        log_prob = squashed_log_prob(noise, log_std, draw)
         return Expectation(self.action(draw), torch.ones_like(log_prob), log_prob)
 
 

@@ -49,15 +49,15 @@ class RunningScale(nn.Module):
     """The running distance from the 5th to the 95th percentile, at least 1."""
 
     value: Tensor
-    _levels: Tensor
 
     def __init__(self, rate: float):
         super().__init__()
         self.rate = rate
         self.register_buffer("value", torch.ones(()))
-        self.register_buffer("_levels", torch.tensor([0.05, 0.95]), persistent=False)
 
     @torch.no_grad()
     def update(self, values: Tensor) -> None:
-        low, high = ranks.joined(values).quantile(self._levels)
+        # `quantile` would wait for the device, to check its levels.
+        ordered = ranks.joined(values).sort().values
+        low, high = (ordered[round(level * (len(ordered) - 1))] for level in (0.05, 0.95))
         self.value.lerp_((high - low).clamp(min=1), self.rate)

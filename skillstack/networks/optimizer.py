@@ -7,14 +7,20 @@ import torch
 from torch import Tensor, nn
 
 from skillstack import ranks
-from skillstack.errors import SkillstackError, check_not_negative, check_positive
+from skillstack.errors import check_not_negative, check_positive
+from skillstack.networks.alarm import Alarm
 from skillstack.networks.learning_rates import AdaptiveRate
 from skillstack.resumable import Resumable
 from skillstack.schedules import Schedule, Scheduled
 
 
 class Optimizer(Resumable):
-    """Adam with clipping. Each of `groups` is parameters and a factor on the learning rate."""
+    """Adam with clipping. Each of `groups` is parameters and a factor on the learning rate.
+
+    It calls the kernel of `torch.optim.Adam(fused=True)` itself: for networks this small, the
+    Python around that kernel and around `clip_grad_norm_` takes longer than the arithmetic. The
+    kernel also clips, and skips a gradient that is not finite, with no wait for the device.
+    """
 
     def __init__(
         self,
@@ -26,18 +32,17 @@ class Optimizer(Resumable):
     ):
         super().__init__()
         check_positive(max_gradient_norm=max_gradient_norm)
-        self.name, self.max_gradient_norm = name, max_gradient_norm
+        self.max_gradient_norm, self.epsilon = max_gradient_norm, epsilon
         self.learning_rate = (
             learning_rate
             if isinstance(learning_rate, AdaptiveRate)
             else Scheduled("learning_rate", learning_rate, check_not_negative)
         )
-        self._adam = torch.optim.Adam(
-            [{"params": list(parameters), "factor": factor} for parameters, factor in groups],
-            eps=epsilon,
-            fused=True,
-        )
-        self._trained = [each for group in self._adam.param_groups for each in group["params"]]
+        self.alarm = Alarm(f"The gradient of the {name} is not finite. Try a lower learning rate.")
+        pairs = [(each, factor) for parameters, factor in groups for each in parameters]
+        self._trained, self._factors = [each for each, _ in pairs], [x for _, x in pairs]
+        self._moments: dict[int, dict[str, Tensor]] = {}  # by index, from its first gradient on
+        self._gradients: dict[int, Tensor] = {}
 
     def step(self, loss: Tensor) -> Tensor:
         """Descend `loss` in these parameters alone, and return the gradient's norm."""
@@ -47,24 +52,52 @@ class Optimizer(Resumable):
 
     def backward(self, loss: Tensor) -> Tensor:
         """The first half of `step`, which changes no weight."""
-        self._adam.zero_grad()
-        loss.backward(inputs=self._trained)
-        ranks.average_gradients(self._trained)
-        norm = nn.utils.clip_grad_norm_(self._trained, self.max_gradient_norm)
-        if not norm.isfinite():
-            raise SkillstackError(
-                f"The gradient of the {self.name} is not finite. Try a lower learning rate."
-            )
+        found = torch.autograd.grad(loss, self._trained, allow_unused=True)
+        # The kernel reads plain memory, and writes the clipped gradients back to it.
+        used = {index: each.contiguous() for index, each in enumerate(found) if each is not None}
+        gradients = ranks.mean_of_each(list(used.values()))
+        norm = torch.stack(torch._foreach_norm(gradients)).norm()
+        self.alarm.unless_finite(norm)
+        self._gradients = dict(zip(used, gradients, strict=True))
+        self._excess = (norm / self.max_gradient_norm).clamp(min=1)
         return norm
 
     def descend(self) -> None:
-        for group in self._adam.param_groups:
-            group["lr"] = self.learning_rate.value * group["factor"]
-        self._adam.step()
+        for index in self._gradients.keys() - self._moments.keys():
+            zeros = torch.zeros_like(self._trained[index])
+            self._moments[index] = {"step": zeros.sum(), "mean": zeros, "square": zeros.clone()}
+        for factor in dict.fromkeys(self._factors[index] for index in self._gradients):
+            chosen = [index for index in self._gradients if self._factors[index] == factor]
+            steps, means, squares = (
+                [self._moments[index][key] for index in chosen]
+                for key in ("step", "mean", "square")
+            )
+            torch._foreach_add_(steps, 1)
+            with torch.no_grad():
+                torch._fused_adam_(
+                    [self._trained[index] for index in chosen],
+                    [self._gradients[index] for index in chosen],
+                    means,
+                    squares,
+                    [],
+                    steps,
+                    lr=self.learning_rate.value * factor,
+                    beta1=0.9,
+                    beta2=0.999,
+                    weight_decay=0,
+                    eps=self.epsilon,
+                    amsgrad=False,
+                    maximize=False,
+                    grad_scale=self._excess,
+                    found_inf=self.alarm.tripped,
+                )
 
     def training_state(self) -> dict[str, Any]:
-        return {str(index): moments for index, moments in self._adam.state_dict()["state"].items()}
+        return {str(index): self._moments[index] for index in sorted(self._moments)}
 
     def load_training_state(self, state: dict[str, Any]) -> None:
-        moments = {int(index): each for index, each in state.items()}
-        self._adam.load_state_dict({**self._adam.state_dict(), "state": moments})
+        device = self.alarm.tripped.device
+        self._moments = {
+            int(index): {key: value.to(device, copy=True) for key, value in moments.items()}
+            for index, moments in state.items()
+        }

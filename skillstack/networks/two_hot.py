@@ -17,11 +17,13 @@ class TwoHot(nn.Module):
 
     def decode(self, logits: Tensor) -> Tensor:
         """[..., bins] to [...]."""
-        return symexp(logits.softmax(-1) @ self.support)
+        return symexp((logits.float().softmax(-1) * self.support).sum(-1))
 
     def loss(self, logits: Tensor, target: Tensor) -> Tensor:
         """Cross-entropy with the two bins around `target`: [..., bins] and [...] to [...]."""
         spacing = 2 * self.limit / (self.bins - 1)
-        distance = symlog(target).clamp(-self.limit, self.limit)[..., None] - self.support
-        weights = (1 - distance.abs() / spacing).clamp(min=0)
-        return -(weights * logits.log_softmax(-1)).sum(-1)
+        place = (symlog(target).clamp(-self.limit, self.limit) + self.limit) / spacing
+        lower = place.long().clamp(0, self.bins - 2)
+        pair = torch.stack([lower, lower + 1], dim=-1).expand(*logits.shape[:-1], 2)
+        below, above = logits.float().log_softmax(-1).gather(-1, pair).unbind(-1)
+        return -below.lerp(above, place - lower)

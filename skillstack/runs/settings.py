@@ -18,21 +18,16 @@ Config = dict[str, Any]
 
 # Experiments with a style pass these on to its objective, where a run stores them.
 SHORTHANDS = ("motions", "joint_map")
+ACCELERATION = ("compile", "cuda_graphs", "mixed_precision")
+# These say where, how far, how fast and how a run is watched, but not what it learns.
+_FREE_ON_RESUME = (
+    *("run_dir", "steps", "device", "threads", "trust", "checkpoint_seconds", "evaluation"),
+    *ACCELERATION,
+)
 _KEYS = {
-    "": "run_dir seed steps device threads trust checkpoint_seconds env evaluation stack levels "
-    + " ".join(SHORTHANDS),
+    "": " ".join(["seed env stack levels", *_FREE_ON_RESUME, *SHORTHANDS]),
     "env.": "id kwargs num_envs position groups tasks action_repeat frames",
     "evaluation.": "count episodes max_steps",
-}
-# These say where, how far and how a run is watched, but not what it learns.
-_FREE_ON_RESUME = {
-    "run_dir",
-    "steps",
-    "device",
-    "threads",
-    "trust",
-    "checkpoint_seconds",
-    "evaluation",
 }
 
 

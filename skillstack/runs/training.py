@@ -12,6 +12,7 @@ from skillstack.errors import SkillstackError
 from skillstack.hierarchy.evaluation import summarize
 from skillstack.hierarchy.randomness import derive_seed, seed_everything
 from skillstack.hierarchy.trainer import Trainer
+from skillstack.networks.acceleration import Acceleration
 from skillstack.reports.figures import episodes_figure
 from skillstack.resumable import load_training_state
 from skillstack.runs.building import build_environment, build_stack
@@ -19,7 +20,7 @@ from skillstack.runs.episodes import sample_episodes
 from skillstack.runs.folder import RunFolder
 from skillstack.runs.loading import adopt_levels
 from skillstack.runs.monitor import Monitor
-from skillstack.runs.settings import Config, checked, differences, resolve_device
+from skillstack.runs.settings import ACCELERATION, Config, checked, differences, resolve_device
 
 
 def train(config: Config, typed: Collection[str] = ()) -> tuple[int, str | None]:
@@ -46,6 +47,7 @@ def _train(config: Config, typed: Collection[str], device: torch.device) -> tupl
     seed_everything(seed)
     with closing(build_environment(config, config["env"]["num_envs"])) as environment:
         stack = build_stack(config, environment.spaces, sources).to(device)
+        stack.accelerate(Acceleration(**{key: config[key] for key in ACCELERATION}))
         if checkpoint is not None:
             load_training_state(stack, checkpoint.training_state())
         environment.steps = start

@@ -7,6 +7,10 @@ from skillstack.networks.blocks import Groups, join, plain_mlp
 from skillstack.networks.inputs import Inputs
 from skillstack.networks.normalizers import Normalizer
 
+# φ must span an episode's length. Until its steps are long enough for the constraint to bind, its
+# main axis outgrows the others, and skills would collapse onto that one.
+GAIN = 10
+
 
 class Representation(nn.Module):
     """A network of the standardised observation, plus a linear term in other units.
@@ -33,7 +37,7 @@ class Representation(nn.Module):
 
     def forward(self, observation: Groups) -> Tensor:
         """[..., size]."""
-        place = self.network(self.inputs(observation))
+        place = GAIN * self.network(self.inputs(observation))
         if not self.inputs.vectors:
             return place
         overall, change = self.inputs.normalizer, self.change_normalizer

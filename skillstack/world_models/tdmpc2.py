@@ -5,15 +5,14 @@ The reward, the values and the policy prior do.
 """
 
 import copy
-import math
 from typing import NamedTuple
 
 import torch
-import torch.nn.functional as F
 from torch import Tensor, nn
 
 from skillstack.errors import check_counts, check_fractions, check_positive
 from skillstack.networks.blocks import mlp
+from skillstack.networks.heads import squashed_log_prob
 from skillstack.networks.two_hot import TwoHot
 from skillstack.spaces import Space
 from skillstack.world_models.encoder import Encoder, latent_network
@@ -23,15 +22,7 @@ MIN_LOG_STD, MAX_LOG_STD = -10.0, 2.0
 
 class PriorAction(NamedTuple):
     sample: Tensor
-    mode: Tensor
     log_prob: Tensor
-
-
-def squashed_log_prob(noise: Tensor, log_std: Tensor, unsquashed: Tensor) -> Tensor:
-    """The log-density of tanh(u), where u = mean + exp(log_std) * noise. [..., size] to [...]."""
-    gaussian = -0.5 * noise.square() - log_std - 0.5 * math.log(2 * math.pi)
-    log_slope = 2 * (math.log(2) - unsquashed - F.softplus(-2 * unsquashed))
-    return (gaussian - log_slope).sum(-1)
 
 
 class WorldModel(nn.Module):
@@ -58,6 +49,7 @@ class WorldModel(nn.Module):
         self.dynamics = latent_network(latent + action.size, width, latent, encoder.simplex_size, 2)
         self.reward = mlp(everything, width, bins, zero_output=True)
         self.termination = mlp(latent, width, 1, depth=1)
+        nn.init.constant_(self.termination.get_parameter("3.bias"), -4)  # it is rare
         self.policy = mlp(latent + command.size, width, 2 * action.size)
         self.q = nn.ModuleList(
             mlp(everything, width, bins, dropout=dropout, zero_output=True) for _ in range(q_heads)
@@ -84,16 +76,20 @@ class WorldModel(nn.Module):
         """The values of two heads picked at random: [2, ...]."""
         heads = self.target_q if target else self.q
         inputs = torch.cat([latent, action, command], dim=-1)
-        pair = torch.randperm(len(heads))[:2].tolist()
+        pair = torch.randperm(len(heads))[:2].tolist() if len(heads) > 2 else (0, 1)
         return self.two_hot.decode(torch.stack([heads[index](inputs) for index in pair]))
 
+    def mode(self, latent: Tensor, command: Tensor) -> Tensor:
+        """The prior's action without noise."""
+        mean, _ = self.policy(torch.cat([latent, command], dim=-1)).float().chunk(2, dim=-1)
+        return self.action_space.project(mean.tanh())
+
     def prior(self, latent: Tensor, command: Tensor) -> PriorAction:
-        mean, raw = self.policy(torch.cat([latent, command], dim=-1)).chunk(2, dim=-1)
+        mean, raw = self.policy(torch.cat([latent, command], dim=-1)).float().chunk(2, dim=-1)
         log_std = MIN_LOG_STD + (MAX_LOG_STD - MIN_LOG_STD) * (raw.tanh() + 1) / 2
         noise = torch.randn_like(mean)
         unsquashed = mean + log_std.exp() * noise
         return PriorAction(
             sample=self.action_space.project(unsquashed.tanh()),
-            mode=self.action_space.project(mean.tanh()),
             log_prob=squashed_log_prob(noise, log_std, unsquashed),
         )

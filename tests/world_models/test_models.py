@@ -2,8 +2,8 @@ import torch
 from torch import distributions
 from torch.testing import assert_close
 
+from skillstack.networks.heads import squashed_log_prob
 from skillstack.world_models.skill_model import Mixture, SkillModel
-from skillstack.world_models.tdmpc2 import squashed_log_prob
 
 
 def test_the_mixture_agrees_with_torch():

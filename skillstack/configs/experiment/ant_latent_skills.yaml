@@ -7,7 +7,7 @@ defaults:
   - /objective@levels.skill.objectives.metra: metra
   - _self_
 
-steps: 1500000
+steps: 1000000
 env:
   id: skillstack/Ant-v0
   num_envs: 128

@@ -7,7 +7,7 @@ defaults:
   - /level@levels.skill: base
   - _self_
 
-steps: 400000
+steps: 640000
 env:
   id: gymnasium_robotics:AntMaze_UMaze-v5
   num_envs: 32
@@ -16,7 +16,7 @@ env:
     goal: desired_goal
     body: observation[0:27]  # the rest is contact forces
 evaluation:
-  count: 2
+  count: 1
   episodes: 50
 stack: [task, skill]
 levels:
@@ -25,9 +25,9 @@ levels:
     learner:
       observations: [position, goal]
       warmup_steps: 25000
-      updates_per_step: 0.06
+      updates_per_step: 0.05
       batch_size: 256
-      learning_rate: 1.0e-3
+      learning_rate: {start: 1.0e-3, end: 2.0e-4, steps: 640000}
       initial_temperature: 0.01
       target_entropy: -1.0
     objectives:

@@ -4,11 +4,14 @@ defaults:
   - skills_sac
   - _self_
 
-steps: 320000
+steps: 480000
 env:
   kwargs:
     gear: 150
     terminate_on_flip: true
 levels:
   skill:
-    action_scale: 0.22  # at full strength, skills flip the body, and it cannot get up
+    action_scale: 0.2  # at full strength, skills flip the body, and it cannot get up
+    objectives:
+      dads:
+        offset: 1.5    # staying upright pays more than hurrying

@@ -9,10 +9,11 @@ defaults:
   - _self_
   - override /learner@levels.skill.learner: sac
 
-steps: 40000
+steps: 20000
 env:
   id: skillstack/PointGoal-v0
 evaluation:
+  count: 2
   episodes: 50
 stack: [task, skill]
 levels:

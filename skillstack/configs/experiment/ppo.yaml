@@ -8,7 +8,7 @@ defaults:
 
 steps: 200000
 env:
-  num_envs: 8
+  num_envs: 16
 evaluation:
   episodes: 10
 stack: [task]

@@ -17,5 +17,6 @@ search:
 # The learned reward.
 width: 64
 learning_rate: 1.0e-3    # (schedule)
+encoder_rate_factor: 1.0 # on that rate, for the skills' encoder if it is the planner's
 batch_size: 256
 updates_per_step: 0.004  # for each environment step

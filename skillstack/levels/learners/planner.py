@@ -8,7 +8,7 @@ import torch
 from tensordict import TensorDict
 from torch import Tensor
 
-from skillstack.errors import SkillstackError, check_counts, check_fractions
+from skillstack.errors import SkillstackError, check_counts, check_fractions, check_not_negative
 from skillstack.levels.interface import Interface
 from skillstack.levels.learners.learner import Decision, Learner
 from skillstack.levels.pace import Pace
@@ -54,6 +54,7 @@ class Planner(Learner):
         random_fraction: Schedule = 0.3,
         width: int = 64,
         learning_rate: Schedule = 1e-3,
+        encoder_rate_factor: float = 1.0,
         batch_size: int = 256,
         updates_per_step: float = 0.004,
     ):
@@ -65,6 +66,7 @@ class Planner(Learner):
                 "The level below a planner must give control back: set its control_interval."
             )
         check_counts(batch_size=batch_size)
+        check_not_negative(encoder_rate_factor=encoder_rate_factor)
         encoder = skill_model.encoder
         reward_groups = interface.vectors([] if observations is None and encoder else observations)
         super().__init__(reward_groups | skill_model.groups)
@@ -87,8 +89,8 @@ class Planner(Learner):
                 self.state_groups, skill_model.features, interface.command.size, width
             )
             lent = [each for each in encoder.parameters() if each.requires_grad] if encoder else []
-            trained = [*self.reward.parameters(), *lent]
-            self.optimizer = Optimizer("reward model", [(trained, 1)], learning_rate)
+            trained = [(self.reward.parameters(), 1), (lent, encoder_rate_factor)]
+            self.optimizer = Optimizer("reward model", trained, learning_rate)
         elif isinstance(reward, GoalDistance) and encoder:
             raise SkillstackError(
                 f"These skills predict a latent state and not '{reward.position}'. Let the planner "

@@ -130,8 +130,8 @@ class SAC(Learner):
 
     def learn(self, replay: Replay, steps: int) -> Metrics:
         metrics: Metrics = {}
-        for _ in range(self.pace.advance(steps)):
-            metrics = self.update(replay.sample(self.batch_size)[0])
+        for batch in replay.batches(self.pace.advance(steps), self.batch_size):
+            metrics = self.update(batch[0])
         return metrics
 
     def update(self, batch: TensorDict) -> Metrics:

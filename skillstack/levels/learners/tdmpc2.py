@@ -1,6 +1,7 @@
 """TD-MPC2 (Hansen, Su and Wang 2024): learn a latent model and its values, and plan with them."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from functools import partial
 from typing import Literal
 
 import torch
@@ -8,6 +9,7 @@ import torch.nn.functional as F
 from tensordict import TensorDict
 from torch import Tensor, nn
 
+from skillstack import ranks
 from skillstack.errors import SkillstackError, check_counts, check_fractions, check_not_negative
 from skillstack.levels.interface import Interface
 from skillstack.levels.learners.learner import Decision, Learner
@@ -25,6 +27,8 @@ from skillstack.world_models.search import MPPI, rollout_return
 from skillstack.world_models.tdmpc2 import WorldModel
 
 Actor = Literal["planner", "prior"]
+# A CPU searches for a few instances at a time, so that their activations stay in its cache.
+CPU_SEARCH_ROWS = 1024
 
 
 def temporal_mean(losses: Tensor, valid: Tensor, decay: float) -> Tensor:
@@ -35,6 +39,8 @@ def temporal_mean(losses: Tensor, valid: Tensor, decay: float) -> Tensor:
 
 class TDMPC2(Learner):
     """configs/learner/tdmpc2.yaml describes each setting."""
+
+    heavy = "model_losses", "prior_value", "imagined_return"
 
     def __init__(
         self,
@@ -92,6 +98,7 @@ class TDMPC2(Learner):
         self.entropy_weight = Scheduled("entropy_weight", entropy_weight, check_not_negative)
         self.warmed_up = Scheduled("warmup_steps", lambda step: step >= warmup_steps)
         self.pace = Pace(updates_per_step, warmup_steps)
+        self.terminates = False  # until an episode has, the termination head is left out
         self.value_scale = RunningScale(rate=0.01)
         inputs = Inputs(self.groups, 0, interface.images, vision)
         self.model = model = WorldModel(
@@ -127,11 +134,17 @@ class TDMPC2(Learner):
             return Decision(self.action_space.sample(len(command), device=command.device), memory)
         latent = self.model.encoder(observation)
         if (self.explore_with if explore else self.act_with) == "prior":
-            action = self.model.prior(latent, command)
-            return Decision(action.sample if explore else action.mode, memory)
+            if explore:
+                return Decision(self.model.prior(latent, command).sample, memory)
+            return Decision(self.model.mode(latent, command), memory)
+        score = partial(self._score, latent, command)
         seeds = self._prior_trajectories(latent, command)
-        score = self.scorer(latent, command)
         return Decision(*self.search(score, self.action_space, memory, seeds, explore))
+
+    def _score(self, latent: Tensor, command: Tensor, actions: Tensor) -> Tensor:
+        size = max(CPU_SEARCH_ROWS // actions.shape[2], 1) if latent.is_cpu else len(latent)
+        parts = zip(latent.split(size), command.split(size), actions.split(size, 1), strict=True)
+        return torch.cat([self.imagined_return(*part) for part in parts])
 
     def _prior_trajectories(self, latent: Tensor, command: Tensor) -> Tensor:
         """[horizon, instances, prior_trajectories, action]."""
@@ -142,31 +155,33 @@ class TDMPC2(Learner):
             actions.append(self.model.prior(latent, command).sample)
         return torch.stack(actions)
 
-    def scorer(self, start: Tensor, held_command: Tensor) -> Callable[[Tensor], Tensor]:
-        """The imagined return of action sequences from each instance's latent state."""
-        model = self.model
-
-        def score(actions: Tensor) -> Tensor:
-            latent, command = (_copies(each, actions.shape[2]) for each in (start, held_command))
-            rewards, terminated = [], []
-            for action in actions:
-                rewards.append(model.two_hot.decode(model.reward_logits(latent, action, command)))
-                latent = model.next(latent, action)
-                terminated.append(model.termination_logit(latent) > 0)
-            value = model.q_pair(latent, model.prior(latent, command).mode, command).mean(0)
-            return rollout_return(
-                torch.stack(rewards), torch.stack(terminated), value, self.discount
-            )
-
-        return score
+    def imagined_return(self, latent: Tensor, command: Tensor, actions: Tensor) -> Tensor:
+        """From each instance's latent state: [horizon, instances, n, action] to [instances, n]."""
+        model, rewards, terminated = self.model, [], []
+        latent, command = (_copies(each, actions.shape[2]) for each in (latent, command))
+        for action in actions:
+            rewards.append(model.two_hot.decode(model.reward_logits(latent, action, command)))
+            latent = model.next(latent, action)
+            ended = model.termination_logit(latent) > 0 if self.terminates else None
+            terminated.append(torch.zeros_like(rewards[0]).bool() if ended is None else ended)
+        value = model.q_pair(latent, model.mode(latent, command), command).mean(0)
+        return rollout_return(torch.stack(rewards), torch.stack(terminated), value, self.discount)
 
     def observe(self, rows: TensorDict) -> None:
         self.model.encoder.observe(rows["observation"])
+        if not self.terminates:
+            self.terminates = any(ranks.each(int(rows["terminated"].any())))
+
+    def get_extra_state(self) -> Tensor:
+        return torch.tensor(self.terminates)
+
+    def set_extra_state(self, state: Tensor) -> None:
+        self.terminates = bool(state)
 
     def learn(self, replay: Replay, steps: int) -> Metrics:
         metrics: Metrics = {}
-        for _ in range(self.pace.advance(steps)):
-            metrics = self.update(replay.sample(self.batch_size, self.window))
+        for batch in replay.batches(self.pace.advance(steps), self.batch_size, self.window):
+            metrics = self.update(batch)
         return metrics
 
     def update(self, batch: TensorDict) -> Metrics:
@@ -206,20 +221,25 @@ class TDMPC2(Learner):
             "consistency": (predicted - next_latent).square().mean(-1),
             "reward": model.two_hot.loss(reward_logits, batch["reward"]),
             "value": model.two_hot.loss(q_logits, targets).mean(0),
-            "termination": F.binary_cross_entropy_with_logits(
-                model.termination_logit(predicted), batch["terminated"].float(), reduction="none"
-            ),
         }
+        if self.terminates:
+            losses["termination"] = F.binary_cross_entropy_with_logits(
+                model.termination_logit(predicted), batch["terminated"].float(), reduction="none"
+            )
         valid, decay = batch["valid"], self.temporal_decay
         means = {name: temporal_mean(loss, valid, decay) for name, loss in losses.items()}
         return means, rollout[0]
 
+    def prior_value(self, latent: Tensor, command: Tensor) -> tuple[Tensor, Tensor]:
+        """The value of an action of the prior's in each state, and its mean entropy."""
+        action = self.model.prior(latent, command)
+        return self.model.q_pair(latent, action.sample, command).mean(0), -action.log_prob.mean()
+
     def _update_prior(self, latent: Tensor, command: Tensor) -> Metrics:
         """Equation 4: maximise the value, in units of its running spread, and the entropy."""
-        action = self.model.prior(latent, command)
-        value = self.model.q_pair(latent, action.sample, command).mean(0)
-        self.value_scale.update(value)
-        value, entropy = value.mean(), -action.log_prob.mean()
+        values, entropy = self.prior_value(latent, command)
+        self.value_scale.update(values)
+        value = values.mean()
         self.prior_optimizer.step(
             -value / self.value_scale.value - self.entropy_weight.value * entropy
         )

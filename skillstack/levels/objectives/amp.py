@@ -25,6 +25,7 @@ from skillstack.levels.part import Metrics
 from skillstack.levels.replay import Replay
 from skillstack.motion.reference import Body, Reference
 from skillstack.motion.sources import Motions, Source, parse_sources
+from skillstack.networks.alarm import Alarm
 from skillstack.networks.blocks import join
 from skillstack.networks.discriminator import Discriminator, classification_loss, gradient_penalty
 from skillstack.networks.normalizers import Normalizer
@@ -117,6 +118,7 @@ class AMP(Objective):
         self._new_returns: list[Tensor] = []
         self.clip_max = Scheduled("clip_max", clip_max, check_positive)
         self.scale = Scheduled("scale", scale)
+        self.alarm = Alarm("AMP's reward is not finite: its discriminator has diverged.")
         self.start_probability = start_probability
         self.max_rejections, self.rejection_threshold = max_rejections, rejection_threshold
 
@@ -169,8 +171,7 @@ class AMP(Objective):
 
     def reward(self, rows: TensorDict) -> Tensor:
         reward = style_reward(self.discriminator(*self._inputs(rows)))
-        if not reward.isfinite().all():
-            raise SkillstackError("AMP's reward is not finite: its discriminator has diverged.")
+        self.alarm.unless_finite(reward)
         if self.normalize:
             # The first few returns are all alike, which says nothing of their spread.
             reward = reward / self.return_normalizer.std.clamp(min=0.01)

@@ -18,6 +18,7 @@ from skillstack.levels.objectives.coverage import CollapseWatch
 from skillstack.levels.objectives.skills import SkillDiscovery
 from skillstack.levels.part import Metrics, build_part
 from skillstack.levels.replay import SIDES
+from skillstack.networks.alarm import Alarm
 from skillstack.networks.blocks import Groups
 from skillstack.networks.normalizers import Normalizer
 from skillstack.networks.optimizer import Optimizer
@@ -149,6 +150,7 @@ class DADS(SkillDiscovery):
         if self.clip_min.value > self.clip_max.value:
             raise SkillstackError("clip_min exceeds clip_max.")
         self.watch = CollapseWatch()
+        self.alarm = Alarm("DADS's reward is not finite: its skill model has diverged.")
 
     def observe(self, rows: TensorDict) -> None:
         if self.skill_model.encoder is not None:
@@ -181,7 +183,7 @@ class DADS(SkillDiscovery):
         observation = rows["observation"]
         true, others = self.skill_model(observation, skill), self._alternatives(observation)
         if self.spread:
-            centre, covariance = skill_covariance(_finite(others.mean))
+            centre, covariance = skill_covariance(self.alarm.unless_finite(others.mean))
             matrix, centre = whitening(covariance, self.rank), centre[..., None, :]
             true = true._replace(means=(true.means - centre) @ matrix)
             others = others._replace(means=(others.means - centre[..., None, :]) @ matrix)
@@ -189,7 +191,7 @@ class DADS(SkillDiscovery):
         log_true, log_others = true.log_prob(change), others.log_prob(change[..., None, :])
         if not isinstance(self.skills, Discrete):
             log_others = torch.cat([log_true[..., None], log_others], dim=-1)
-        return _finite(skill_reward(log_true, log_others))
+        return self.alarm.unless_finite(skill_reward(log_true, log_others))
 
     def _alternatives(self, observation: Groups) -> Mixture:
         """Predictions for every discrete skill, or for prior samples that the rows share."""
@@ -268,9 +270,3 @@ def _features(
     if not (features := interface.vectors(names)):
         raise SkillstackError("features must name at least one observation group.")
     return features
-
-
-def _finite(values: Tensor) -> Tensor:
-    if not values.isfinite().all():
-        raise SkillstackError("DADS's reward is not finite: its skill model has diverged.")
-    return values

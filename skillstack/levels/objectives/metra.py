@@ -8,10 +8,11 @@ import torch
 from tensordict import TensorDict
 from torch import Tensor, nn
 
-from skillstack.errors import SkillstackError, check_not_negative, check_positive
+from skillstack.errors import check_not_negative, check_positive
 from skillstack.levels.interface import Interface
 from skillstack.levels.objectives.skills import SkillDiscovery
 from skillstack.levels.part import Metrics
+from skillstack.networks.alarm import Alarm
 from skillstack.networks.blocks import Groups
 from skillstack.networks.inputs import Inputs
 from skillstack.networks.optimizer import Optimizer
@@ -80,6 +81,7 @@ class METRA(SkillDiscovery):
             learning_rate,
         )
         self.slack, self.scale = slack, Scheduled("scale", scale)
+        self.alarm = Alarm("METRA's reward is not finite: its representation has diverged.")
 
     def embed(self, observation: Groups) -> Tensor:
         return self.representation(observation)
@@ -89,9 +91,7 @@ class METRA(SkillDiscovery):
 
     def reward(self, rows: TensorDict) -> Tensor:
         reward = metra_reward(self.change(rows), rows["command"], self.skills)
-        if not reward.isfinite().all():
-            raise SkillstackError("METRA's reward is not finite: its representation has diverged.")
-        return self.scale.value * reward
+        return self.scale.value * self.alarm.unless_finite(reward)
 
     def fit(self, rows: TensorDict) -> Metrics:
         """The representation ascends reward + dual * constraint, and the dual descends it."""

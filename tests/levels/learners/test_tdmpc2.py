@@ -27,7 +27,7 @@ def test_the_termination_head_learns_where_episodes_end_and_cuts_imagined_return
         head[-1].weight.data.zero_()
         hold_at(head, learner.model.two_hot, 8.0)
     latent = learner.model.encoder({"body": torch.tensor([[0.0, 60, 1], [0, 60, 2]])})
-    returns = learner.scorer(latent, torch.zeros(2, 0))(torch.zeros(3, 2, 1, 1))
+    returns = learner.imagined_return(latent, torch.zeros(2, 0), torch.zeros(3, 2, 1, 1))
     assert_close(returns, torch.tensor([[8 + 4.0], [8]]), atol=1e-2, rtol=0)
 
 

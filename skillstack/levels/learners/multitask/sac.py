@@ -16,7 +16,7 @@ from skillstack.levels.learners.learner import Decision, Learner
 from skillstack.levels.learners.multitask.auxiliary import Auxiliary, Latents, Sizes
 from skillstack.levels.learners.multitask.encoders import SharedEncoder, TaskEncoder, Unencoded
 from skillstack.levels.learners.multitask.gradients import TaskGradients
-from skillstack.levels.learners.multitask.guard import refuse_divergence
+from skillstack.levels.learners.multitask.guard import Guard
 from skillstack.levels.learners.regularizers.regularizer import (
     Actions,
     RegularizerMakers,
@@ -90,7 +90,7 @@ class MultiTaskSAC(Learner, Resumable):
         self.pace, self.updates = Pace(updates_per_step, warmup_steps), 0
         tasks, action = self.groups["task"], interface.action
         self.tasks = list(interface.tasks or map(str, range(tasks)))
-        self.divergence_limit = divergence_limit
+        self.guard = Guard(divergence_limit, self.tasks)
 
         self.inputs = Inputs(seen, 0, interface.images, vision)
         size = self.inputs.size
@@ -137,8 +137,8 @@ class MultiTaskSAC(Learner, Resumable):
 
     def learn(self, replay: Replay, steps: int) -> Metrics:
         metrics: Metrics = {}
-        for _ in range(self.pace.advance(steps)):
-            metrics |= self.update(replay.sample(self.batch_size)[0])
+        for batch in replay.batches(self.pace.advance(steps), self.batch_size):
+            metrics |= self.update(batch[0])
         return {
             f"{name}/{task}".rstrip("/"): value
             for name, values in metrics.items()
@@ -175,7 +175,7 @@ class MultiTaskSAC(Learner, Resumable):
         state = torch.cat([latent, self._context(observation, batch["command"], "critic")], dim=-1)
         q = action_values(self.critics, state, batch["action"][None])
         losses = task_means((q - targets).square().mean((0, 1)), task)
-        refuse_divergence(losses, self.divergence_limit, self.tasks)
+        self.guard(losses)
         metrics = {"critic_loss": losses.detach()}
         for name, auxiliary in cast(Mapping[str, Auxiliary], self.auxiliary).items():
             each = task_means(auxiliary(self._latents(batch, latent)), task)

@@ -1,0 +1,74 @@
+"""Milliseconds for TD-MPC2's update and planning step, here and in TorchRL."""
+
+import argparse
+import statistics
+import time
+from collections.abc import Callable
+from functools import partial
+
+import torch
+
+import skillstack as ss
+from benchmarks.measuring import print_table
+from benchmarks.torchrl_peer import Peer
+from skillstack.networks.acceleration import Acceleration
+
+SIZES = {
+    "default": {},
+    # The paper's smallest model, and its search.
+    "1M": {
+        "width": 384,
+        "latent_size": 128,
+        "batch_size": 256,
+        "prior_trajectories": 24,
+        "search": ss.MPPI(samples=488, elites=64, iterations=6),
+    },
+}
+
+
+def milliseconds(*functions: Callable[[], object], seconds: float = 2.0) -> list[float]:
+    """Medians. The functions take turns, so that they meet the same disturbances."""
+    times: list[list[float]] = [[] for _ in functions]
+    while len(times[0]) < 2 or sum(sum(each[1:]) for each in times) < seconds:
+        for function, each in zip(functions, times, strict=True):
+            start = time.perf_counter()
+            function()
+            if torch.cuda.is_available():
+                torch.cuda.synchronize()
+            each.append(time.perf_counter() - start)
+    return [1000 * statistics.median(each[1:]) for each in times]  # the first call warms up
+
+
+def measure(size: str, device: torch.device, acceleration: Acceleration, instances: list[int]):
+    environment = ss.make_environment("skillstack/Ant-v0", 16)
+    learner = partial(ss.TDMPC2, observations=["body"], warmup_steps=10**6, **SIZES[size])
+    level = partial(ss.Level, learner=learner, objectives={"task": ss.Task})
+    stack = ss.Hierarchy(environment.spaces, {"task": level}).to(device)
+    ss.Trainer(stack, environment).run(2000)
+    stack.accelerate(acceleration)
+    ours, replay = stack.top.learner, stack.top.replay
+    peer, batch = Peer(ours, device), replay.sample(ours.batch_size, ours.window)
+    rows = {"update": milliseconds(partial(ours.update, batch), peer.update(batch))}
+    for count in instances:
+        seen = replay.sample(count)[0]
+        memory = ours.initial_memory().to(device).repeat(count, 1, 1)
+        act = partial(
+            torch.no_grad()(ours.act), seen["observation"], seen["command"], memory, False
+        )
+        rows[f"plan for {count}"] = milliseconds(act, peer.plan(seen["observation", "body"]))
+    table = {name: {"ms": a, "torchrl_ms": b, "ratio": b / a} for name, (a, b) in rows.items()}
+    print_table(size, table, ["ms", "torchrl_ms", "ratio"])
+    print(flush=True)
+
+
+if __name__ == "__main__":
+    arguments = argparse.ArgumentParser(description=__doc__)
+    arguments.add_argument("--device", type=torch.device, default="cpu")
+    arguments.add_argument("--sizes", nargs="+", choices=SIZES, default=list(SIZES))
+    arguments.add_argument("--instances", type=int, nargs="+", default=[1, 16, 256])
+    arguments.add_argument("--options", nargs="*", choices=vars(Acceleration()), default=[])
+    options = arguments.parse_args()
+    torch.set_num_threads(1)
+    for size in options.sizes:
+        acceleration = Acceleration(**dict.fromkeys(options.options, True))
+        measure(size, options.device, acceleration, options.instances)

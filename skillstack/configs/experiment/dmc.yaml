@@ -1,0 +1,26 @@
+# @package _global_
+# TD-MPC2 on a task of the DeepMind Control Suite: env.id=dm_control/walker-walk-v0.
+defaults:
+  - tdmpc2
+  - _self_
+
+steps: 100000
+env:
+  num_envs: 4
+  action_repeat: 2
+levels:
+  task:
+    discount: 0.98
+    learner:
+      width: 256
+      latent_size: 64
+      bins: 51
+      symlog_limit: 5.0
+      warmup_steps: 4000
+      updates_per_step: 0.25
+      batch_size: 128
+      window: 2
+      target_rate: 0.05
+      encoder_rate_factor: 1.0
+      reward_weight: 0.3
+      value_weight: 0.3

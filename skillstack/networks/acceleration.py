@@ -1,0 +1,45 @@
+"""Options that change how fast the heaviest functions run, and not what they compute."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import torch
+from torch import Tensor
+from torch.utils._pytree import tree_map_only
+
+from skillstack.errors import SkillstackError, check_switches
+
+
+@dataclass(frozen=True)
+class Acceleration:
+    """configs/config.yaml describes each setting."""
+
+    compile: bool = False
+    cuda_graphs: bool = False
+    mixed_precision: bool = False
+
+    def __post_init__(self) -> None:
+        check_switches(**vars(self))
+
+    def __call__(self, function: Callable[..., Any], device: torch.device) -> Callable[..., Any]:
+        """A faster `function`, which must compute tensors from tensors and change nothing."""
+        if self.cuda_graphs and device.type != "cuda":
+            raise SkillstackError("cuda_graphs=true needs device=cuda.")
+        if not any(vars(self).values()):
+            return function
+
+        def cast(*arguments: Any) -> Any:
+            with torch.autocast(device.type, torch.bfloat16, enabled=self.mixed_precision):
+                return function(*arguments)
+
+        # Inductor records the graphs, so a schedule's new value is never replayed as an old one.
+        mode = "reduce-overhead" if self.cuda_graphs else None
+        run = torch.compile(cast, mode=mode) if self.compile or self.cuda_graphs else cast
+
+        def own(result: Tensor) -> Tensor:
+            """Out of a graph's memory, which its next replay overwrites."""
+            dtype = torch.float32 if result.is_floating_point() else result.dtype
+            return result.to(dtype, copy=self.cuda_graphs)
+
+        return lambda *arguments: tree_map_only(Tensor, own, run(*arguments))
