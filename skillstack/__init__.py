@@ -18,8 +18,10 @@ if TYPE_CHECKING:
     from skillstack.hierarchy.skill_env import SkillEnv, SkillVectorEnv
     from skillstack.hierarchy.stack import Hierarchy
     from skillstack.hierarchy.trainer import Trainer
+    from skillstack.levels.interface import Interface
     from skillstack.levels.learners.compass import Compass
     from skillstack.levels.learners.focus import WorstGroup
+    from skillstack.levels.learners.learner import Decision, Learner
     from skillstack.levels.learners.multitask.auxiliary import (
         DecoderLoss,
         RewardLoss,
@@ -44,8 +46,12 @@ if TYPE_CHECKING:
     from skillstack.levels.objectives.encoders import LearnerEncoder, PlannerEncoder
     from skillstack.levels.objectives.goal import Goal
     from skillstack.levels.objectives.metra import METRA
+    from skillstack.levels.objectives.objective import Objective
     from skillstack.levels.objectives.task import Task
     from skillstack.levels.objectives.track import Track
+    from skillstack.levels.pace import Pace
+    from skillstack.levels.replay import Replay
+    from skillstack.networks.optimizer import Optimizer
     from skillstack.networks.vision import Vision
     from skillstack.runs.loading import load
     from skillstack.spaces import Box, Discrete, Goals, Sphere
@@ -57,6 +63,7 @@ _HOMES = {
     "Box": "spaces",
     "Compass": "levels.learners.compass",
     "DADS": "levels.objectives.dads",
+    "Decision": "levels.learners.learner",
     "DecoderLoss": "levels.learners.multitask.auxiliary",
     "Discrete": "spaces",
     "Environment": "envs.environment",
@@ -65,19 +72,25 @@ _HOMES = {
     "Goals": "spaces",
     "GradNorm": "levels.learners.multitask.gradnorm",
     "Hierarchy": "hierarchy.stack",
+    "Interface": "levels.interface",
+    "Learner": "levels.learners.learner",
     "LearnerEncoder": "levels.objectives.encoders",
     "Level": "levels.level",
     "METRA": "levels.objectives.metra",
     "MPPI": "world_models.search",
     "MirrorSymmetry": "levels.learners.regularizers.symmetry",
     "MultiTaskSAC": "levels.learners.multitask.sac",
+    "Objective": "levels.objectives.objective",
+    "Optimizer": "networks.optimizer",
     "PCGrad": "levels.learners.multitask.pcgrad",
     "PPO": "levels.learners.ppo",
+    "Pace": "levels.pace",
     "Planner": "levels.learners.planner",
     "PlannerEncoder": "levels.objectives.encoders",
     "Policy": "hierarchy.policy",
     "RecurrentPPO": "levels.learners.recurrent_ppo",
     "Regularizer": "levels.learners.regularizers.regularizer",
+    "Replay": "levels.replay",
     "RewardLoss": "levels.learners.multitask.auxiliary",
     "SAC": "levels.learners.sac",
     "SharedEncoder": "levels.learners.multitask.encoders",
@@ -111,6 +124,7 @@ __all__ = [
     "ActionSize",
     "Box",
     "Compass",
+    "Decision",
     "DecoderLoss",
     "Discrete",
     "Environment",
@@ -119,16 +133,22 @@ __all__ = [
     "Goals",
     "GradNorm",
     "Hierarchy",
+    "Interface",
+    "Learner",
     "LearnerEncoder",
     "Level",
     "MirrorSymmetry",
     "MultiTaskSAC",
+    "Objective",
+    "Optimizer",
     "PCGrad",
+    "Pace",
     "Planner",
     "PlannerEncoder",
     "Policy",
     "RecurrentPPO",
     "Regularizer",
+    "Replay",
     "RewardLoss",
     "SharedEncoder",
     "SkillEnv",

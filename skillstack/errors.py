@@ -7,6 +7,19 @@ from contextlib import contextmanager
 from numbers import Integral, Real
 from typing import Any
 
+# The extra that brings each optional package.
+EXTRAS = {
+    "mujoco": "mujoco",
+    "imageio_ffmpeg": "video",
+    "pybvh": "motion",
+    "gymnasium_robotics": "maze",
+    "dm_control": "dm-control",
+    "shimmy": "dm-control",
+    "onnx": "export",
+    "onnxscript": "export",
+    "onnxruntime": "export",
+}
+
 
 class SkillstackError(Exception):
     """A problem that the user can mend. The command prints its message and no traceback."""
@@ -19,6 +32,22 @@ def located(place: str) -> Iterator[None]:
         yield
     except SkillstackError as error:
         raise SkillstackError(f"{place}: {error}") from error
+
+
+@contextmanager
+def needs_extra(what: str) -> Iterator[None]:
+    """Name the extra to install, if an error inside comes of a missing optional package."""
+    try:
+        yield
+    except Exception as error:
+        cause: BaseException | None = error
+        while cause is not None and not isinstance(error, SkillstackError):
+            package = (cause.name or "").split(".")[0] if isinstance(cause, ImportError) else ""
+            if package in EXTRAS:
+                advice = f"install skillstack with its '{EXTRAS[package]}' extra"
+                raise SkillstackError(f"{what} needs {package}: {advice}.") from error
+            cause = cause.__cause__  # Gymnasium wraps it
+        raise
 
 
 def suggestion(word: str, known: Iterable[str]) -> str:

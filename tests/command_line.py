@@ -23,7 +23,7 @@ QUICK = [
 
 
 def train(run, *overrides):
-    main(["train", f"run_dir='{run}'", *overrides])
+    main(["train", f"run_dir={run}", *overrides])
 
 
 def refusal(*arguments):

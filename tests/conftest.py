@@ -1,3 +1,5 @@
+import shutil
+
 import pytest
 import torch
 from hypothesis import settings
@@ -21,3 +23,9 @@ def skills_run(tmp_path_factory):
     run = tmp_path_factory.mktemp("stored") / "skills"
     train(run, *QUICK)
     return run
+
+
+@pytest.fixture
+def run(skills_run, tmp_path):
+    """A copy of that run, somewhere else and under a name with a space."""
+    return shutil.copytree(skills_run, tmp_path / "my run")

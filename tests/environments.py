@@ -1,5 +1,6 @@
 """Environments whose right answers are known."""
 
+import secrets
 from functools import partial
 
 import gymnasium
@@ -37,9 +38,9 @@ class Clock(gymnasium.Env):
         return np.array([self.instance, self.episode, self.t], dtype=np.float32)
 
 
-def clocks(*settings, mode=AutoresetMode.DISABLED):
+def clocks(*settings, mode=AutoresetMode.DISABLED, kind=Clock):
     """One Clock for each dictionary of settings."""
-    makers = [partial(Clock, **{"instance": index} | each) for index, each in enumerate(settings)]
+    makers = [partial(kind, **{"instance": index} | each) for index, each in enumerate(settings)]
     return Environment(SyncVectorEnv(makers, autoreset_mode=mode))
 
 
@@ -155,7 +156,38 @@ class Target(gymnasium.Env):
         return self.reset()[0], self.bonus - abs(float(action[0]) - self.target), False, False, {}
 
 
+class Film(Clock):
+    """A Clock whose `image` is filled with 10 * episode + t, and whose `body` says the same."""
+
+    observation_space = Dict(image=Box(0, 255, (8, 8, 2), np.uint8), body=Clock.observation_space)
+
+    def _observe(self):
+        shade = np.full((8, 8, 2), (10 * self.episode + self.t) % 256, dtype=np.uint8)
+        shade[..., 1] = self.instance
+        return {"image": shade, "body": super()._observe()}
+
+
+class Signal(Mimic):
+    """A Mimic whose cue is the side of a picture that is lit, beside a vector that says nothing."""
+
+    observation_space = Dict(view=Box(0, 255, (3, 12, 12), np.uint8), noise=Box(0, 1, (2,)))
+
+    def _ask(self):
+        self.cue = self.np_random.choice([-1, 1])
+        view = self.np_random.integers(60, size=(3, 12, 12), dtype=np.uint8)
+        view[..., slice(6) if self.cue < 0 else slice(6, 12)] += 150
+        return {"view": view, "noise": self.np_random.random(2, dtype=np.float32)}
+
+
+class Drifting(PointMass):
+    """Its episodes do not follow from their seeds."""
+
+    def reset(self, **options):
+        return super().reset(seed=secrets.randbits(32))
+
+
 LIMITS = {Still: None, Dashboard: 10, Faulty: 50, Reordered: 50, Mimic: 10, Recall: 5, Target: 10}
+LIMITS |= {Signal: 10, Drifting: 50}
 for each, limit in LIMITS.items():
     if f"{each.__name__}-v0" not in gymnasium.registry:
         gymnasium.register(f"{each.__name__}-v0", each, max_episode_steps=limit)

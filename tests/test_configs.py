@@ -1,15 +1,16 @@
 import inspect
-from importlib.resources import files
 
 import pytest
-import yaml
+from hydra import compose, initialize_config_module
 from hydra.utils import instantiate
+from omegaconf import OmegaConf
 
 import skillstack
 
 
 def packaged(name):
-    return yaml.safe_load(files("skillstack.configs").joinpath(f"{name}.yaml").read_text())
+    with initialize_config_module("skillstack.configs", version_base="1.3"):
+        return OmegaConf.select(compose(name), name.split("/")[0])
 
 
 def defaults(constructor):
@@ -23,11 +24,12 @@ def defaults(constructor):
 
 @pytest.mark.parametrize(
     "name",
-    [f"learner/{name}" for name in ("tdmpc2", "planner", "ppo", "sac", "multitask_sac")]
+    [f"learner/{name}" for name in ("tdmpc2", "planner", "compass", "ppo", "sac", "multitask_sac")]
     + [f"regularizer/{name}" for name in ("temporal", "spatial", "action_size")]
     + [f"auxiliary/{name}" for name in ("transition", "reward", "decoder")]
+    + ["encoder/learner", "encoder/planner"]
     + ["focus/worst_group", "encoder/shared", "task_encoder/embedding", "gradients/gradnorm"]
-    + [f"objective/{name}" for name in ("amp", "dads", "goal", "task", "track")],
+    + [f"objective/{name}" for name in ("amp", "dads", "metra", "goal", "task", "track")],
 )
 def test_a_parts_config_lists_its_constructors_defaults(name):
     part = instantiate(packaged(name), _convert_="all")

@@ -15,10 +15,21 @@ def _parser() -> argparse.ArgumentParser:
     commands = parser.add_subparsers(dest="command", required=True)
     commands.add_parser("train", help="train a stack, or resume it; takes Hydra's overrides")
     evaluate = commands.add_parser("eval", help="measure a run")
-    play = commands.add_parser("play", help="write a plot and a video of what a run learned")
+    play = commands.add_parser(
+        "play", help="write a plot, a page and a video of what a run learned"
+    )
+    export = commands.add_parser("export", help="write a run's policy as ONNX")
     for command in (evaluate, play):
-        command.add_argument("run", metavar="RUN", type=Path, help="a run folder")
         command.add_argument("--device", default="cpu", help="cpu (the default), cuda or auto")
+    for command in (evaluate, play, export):
+        command.add_argument(
+            "run",
+            metavar="RUN",
+            type=Path,
+            nargs="?",
+            default="skillstack/ant_skills",
+            help="a run folder; default: the packaged %(default)s",
+        )
         command.add_argument(
             "--trust",
             action="store_true",
@@ -28,6 +39,15 @@ def _parser() -> argparse.ArgumentParser:
     evaluate.add_argument("--seed", type=int, default=0, metavar="S")
     evaluate.add_argument("--json", action="store_true", help="print one JSON object")
     play.add_argument("--out", type=Path, metavar="DIR", help="default: RUN/play")
+    export.add_argument("--out", type=Path, metavar="FILE", required=True)
+    plot = commands.add_parser("plot", help="draw learning curves, with seeds aggregated")
+    plot.add_argument("runs", metavar="RUN", type=Path, nargs="+", help="or a folder of runs")
+    plot.add_argument(
+        "--out", type=Path, default="curves.png", metavar="FILE", help="default: %(default)s"
+    )
+    plot.add_argument(
+        "--metric", action="append", metavar="TAG", help="a TensorBoard scalar; may be repeated"
+    )
     motion = commands.add_parser("motion", help="say what is read from clips, and draw previews")
     motion.add_argument("clips", metavar="CLIP", nargs="+", help="a BVH file, or a folder of them")
     motion.add_argument("--json", action="store_true", help="print one JSON object")

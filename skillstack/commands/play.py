@@ -2,6 +2,7 @@
 
 import sys
 from argparse import Namespace
+from pathlib import Path
 
 from skillstack.errors import SkillstackError
 from skillstack.reports import opengl
@@ -10,14 +11,18 @@ from skillstack.reports import opengl
 def run(arguments: Namespace) -> None:
     has_opengl = opengl.choose_backend()
     # Only now, because TorchRL imports MuJoCo.
+    from skillstack.runs.folder import RunFolder
     from skillstack.runs.loading import open_run
-    from skillstack.runs.showing import write_plot, write_style, write_video
+    from skillstack.runs.showing import write_explorer, write_plot, write_style, write_video
 
     stored = open_run(arguments.run, arguments.device, arguments.trust)
-    out = arguments.out or arguments.run.expanduser() / "play"
+    folder = RunFolder(arguments.run)
+    out = arguments.out or (Path("runs/pretrained") if folder.packaged else folder.path) / "play"
     out.mkdir(parents=True, exist_ok=True)
     episodes = write_plot(stored, out / "paths.png")
     print(f"Wrote {out / 'paths.png'}")
+    write_explorer(stored, folder.path.resolve().name, len(episodes), out / "explorer.html")
+    print(f"Wrote {out / 'explorer.html'}")
     if write_style(stored, out / "style.png"):
         print(f"Wrote {out / 'style.png'}")
     try:

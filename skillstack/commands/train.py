@@ -10,6 +10,7 @@ from typing import Any, cast
 
 import hydra
 from hydra.core.hydra_config import HydraConfig
+from hydra.core.override_parser.types import Quote, QuotedString
 from hydra.errors import HydraException, MissingConfigException
 from hydra.types import RunMode
 from omegaconf import DictConfig, OmegaConf
@@ -19,14 +20,21 @@ from skillstack.errors import SkillstackError, suggestion
 
 
 def run(argv: list[str]) -> None:
-    # These mappings take any key, so Hydra's + for a new one is not asked for.
-    opened = [re.sub(r"^(?=env\.(kwargs|groups|tasks)[.=])", "++", argument) for argument in argv]
-    sys.argv = ["skillstack train", *opened]
+    sweeping = bool({"-m", "--multirun"} & set(argv))
+    sys.argv = ["skillstack train", *(_for_hydra(argument, sweeping) for argument in argv)]
     os.environ["HYDRA_FULL_ERROR"] = "1"  # raise errors, where Hydra would print a traceback
     try:
         _job()
     except (HydraException, OmegaConfBaseException) as error:
         raise SkillstackError(_explain(error)) from error
+
+
+def _for_hydra(argument: str, sweeping: bool) -> str:
+    """A path is taken as the shell gave it, and open mappings need no + for a new key."""
+    path = re.fullmatch(r"(run_dir|motions|joint_map|levels\.\w+\.load)=([^'\"\[{].*)", argument)
+    if path and path[2] != "null" and not (sweeping and "," in path[2]):
+        return f"{path[1]}={QuotedString(path[2], Quote.single).with_quotes()}"
+    return re.sub(r"^(?=env\.(kwargs|groups|tasks)[.=])", "++", argument)
 
 
 @hydra.main(config_path="pkg://skillstack.configs", config_name="config", version_base="1.3")
@@ -64,7 +72,8 @@ def _explain(error: Exception) -> str:
     """Hydra's message, without the parts that are about Hydra."""
     if isinstance(error, MissingConfigException) and error.options:
         group, _, name = str(error.missing_cfg_file).rpartition("/")
-        return f"There is no {group} '{name}'. There are {', '.join(error.options)}."
+        more = " Skillstack's 'sweeps' extra has joblib and submitit." * (group == "hydra/launcher")
+        return f"There is no {group} '{name}'. There are {', '.join(error.options)}.{more}"
     cause = error.__cause__
     if isinstance(cause, OmegaConfBaseException) and "is not in struct" in str(cause):
         siblings = map(str, cast(DictConfig, cause.parent_node))

@@ -12,6 +12,7 @@ threads: 1              # PyTorch's, on the CPU: small models gain little from m
 compile: false          # torch.compile TD-MPC2's losses and search; it needs a C++ compiler
 cuda_graphs: false      # compile them, and replay them as CUDA graphs
 mixed_precision: false  # run their matrix products in bfloat16
+replay_on_device: false # keep replay's rows on the GPU
 trust: false            # let levels.NAME.load import parts from outside skillstack
 checkpoint_seconds: 60  # also before each evaluation, at the end, and on SIGTERM or Ctrl-C
 

@@ -112,6 +112,26 @@ class Environment:
             outcome, reward * moved, terminated, truncated, success & moved, moved, observation
         )
 
+    def training_state(self) -> dict[str, Any]:
+        """Empty, unless the vector environment has these two methods as well."""
+        if not hasattr(self.vector, "training_state"):
+            return {}
+        return {
+            "vector": self.vector.training_state(),
+            "resetting": self._resetting.clone(),
+            "fresh": self.fresh.clone(),
+            "frames": self._frames.stacks,
+        }
+
+    def load_training_state(self, state: dict[str, Any]) -> bool:
+        """False if the instances could not be put back, and so need a reset."""
+        load = getattr(self.vector, "load_training_state", None)
+        if not (state and load and load(state["vector"])):
+            return False
+        self._resetting, self.fresh = state["resetting"], state["fresh"]
+        self._frames.stacks = state["frames"]
+        return True
+
     def close(self) -> None:
         self.vector.close()
 

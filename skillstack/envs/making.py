@@ -7,11 +7,12 @@ from typing import Any
 
 import gymnasium
 from gymnasium.envs.registration import EnvSpec
-from gymnasium.vector import AutoresetMode, SyncVectorEnv
+from gymnasium.vector import AutoresetMode
 
 from skillstack.envs.environment import Environment
 from skillstack.envs.observations import Selection
-from skillstack.errors import SkillstackError, check_counts, check_keys
+from skillstack.envs.rewinding import Recorded, RewindableVectorEnv
+from skillstack.errors import SkillstackError, check_counts, check_keys, needs_extra
 
 
 def make_environment(
@@ -44,7 +45,7 @@ def make_environment(
         makers = [
             partial(_make, *recipes[n % len(recipes)], action_repeat) for n in range(num_envs)
         ]
-        vector = SyncVectorEnv(
+        vector = RewindableVectorEnv(
             makers,
             observation_mode="different" if tasks else "same",
             autoreset_mode=AutoresetMode.DISABLED,
@@ -63,20 +64,23 @@ def _recipe(
     chosen, own = task.get("id", id), task.get("kwargs", {})
     if chosen is None or not isinstance(own, Mapping):
         raise SkillstackError("Give env.id, or an id to each of env.tasks. kwargs is a mapping.")
-    # Shimmy registers dm_control's environments when it is imported.
-    module = "shimmy:" if str(chosen).startswith("dm_control/") else ""
+    # Importing Shimmy registers these. Its submodule also fails if dm_control is missing.
+    module = "shimmy.dm_control_compatibility:" if str(chosen).startswith("dm_control/") else ""
     return f"{module}{chosen}", {**(kwargs or {}), **own}
 
 
 def _make(id: str, kwargs: Mapping[str, Any], action_repeat: int = 1) -> gymnasium.Env:
     env = gymnasium.make(id, **{"disable_env_checker": True, **kwargs})
-    return gymnasium.wrappers.RepeatAction(env, action_repeat) if action_repeat > 1 else env
+    return Recorded(
+        gymnasium.wrappers.RepeatAction(env, action_repeat) if action_repeat > 1 else env
+    )
 
 
 def _try(id: str, kwargs: Mapping[str, Any]) -> gymnasium.Env:
     """An instance, closed again, to read spaces and settings from."""
     try:
-        env = _make(id, kwargs)
+        with needs_extra(f"The environment '{id}'"):
+            env = _make(id, kwargs)
     except (gymnasium.error.Error, ImportError, TypeError, ValueError) as error:
         raise SkillstackError(f"Cannot make the environment '{id}': {error}") from error
     env.close()

@@ -55,23 +55,26 @@ class Source:
     def read(self, observation: Any) -> Tensor:
         """[instances, size]. One observation is a batch of one."""
         found = self.find(observation)
-        if self.image:
-            if found.dtype != np.uint8:
-                raise SkillstackError(f"{self.name} must be bytes (uint8), not {found.dtype}.")
-            channels_last = len(self.shape) == 3 and self.shape[-1] <= MAX_CHANNELS
-            found = np.ascontiguousarray(np.moveaxis(found, -1, -3) if channels_last else found)
-            return torch.tensor(found).reshape(-1, self.size)
-        values = torch.tensor(found).reshape(-1, math.prod(self.shape))
-        if self.choices:
-            return (values == torch.tensor(self.choices)).float()
-        values = values.float()
-        if not values.isfinite().all():
-            instance, entry = (~values.isfinite()).nonzero()[0].tolist()
+        if self.image and found.dtype != np.uint8:
+            raise SkillstackError(f"{self.name} must be bytes (uint8), not {found.dtype}.")
+        values = torch.from_numpy(found.copy()).reshape(-1, *self.shape)
+        if not self.image and not (finite := values.float().isfinite()).all():
+            instance, entry = (~finite).reshape(len(values), -1).nonzero()[0].tolist()
             raise SkillstackError(
                 f"{self.name} is not finite: entry {entry} of instance {instance} is "
-                f"{_spelt(values[instance, entry].item())}."
+                f"{_spelt(values[instance].flatten()[entry].float().item())}."
             )
-        return values[:, self.indices] if self.indices else values
+        return self.vectors(values)
+
+    def vectors(self, values: Tensor) -> Tensor:
+        """[instances, *shape] to [instances, size]."""
+        if self.image:
+            channels_last = len(self.shape) == 3 and self.shape[-1] <= MAX_CHANNELS
+            return (values.movedim(-1, 1) if channels_last else values).flatten(1)
+        values = values.reshape(-1, math.prod(self.shape))
+        if self.choices:
+            return (values == torch.tensor(self.choices)).float()
+        return (values[:, list(self.indices)] if self.indices else values).float()
 
 
 def _spelt(value: float) -> str:

@@ -6,19 +6,16 @@ from typing import Any, NamedTuple
 
 import gymnasium
 import numpy as np
+import torch
 from gymnasium.utils import seeding
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
-from skillstack.errors import SkillstackError
+from skillstack.errors import needs_extra
 
-try:
+with needs_extra("This body"):
     import mujoco
     from mujoco.batch import Batch
-except ModuleNotFoundError as error:
-    raise SkillstackError(
-        "This body needs MuJoCo 4.2 or later: install skillstack with its 'mujoco' extra."
-    ) from error
 
 FRAME_SIZE = 240
 
@@ -171,6 +168,29 @@ class BatchedSimulation(VectorEnv):
 
     def observe(self) -> dict[str, np.ndarray]:
         return self.rules.observe(self._state)
+
+    def training_state(self) -> dict[str, Any]:
+        state: dict[str, Any] = {name: torch.tensor(each) for name, each in self._arrays.items()}
+        return state | {"randoms": [random.bit_generator.state for random in self._randoms]}
+
+    def load_training_state(self, state: dict[str, Any]) -> bool:
+        """False if another version of MuJoCo saved a state of another size."""
+        if state["physics"].shape != self.batch.state.shape:
+            return False
+        for name, array in self._arrays.items():
+            array[:] = state[name].numpy()
+        for random, stored in zip(self._randoms, state["randoms"], strict=True):
+            random.bit_generator.state = stored
+        return True
+
+    @property
+    def _arrays(self) -> dict[str, np.ndarray]:
+        return {
+            "physics": self.batch.state,
+            "goals": self._goals,
+            "lengths": self._lengths,
+            "ended": self._ended,
+        }
 
     @property
     def _state(self) -> State:

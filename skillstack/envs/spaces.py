@@ -80,11 +80,15 @@ class EnvSpaces:
 
     def to_native(self, actions: Tensor) -> np.ndarray:
         """Members of `action`, [instances, size], as the environment takes them."""
-        space, values = self.native_action, actions.numpy().astype(np.float64)
+        return self.native_tensor(actions.double()).numpy().astype(self.native_action.dtype)
+
+    def native_tensor(self, actions: Tensor) -> Tensor:
+        space = self.native_action
         if isinstance(space, gymnasium.spaces.Discrete):
-            return values.argmax(-1) + space.start
-        share = (values.reshape(-1, *space.shape) + 1) / 2
-        return (space.low * (1 - share) + space.high * share).astype(space.dtype)
+            return actions.argmax(-1) + int(space.start)
+        share = (actions.reshape(-1, *space.shape) + 1) / 2
+        low, high = (torch.tensor(each, dtype=actions.dtype) for each in (space.low, space.high))
+        return low * (1 - share) + high * share
 
     def to_json(self) -> dict[str, Any]:
         space = self.native_action

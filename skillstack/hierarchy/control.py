@@ -1,6 +1,7 @@
 """The control loop: commands go down, control comes back up."""
 
 from collections.abc import Iterable
+from typing import Any
 
 import torch
 from tensordict import TensorDict
@@ -45,6 +46,14 @@ class Carry:
         self.duration = torch.zeros(instances, dtype=torch.long)
         self.success = torch.zeros(instances, dtype=torch.bool)
         self._discount = level.interface.discount
+
+    def state(self) -> dict[str, Any]:
+        """Its tensors, and its dictionaries of them."""
+        public = {name: value for name, value in vars(self).items() if not name.startswith("_")}
+        return {name: each for name, each in public.items() if isinstance(each, Tensor | dict)}
+
+    def load_state(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, memory=state["memory"].to(self.memory.device))
 
     def end_episode(self, ended: Tensor) -> None:
         if self.remembers_episode:

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import torch
 from torch import Tensor
@@ -14,9 +15,17 @@ from skillstack.hierarchy.control import Control
 from skillstack.hierarchy.randomness import derive_seed, seeded
 from skillstack.hierarchy.stack import Hierarchy
 from skillstack.levels.objectives.objective import Outcomes
-from skillstack.networks.blocks import join
+from skillstack.networks.blocks import Groups, join
 
 DEFAULT_MAX_STEPS = 1000
+
+
+class Moment(NamedTuple):
+    """When every level has decided, and before the environment steps."""
+
+    observation: Groups
+    control: Control
+    running: Tensor  # the instances that are still in their episode
 
 
 @dataclass(frozen=True)
@@ -50,13 +59,13 @@ def run_episodes(
     count: int,
     seed: int = 0,
     max_steps: int | None = None,
-    watch: Callable[[Tensor, Tensor], None] | None = None,
+    watch: Callable[[Moment], None] | None = None,
 ) -> list[Episode]:
     """`count` episodes in rounds of one for each instance, so that short ones are not favoured.
 
     A top level that takes commands gets its space's sweep, one command for each episode. Episodes
     are cut at `max_steps`: by default the environment's limit, or DEFAULT_MAX_STEPS without one.
-    Before each step, `watch` is given the commands and which instances are still in their episode.
+    `watch` is called before each step.
     """
     limit = max_steps if max_steps is not None else environment.time_limit or DEFAULT_MAX_STEPS
     check_counts(episodes=count, max_steps=limit)
@@ -78,7 +87,7 @@ def _round(
     commands: Tensor,
     seed: int,
     limit: int,
-    watch: Callable[[Tensor, Tensor], None] | None,
+    watch: Callable[[Moment], None] | None,
 ) -> list[Episode]:
     instances, tracked = environment.num_envs, stack.path_groups
     control = Control(stack.levels.values(), instances, training=False)
@@ -95,9 +104,10 @@ def _round(
     rewards: list[Tensor] = []
     positions = [position()]
     while running.any() and len(rewards) < limit:
+        actions = control.decide(observation, commands)
         if watch is not None:
-            watch(commands, running)
-        step = environment.step(control.decide(observation, commands))
+            watch(Moment(observation, control, running))
+        step = environment.step(actions)
         control.advance(step)
         observation = step.observation
         for name, values in last.items():

@@ -3,6 +3,7 @@
 import random
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any
 
 import numpy as np
 import torch
@@ -18,6 +19,19 @@ def seed_everything(seed: int) -> None:
     random.seed(seed)
     np.random.seed(seed)
     torch.manual_seed(seed)
+
+
+def random_state() -> dict[str, Any]:
+    """As tensors and JSON values. The GPU's streams are left out, as a run may resume without."""
+    state = GlobalRNGState().state_dict()
+    numpy = {str(index): part for index, part in enumerate(state["numpy"])}
+    return {"python": state["python"], "numpy": numpy, "torch_cpu": state["torch_cpu"]}
+
+
+def load_random_state(state: dict[str, Any]) -> None:
+    version, words, gaussian = state["python"]
+    tuples = {"python": (version, tuple(words), gaussian), "numpy": tuple(state["numpy"].values())}
+    GlobalRNGState().load_state_dict(state | tuples)
 
 
 @contextmanager

@@ -93,6 +93,8 @@ class Hierarchy(nn.Module):
 
     def accelerate(self, acceleration: Acceleration) -> None:
         """Call it once, after moving the stack to its device."""
+        for level in self.levels.values() if acceleration.replay_on_device else ():
+            level.replay.storage_device = self.device
         for part in (each for level in self.levels.values() for each in level.parts.values()):
             for name in part.heavy:
                 setattr(part, name, acceleration(getattr(part, name), self.device))

@@ -1,6 +1,7 @@
 """Acting and learning, step by step."""
 
 from functools import cached_property
+from typing import Any
 
 import torch
 from torch import Tensor
@@ -10,8 +11,11 @@ from skillstack.envs.environment import Environment
 from skillstack.envs.puppet import Puppet
 from skillstack.errors import SkillstackError, located
 from skillstack.hierarchy.control import Control
+from skillstack.hierarchy.randomness import load_random_state, random_state
 from skillstack.hierarchy.stack import Hierarchy
 from skillstack.levels.part import Metrics
+from skillstack.memory import check_fits
+from skillstack.resumable import load_training_state, training_state
 
 
 class Trainer:
@@ -20,7 +24,9 @@ class Trainer:
     def __init__(self, stack: Hierarchy, environment: Environment, seed: int = 0):
         if environment.num_envs < (tasks := len(environment.spaces.tasks)):
             raise SkillstackError(f"{tasks} tasks need env.num_envs of {tasks} or more.")
-        self.stack, self.environment = stack, environment
+        self.stack, self.environment, self._seed = stack, environment, seed
+        self.replay_bytes = sum(level.replay_bytes() for level in stack.levels.values())
+        check_fits("Replay", self.replay_bytes, stack.top.replay.storage_device)
         ranks.copy_first(stack)
         self._control = Control(stack.levels.values(), environment.num_envs, training=True)
         self._objectives = stack.objectives_in_training()
@@ -62,6 +68,34 @@ class Trainer:
                     metrics[f"episode/return/{name}"] = self._returns[done]
             self._returns[ended] = self._lengths[ended] = self._successes[ended] = 0
         return metrics
+
+    def training_state(self) -> dict[str, Any]:
+        """All that `load_training_state` needs beside the weights."""
+        carries = dict(zip(self.stack.levels, self._control.carries, strict=True))
+        return {
+            "stack": training_state(self.stack),
+            "environment": self.environment.training_state(),
+            "observation": {name: values.clone() for name, values in self._observation.items()},
+            "episodes": torch.stack([self._returns, self._lengths, self._successes]),
+            "turn": self._control.turn,
+            "carries": {name: carry.state() for name, carry in carries.items()},
+            "random": random_state(),
+        }
+
+    def load_training_state(self, state: dict[str, Any]) -> bool:
+        """True if it will go on exactly as it would have, and False if episodes start anew."""
+        load_training_state(self.stack, state["stack"])
+        if ranks.count() > 1:  # only the first one's episodes were saved
+            return False
+        if not self.environment.load_training_state(state["environment"]):
+            self._observation = self._with_starts(self.environment.reset(self._seed))
+            return False
+        self._observation, self._control.turn = state["observation"], state["turn"]
+        self._returns, self._lengths, self._successes = state["episodes"]
+        for name, carry in zip(self.stack.levels, self._control.carries, strict=True):
+            carry.load_state(state["carries"][name])
+        load_random_state(state["random"])
+        return True
 
     def _with_starts(self, observation: dict[str, Tensor]) -> dict[str, Tensor]:
         """Let objectives choose the states in which new episodes start."""

@@ -8,6 +8,8 @@ from torch import Tensor
 
 from skillstack.networks.vision import Image
 
+INDEX_BYTES = 400  # about what Python needs for a frame's entries in three dictionaries
+
 
 class FrameStore:
     """Turns stacks of frames into the frames' numbers, and back.
@@ -25,6 +27,9 @@ class FrameStore:
 
     def __len__(self) -> int:
         return len(self._bytes)
+
+    def row_bytes(self, new_frames: float) -> int:
+        return round(new_frames * (self.frame_size + INDEX_BYTES)) + 2 * 8 * self.frames
 
     def put(self, stacks: Tensor, serial: int) -> Tensor:
         """[rows, pixels] to [rows, frames]. They are kept until `forget` passes `serial`."""

@@ -23,7 +23,7 @@ from skillstack.levels.interface import Interface
 from skillstack.levels.learners.learner import Decision, Learner
 from skillstack.levels.objectives.objective import Objective, Tally
 from skillstack.levels.part import Metrics, Part
-from skillstack.levels.replay import Replay, joined
+from skillstack.levels.replay import FIXED_ROW_BYTES, Replay, joined
 from skillstack.networks.alarm import Alarm
 from skillstack.networks.blocks import Groups
 from skillstack.resumable import Resumable
@@ -175,7 +175,7 @@ class Level(Resumable):
         if self.termination_probability:
             released |= torch.rand(len(rows)) < self.termination_probability
         for objective in self.objectives.values():
-            released |= objective.releases(rows)
+            released |= objective.releases(rows["next_observation"], rows["command"])
         return released
 
     def store(self, rows: TensorDict, previous: Tensor) -> Tensor:
@@ -184,6 +184,30 @@ class Level(Resumable):
             return previous
         self._unobserved.append(rows)
         return self.replay.add(rows, previous)
+
+    def replay_bytes(self) -> int:
+        """The size of its replay when full. An image takes a frame for each step that a decision
+        lasts, up to its stack; the first frame of each episode comes on top."""
+        if self.frozen:
+            return 0
+        interface, images = self.interface, self.interface.images
+        seen = {
+            name: torch.zeros(1, size, dtype=torch.uint8 if name in images else None)
+            for name, size in self.groups.items()
+        }
+        memory = self.learner.initial_memory().to(self.age.device)[None]
+        with torch.random.fork_rng(devices=[]):
+            action, _, notes = self.act(seen, torch.zeros(1, interface.command.size), memory, True)
+        tallies = (each.blank_tally().values() for each in self.objectives.values())
+        parts = [action, *notes.values(), *(each for tally in tallies for each in tally)]
+        row = sum(each.nbytes for each in parts) + 4 * interface.command.size + FIXED_ROW_BYTES
+        for name, values in seen.items():
+            if name in images:
+                new = min(interface.action_steps, images[name].frames)
+                row += self.replay.frames[name].row_bytes(new)
+            else:
+                row += 2 * values.nbytes
+        return row * self.replay.capacity
 
     def learn(self, steps: int) -> Metrics:
         """Do what `steps` more environment steps have earned, once there are rows to do it on."""

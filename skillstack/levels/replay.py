@@ -9,6 +9,7 @@ it is sampled.
 
 import logging
 from collections.abc import Callable, Iterator, Mapping
+from functools import cached_property
 from typing import Any
 
 import torch
@@ -23,6 +24,7 @@ from skillstack.networks.vision import Image
 from skillstack.resumable import Resumable
 
 NO_ROW = -1
+FIXED_ROW_BYTES = 32  # reward, duration, four flags, serial and successor
 SIDES = "observation", "next_observation"
 # TorchRL's cost is for each call more than for each row, so calls are shared up to so many rows.
 ROWS_PER_CALL = 1024
@@ -44,13 +46,17 @@ class Windows(SampleUnit):
     """
 
     def __init__(self, capacity: int):
-        self.successor = torch.full((capacity,), NO_ROW)
-        self.length = 1
+        self.capacity, self.length = capacity, 1
+
+    @cached_property
+    def successor(self) -> Tensor:
+        """Made on first use, so that a run with a huge replay loads on a small machine."""
+        return torch.empty(self.capacity, dtype=torch.long)
 
     def expand(
         self, index: Tensor, info: dict[str, Any], storage: Any
     ) -> tuple[Tensor, dict[str, Any]]:
-        slots, valid = self.follow(index, self.length)
+        slots, valid = self.follow(index.cpu(), self.length)
         return slots, {**info, "valid": valid}
 
     def follow(self, index: Tensor, length: int) -> tuple[Tensor, Tensor]:
@@ -64,7 +70,10 @@ class Windows(SampleUnit):
 
 
 class Replay(Resumable):
-    """A ring of `capacity` rows on the CPU. Samples are given to `relabel`, then to `label`."""
+    """A ring of `capacity` rows. Samples are given to `relabel`, then to `label`.
+
+    storage_device: where rows are kept. Set it before any are added. Frames stay on the CPU.
+    """
 
     _anchor: Tensor
 
@@ -77,17 +86,21 @@ class Replay(Resumable):
     ):
         super().__init__()
         self.frames = {name: FrameStore(image) for name, image in (images or {}).items()}
-        self._label = label
+        self._label, self._relabel = label, relabel
+        self.storage_device = torch.device("cpu")
         self.capacity, self.written = capacity, 0
         self._pending: list[TensorDict] = []  # written, but not yet in the buffer
         self._flushed = 0
         self._windows, self._writer = Windows(capacity), RoundRobinWriter()
-        self._buffer = ReplayBuffer(
-            storage=LazyTensorStorage(capacity), writer=self._writer, sample_unit=self._windows
-        )
-        self._buffer.append_transform(lambda rows: label(relabel(self._moved(rows))))
         # Follows `Module.to`, and so says where batches are wanted.
         self.register_buffer("_anchor", torch.empty(0), persistent=False)
+
+    @cached_property
+    def _buffer(self) -> ReplayBuffer:
+        storage = LazyTensorStorage(self.capacity, device=self.storage_device)
+        buffer = ReplayBuffer(storage=storage, writer=self._writer, sample_unit=self._windows)
+        buffer.append_transform(lambda rows: self._label(self._relabel(self._moved(rows))))
+        return buffer
 
     def __len__(self) -> int:
         return min(self.written, self.capacity)
@@ -160,7 +173,7 @@ class Replay(Resumable):
 
     def later(self, serials: Tensor, most: int) -> TensorDict:
         """For each row, one drawn uniformly from the window of length `most` that it starts."""
-        slots, valid = self._windows.follow(serials % self.capacity, most)
+        slots, valid = self._windows.follow(serials.cpu() % self.capacity, most)
         chosen = (torch.rand(len(serials)) * valid.sum(0)).long()
         return self._stored(slots.gather(0, chosen[None])[0])
 
@@ -188,7 +201,7 @@ class Replay(Resumable):
         return {
             "written": self.written,
             "rows": self._buffer.storage.get(slice(len(self))).to_dict() if len(self) else {},
-            "successor": self._windows.successor[: len(self)],
+            "successor": self._windows.successor[: len(self)] if len(self) else {},
             "frames": {name: store.state() for name, store in self.frames.items()},
         }
 

@@ -9,14 +9,10 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 
-from skillstack.errors import SkillstackError
+from skillstack.errors import SkillstackError, needs_extra
 
-try:
+with needs_extra("Reading BVH files"):
     import pybvh
-except ModuleNotFoundError as error:
-    raise SkillstackError(
-        "Reading BVH files needs pybvh: install skillstack with its 'motion' extra."
-    ) from error
 
 MAX_BYTES, MAX_SECONDS = 50_000_000, 600
 _POSITIONS = ["xposition", "yposition", "zposition"]

@@ -1,4 +1,4 @@
-"""Options that change how fast the heaviest functions run, and not what they compute."""
+"""Options that change how fast training runs, and not what it computes."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -18,6 +18,7 @@ class Acceleration:
     compile: bool = False
     cuda_graphs: bool = False
     mixed_precision: bool = False
+    replay_on_device: bool = False
 
     def __post_init__(self) -> None:
         check_switches(**vars(self))
@@ -26,7 +27,7 @@ class Acceleration:
         """A faster `function`, which must compute tensors from tensors and change nothing."""
         if self.cuda_graphs and device.type != "cuda":
             raise SkillstackError("cuda_graphs=true needs device=cuda.")
-        if not any(vars(self).values()):
+        if not (self.compile or self.cuda_graphs or self.mixed_precision):
             return function
 
         def cast(*arguments: Any) -> Any:

@@ -10,11 +10,10 @@ from typing import Any
 import numpy as np
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from PIL import Image, ImageDraw, ImageOps
-from torch import Tensor
 
 from skillstack.envs.environment import Environment
-from skillstack.errors import SkillstackError
-from skillstack.hierarchy.evaluation import Episode, run_episodes
+from skillstack.errors import needs_extra
+from skillstack.hierarchy.evaluation import Episode, Moment, run_episodes
 from skillstack.hierarchy.stack import Hierarchy
 from skillstack.reports.figures import command_name, episodes_figure
 
@@ -27,10 +26,8 @@ class Video:
     """An MP4 file, which is started by its first frame."""
 
     def __init__(self, path: Path, rate: float):
-        try:
+        with needs_extra("A video"):
             from imageio_ffmpeg import write_frames
-        except ModuleNotFoundError as error:
-            raise SkillstackError("Install skillstack with its 'video' extra.") from error
         self._open = lambda size: write_frames(str(path), size, fps=rate, ffmpeg_log_level="error")
         self._encoder: Any = None
 
@@ -67,7 +64,8 @@ def film(
         corner = (index % columns * TILE_SIZE, index // columns * TILE_SIZE)
         sheet.paste(_tile(np.asarray(picture), label), corner)
 
-    def watch(commands: Tensor, running: Tensor) -> None:
+    def watch(moment: Moment) -> None:
+        commands, running = moment.control.carries[0].command, moment.running
         if (step := next(steps)) % stride:
             return
         for index, picture in enumerate(references(step)):

@@ -13,7 +13,7 @@ from skillstack.errors import SkillstackError, check_keys
 from skillstack.hierarchy.stack import Hierarchy
 from skillstack.levels.interface import Interface
 from skillstack.levels.level import Level
-from skillstack.runs.folder import Checkpoint
+from skillstack.runs.checkpoint import Checkpoint
 from skillstack.runs.settings import Config
 from skillstack.runs.targets import instantiate
 

@@ -13,7 +13,8 @@ from skillstack.hierarchy.policy import Policy
 from skillstack.hierarchy.randomness import seeded
 from skillstack.hierarchy.stack import Hierarchy
 from skillstack.runs.building import build_stack
-from skillstack.runs.folder import Checkpoint, RunFolder
+from skillstack.runs.checkpoint import Checkpoint
+from skillstack.runs.folder import RunFolder
 from skillstack.runs.settings import Config, flatten, resolve_device
 from skillstack.runs.targets import refuse_foreign_code
 

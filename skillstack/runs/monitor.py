@@ -4,14 +4,17 @@ import sys
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import torch
-from matplotlib.figure import Figure
 from torch import Tensor
 from torch.utils.tensorboard import SummaryWriter
 from tqdm import tqdm
 
 from skillstack.levels.part import Metrics
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 POINTS_PER_RUN = 200
 MAX_STEPS_PER_POINT = 10_000
@@ -53,7 +56,7 @@ class Monitor:
             self._bar.write(f"Warning at step {self._steps}: {concern}", file=sys.stderr)
             self._writer.add_text("warnings", concern, self._steps)
 
-    def evaluation(self, figures: Mapping[str, float], plot: Figure) -> None:
+    def evaluation(self, figures: Mapping[str, float], plot: "Figure") -> None:
         shown = {name: value for name, value in figures.items() if name != "episodes"}
         for name, value in shown.items():
             self._writer.add_scalar(f"evaluation/{name}", value, self._steps)

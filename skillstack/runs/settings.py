@@ -18,7 +18,7 @@ Config = dict[str, Any]
 
 # Experiments with a style pass these on to its objective, where a run stores them.
 SHORTHANDS = ("motions", "joint_map")
-ACCELERATION = ("compile", "cuda_graphs", "mixed_precision")
+ACCELERATION = ("compile", "cuda_graphs", "mixed_precision", "replay_on_device")
 # These say where, how far, how fast and how a run is watched, but not what it learns.
 _FREE_ON_RESUME = (
     *("run_dir", "steps", "device", "threads", "trust", "checkpoint_seconds", "evaluation"),
@@ -83,12 +83,13 @@ def flatten(node: Any, path: str = "") -> Iterator[tuple[str, Any]]:
         yield path, node
 
 
+def what_it_learns(config: Config) -> Config:
+    return {key: node for key, node in config.items() if key not in _FREE_ON_RESUME}
+
+
 def differences(stored: Config, wanted: Config) -> list[str]:
     """What keeps `wanted` from resuming the run that was started with `stored`."""
-    before, after = (
-        dict(flatten({key: node for key, node in config.items() if key not in _FREE_ON_RESUME}))
-        for config in (stored, wanted)
-    )
+    before, after = (dict(flatten(what_it_learns(config))) for config in (stored, wanted))
     return [
         f"{key} was {before.get(key, 'unset')} and is now {after.get(key, 'unset')}"
         for key in before | after

@@ -1,4 +1,4 @@
-"""The plots and the video of a stored run."""
+"""The plots, the page and the video of a stored run."""
 
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack, closing
@@ -13,6 +13,8 @@ from skillstack.envs.puppet import Puppet
 from skillstack.errors import SkillstackError
 from skillstack.hierarchy.evaluation import Episode, run_episodes
 from skillstack.motion.joints import hinges
+from skillstack.reports.explorer.page import explorer_page
+from skillstack.reports.explorer.recording import record
 from skillstack.reports.figures import episodes_figure
 from skillstack.reports.motions import style_figure
 from skillstack.reports.video import animate, film
@@ -21,7 +23,7 @@ from skillstack.runs.episodes import sample_episodes
 from skillstack.runs.loading import Run
 from skillstack.spaces import Discrete
 
-FILMED_EPISODES, FILMED_CLIPS = 8, 2
+FILMED_EPISODES, FILMED_CLIPS, EXPLORED_EPISODES = 8, 2, 32
 
 
 def write_plot(run: Run, path: Path) -> list[Episode]:
@@ -30,6 +32,14 @@ def write_plot(run: Run, path: Path) -> list[Episode]:
     episodes = sample_episodes(run.config, run.stack, count, seed=0)
     episodes_figure(run.stack, episodes).savefig(path, dpi=130)
     return episodes
+
+
+def write_explorer(run: Run, title: str, count: int, path: Path) -> None:
+    count = min(count, EXPLORED_EPISODES)
+    with closing(build_environment(run.config, count)) as environment:
+        recording = record(run.stack, environment, run.config["evaluation"]["max_steps"])
+    summary = f"{run.config['env']['id'] or 'Several tasks'}, after {run.env_steps:,} steps"
+    path.write_text(explorer_page(title, summary, recording), encoding="utf-8")
 
 
 def write_style(run: Run, path: Path) -> bool:
@@ -43,7 +53,7 @@ def write_style(run: Run, path: Path) -> bool:
             environment,
             FILMED_EPISODES,
             max_steps=run.config["evaluation"]["max_steps"],
-            watch=lambda _, running: states.append([x[running.numpy()] for x in puppet.state()]),
+            watch=lambda now: states.append([x[now.running.numpy()] for x in puppet.state()]),
         )
     qpos, qvel = map(np.concatenate, zip(*states, strict=True))
     clips = reference.qpos.cpu().numpy(), reference.qvel.cpu().numpy()

@@ -57,4 +57,4 @@ def test_with_no_opengl_it_writes_the_plot_and_says_how_to_get_the_video(tmp_pat
     process = start("play", tmp_path, env=NO_DISPLAY | {"MUJOCO_GL": "disable"})
     assert "apt install libegl1" in process.communicate()[1]
     assert process.returncode == 0
-    assert [path.name for path in (tmp_path / "play").iterdir()] == ["paths.png"]
+    assert {path.name for path in (tmp_path / "play").iterdir()} == {"paths.png", "explorer.html"}

@@ -30,6 +30,8 @@ GPUS = torch.cuda.device_count()
         ("steps=-5", "steps must be a whole number, 0 or more, not -5"),
         ("steps=many", "steps must be a whole number"),
         ("steps=[1", "["),
+        ("levels.skill.replay_capacity=100000000000000", "would take 8,000,000.0 GB"),
+        ("cuda_graphs=true device=cpu", "needs device=cuda"),
         (f"device=cuda:{GPUS}" if GPUS else "device=cuda", "CUDA GPU"),
         ("env.id=Pendulum-v1 env.position=[0,3]", "env.position=[0, 3] is out of range"),
         ("env.position=[0,1]", "must name one of this observation's parts"),
@@ -45,7 +47,7 @@ def test_a_mistake_gets_a_message_and_leaves_no_folder(tmp_path, overrides, mess
     [
         ("ant_skils", "ant_skills"),
         ("skills", "env.id="),
-        ("ant_goals", "levels.skill.load: No run"),
+        ("ant_maze", "levels.skill.load: No run"),
     ],
 )
 def test_an_experiment_that_cannot_start_says_why(experiment, message, tmp_path, monkeypatch):

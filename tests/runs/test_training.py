@@ -1,5 +1,3 @@
-import shutil
-
 import pytest
 import torch
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
@@ -7,15 +5,9 @@ from torch.testing import assert_close
 
 import skillstack
 from skillstack.resumable import load_training_state, training_state
-from skillstack.runs import folder as folder_module
+from skillstack.runs import checkpoint as checkpoint_module
 from skillstack.runs.folder import RunFolder
 from tests.command_line import QUICK, refusal, train, weights
-
-
-@pytest.fixture
-def run(skills_run, tmp_path):
-    """A copy of the stored run, somewhere else and under a name with a space."""
-    return shutil.copytree(skills_run, tmp_path / "my run")
 
 
 def test_evaluation_changes_nothing_in_training(skills_run, tmp_path):
@@ -34,18 +26,19 @@ def test_another_seed_is_another_run(skills_run, tmp_path):
 
 def test_everything_that_is_saved_is_loaded(skills_run):
     stack, checkpoint = skillstack.load(skills_run).stack, RunFolder(skills_run).checkpoint()
-    load_training_state(stack, checkpoint.training_state())
+    state = checkpoint.training_state()["stack"]
+    load_training_state(stack, state)
     assert_close(dict(stack.top.state_dict()), checkpoint.weights["skill"], rtol=0, atol=0)
-    assert_close(training_state(stack), checkpoint.training_state(), rtol=0, atol=0)
+    assert_close(training_state(stack), state, rtol=0, atol=0)
 
 
 def test_more_steps_carry_on_with_the_replay_and_the_optimisers(run):
     train(run, *QUICK, "steps=480")
     checkpoint = RunFolder(run).checkpoint()
-    state = checkpoint.training_state()
+    state = checkpoint.training_state()["stack"]
     assert checkpoint.env_steps == state["levels.skill.replay"]["written"] == 480
     assert state["levels.skill.learner.model_optimizer"]["0"]["step"] == (480 - 160) / 16
-    assert [path.name for path in (run / "checkpoints").iterdir()] == ["480"]
+    assert {path.name for path in (run / "checkpoints").iterdir()} == {"320", "480"}
 
 
 def test_a_finished_run_is_left_as_it_is(skills_run, run):
@@ -65,11 +58,11 @@ def test_a_run_that_dies_while_saving_resumes_from_the_checkpoint_before(run, mo
         raise MemoryError
 
     with monkeypatch.context() as patch, pytest.raises(MemoryError):
-        patch.setattr(folder_module, "save_tree", die)
+        patch.setattr(checkpoint_module, "save_tree", die)
         train(run, *QUICK, "steps=400")
     assert RunFolder(run).checkpoint().env_steps == 320
     train(run, *QUICK, "steps=400")
-    assert RunFolder(run).checkpoint().training_state()["levels.skill.replay"]["written"] == 400
+    assert RunFolder(run).checkpoint().weights["skill"]["age"] == 400
 
 
 @pytest.mark.parametrize("part", ["observation", "reward"])
@@ -87,13 +80,6 @@ def test_a_collapse_is_warned_of_once_while_training(tmp_path, capsys, monkeypat
     monkeypatch.setattr(skillstack.DADS, "concern", lambda self: "Collapsed.")
     train(tmp_path, *QUICK)
     assert capsys.readouterr().err.count("Warning at step 16: levels.skill: Collapsed.") == 1
-
-
-@pytest.mark.parametrize("name", ["checkpoint.json", "levels/skill/weights.safetensors"])
-def test_a_damaged_checkpoint_gets_a_message(run, name):
-    path = RunFolder(run).checkpoint().path / name
-    path.write_bytes(path.read_bytes()[:40])
-    assert "may be damaged" in refusal("eval", run)
 
 
 def test_a_later_format_is_refused(run):

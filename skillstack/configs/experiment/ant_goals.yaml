@@ -12,5 +12,5 @@ levels:
       reward:
         _target_: skillstack.GoalDistance
   skill:
-    load: runs/ant_skills
+    load: skillstack/ant_skills  # packaged
     control_interval: 5

@@ -18,5 +18,6 @@ dual_rate_factor: 10.0   # on the learning rate, for the logarithm of that weigh
 slack: 1.0e-3
 
 # The reward.
+spread: true             # the remedy for collapse; false gives the paper's reward
 relabel_fraction: 0.5    # the share of sampled windows that is learned under a new skill (not PPO)
 scale: 1.0               # (schedule)

@@ -53,9 +53,11 @@ class RecurrentPPO(PPO):
 
     def act(self, observation: Groups, command: Tensor, memory: Tensor, explore: bool) -> Decision:
         actor_state, critic_state, name, step = memory.split(self._layout, dim=-1)
-        name = torch.where(step == 0, torch.randint_like(name, EXACT), name)
         outputs, actor_after = self.actor(self.actor_inputs(observation, command), actor_state)
-        _, critic_after = self.critic(self.critic_inputs(observation, command), critic_state)
+        critic_after = critic_state
+        if explore:  # only learning needs these, and the critic may read what a robot cannot
+            name = torch.where(step == 0, torch.randint_like(name, EXACT), name)
+            _, critic_after = self.critic(self.critic_inputs(observation, command), critic_state)
         policy = self.head(outputs)
         notes = {
             "draw": policy.sample() if explore else policy.mode,

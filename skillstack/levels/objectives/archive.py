@@ -1,11 +1,13 @@
 """Older samples of the policy, which keep a discriminator from forgetting them."""
 
+import math
 from typing import Any
 
 import torch
 from torch import Tensor
 
 from skillstack.errors import check_counts, check_fractions
+from skillstack.memory import check_fits
 from skillstack.resumable import Resumable
 
 
@@ -19,6 +21,7 @@ class Archive(Resumable):
         super().__init__()
         check_counts(replay_capacity=capacity)
         check_fractions(keep_probability=keep_probability)
+        check_fits("The discriminator's replay", capacity * (4 * math.prod(shape) + 8))
         self.capacity, self.keep_probability, self.admitted = capacity, keep_probability, 0
         self.register_buffer("_windows", torch.empty(capacity, *shape), persistent=False)
         self.register_buffer("_labels", torch.empty(capacity, dtype=torch.long), persistent=False)

@@ -33,7 +33,7 @@ class CollapseWatch(nn.Module):
     def __init__(self, threshold: float = 0.3, patience: int = 200):
         super().__init__()
         self.threshold, self.patience = threshold, patience
-        self.register_buffer("streak", torch.zeros((), dtype=torch.long), persistent=False)
+        self.register_buffer("streak", torch.zeros((), dtype=torch.long))
 
     def update(self, axes: Tensor) -> dict[str, Tensor]:
         """axes: the standard deviations of the skills' mean effects, from the main axis down."""

@@ -15,7 +15,7 @@ from skillstack.errors import (
 )
 from skillstack.levels.interface import Interface
 from skillstack.levels.objectives.coverage import CollapseWatch
-from skillstack.levels.objectives.skills import SkillDiscovery
+from skillstack.levels.objectives.skills import SkillDiscovery, whitening
 from skillstack.levels.part import Metrics, build_part
 from skillstack.levels.replay import SIDES
 from skillstack.networks.alarm import Alarm
@@ -27,9 +27,6 @@ from skillstack.schedules import Schedule, Scheduled
 from skillstack.spaces import Discrete
 from skillstack.world_models.skill_encoder import STATE, SkillEncoder
 from skillstack.world_models.skill_model import Mixture, SkillModel
-
-# The standard deviation that the spread gives the skills' means along each axis.
-SPREAD_STD = 0.87
 
 
 def skill_reward(true: Tensor, alternatives: Tensor) -> Tensor:
@@ -46,17 +43,6 @@ def skill_covariance(means: Tensor) -> tuple[Tensor, Tensor]:
     centre = means.mean(-2)
     centred = (means - centre[..., None, :]).flatten(0, -2)
     return centre, centred.T @ centred / len(centred)
-
-
-def whitening(covariance: Tensor, rank: int) -> Tensor:
-    """The symmetric matrix that gives the `rank` main axes SPREAD_STD and drops the others.
-
-    Skills can span no more axes than their space has; whitening further would amplify noise.
-    """
-    variances, axes = torch.linalg.eigh(covariance)
-    variances, axes = variances[-rank:].clamp(min=0), axes[:, -rank:]
-    gains = SPREAD_STD * (variances + 1e-4 * variances[-1] + 1e-12).rsqrt()
-    return (axes * gains) @ axes.T
 
 
 class DADS(SkillDiscovery):

@@ -31,6 +31,7 @@ class Goal(Objective):
         lookahead: int = 20,
     ):
         super().__init__(interface.vectors(features))
+        self.release_groups = self.groups
         check_positive(tolerance=tolerance)
         check_fractions(relabel_fraction=relabel_fraction)
         check_counts(lookahead=lookahead)
@@ -48,8 +49,8 @@ class Goal(Objective):
         arrival = self.arrival_reward.value * (after <= self.tolerance)
         return arrival + self.progress_weight.value * (before - after)
 
-    def releases(self, rows: TensorDict) -> Tensor:
-        return self.distance(rows["next_observation"], rows["command"]) <= self.tolerance
+    def releases(self, observation: Groups, command: Tensor) -> Tensor:
+        return self.distance(observation, command) <= self.tolerance
 
     def relabel(self, windows: TensorDict, replay: Replay) -> Tensor:
         """Some windows get, as their goal, a place that they really went on to."""

@@ -8,9 +8,10 @@ import torch
 from tensordict import TensorDict
 from torch import Tensor, nn
 
-from skillstack.errors import check_not_negative, check_positive
+from skillstack import ranks
+from skillstack.errors import check_not_negative, check_positive, check_switches
 from skillstack.levels.interface import Interface
-from skillstack.levels.objectives.skills import SkillDiscovery
+from skillstack.levels.objectives.skills import SkillDiscovery, whitening
 from skillstack.levels.part import Metrics
 from skillstack.networks.alarm import Alarm
 from skillstack.networks.blocks import Groups
@@ -37,11 +38,15 @@ def constraint(change: Tensor, slack: float) -> Tensor:
 class METRA(SkillDiscovery):
     """Rewards moving along the skill in a representation where no decision moves further than 1.
 
-    Only what can keep changing for many decisions pays for long, so nobody has to name it.
+    Only what can keep changing for many decisions pays for long, so nobody has to name it. With
+    `spread`, the reward's changes are whitened, as in DADS: the constraint would shrink an axis
+    that no skill uses yet until following it paid nothing.
     configs/objective/metra.yaml describes each setting.
     """
 
     representation: Representation
+    covariance: Tensor  # of recent changes
+    gains: Tensor  # the matrix that changes are multiplied by, for the reward
 
     def __init__(
         self,
@@ -58,6 +63,7 @@ class METRA(SkillDiscovery):
         initial_dual: float = 30.0,
         dual_rate_factor: float = 10.0,
         slack: float = 1e-3,
+        spread: bool = True,
         relabel_fraction: float = 0.5,
         scale: Schedule = 1.0,
     ):
@@ -80,6 +86,10 @@ class METRA(SkillDiscovery):
             [(self.representation.parameters(), 1), ([self.log_dual], dual_rate_factor)],
             learning_rate,
         )
+        check_switches(spread=spread)
+        self.spread = spread
+        self.register_buffer("covariance", torch.zeros(self.skills.size, self.skills.size))
+        self.register_buffer("gains", torch.eye(self.skills.size))
         self.slack, self.scale = slack, Scheduled("scale", scale)
         self.alarm = Alarm("METRA's reward is not finite: its representation has diverged.")
 
@@ -90,7 +100,7 @@ class METRA(SkillDiscovery):
         return self.embed(rows["next_observation"]) - self.embed(rows["observation"])
 
     def reward(self, rows: TensorDict) -> Tensor:
-        reward = metra_reward(self.change(rows), rows["command"], self.skills)
+        reward = metra_reward(self.change(rows) @ self.gains, rows["command"], self.skills)
         return self.scale.value * self.alarm.unless_finite(reward)
 
     def fit(self, rows: TensorDict) -> Metrics:
@@ -100,5 +110,9 @@ class METRA(SkillDiscovery):
         reward = metra_reward(change, rows["command"], self.skills).mean()
         room = constraint(change, self.slack).mean()
         self.optimizer.step(-(reward + dual * room) + self.log_dual * room.detach())
-        length = change.detach().norm(dim=-1).mean()
+        change = change.detach()
+        self.covariance.lerp_(ranks.mean(change.T @ change / len(change)), 0.05)
+        if self.spread:
+            self.gains = whitening(self.covariance, self.skills.rank)
+        length = change.norm(dim=-1).mean()
         return {"raw_reward": reward.detach(), "step_length": length, "dual": dual}

@@ -37,6 +37,8 @@ class Objective(Part, ABC):
     representation: Representation | None
     # The motions that it imitates, if any, for `play` to show.
     reference: Reference | None
+    # The groups that `releases` reads.
+    release_groups: Collection[str] = ()
 
     @abstractmethod
     def reward(self, rows: TensorDict) -> Tensor:
@@ -46,9 +48,9 @@ class Objective(Part, ABC):
         """The commands to learn sampled windows under, off policy: [length, count, size]."""
         return windows["command"]
 
-    def releases(self, rows: TensorDict) -> Tensor:
-        """Whether each decision, just made, hands control back to the level above."""
-        return torch.zeros_like(rows["terminated"])
+    def releases(self, observation: Groups, command: Tensor) -> Tensor:
+        """Whether a decision that has led to `observation` gives control back."""
+        return command.new_zeros(command.shape[:-1], dtype=torch.bool)
 
     def prepare(self, make_body: Callable[[], Body]) -> None:
         """Before training, take what is needed from the environment's simulated body."""

@@ -3,6 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Mapping
 
+import torch
 from tensordict import TensorDict
 from torch import Tensor
 
@@ -14,6 +15,20 @@ from skillstack.levels.pace import Pace
 from skillstack.levels.part import Metrics
 from skillstack.levels.replay import Replay
 from skillstack.networks.blocks import join
+
+# The standard deviation that the spread gives the skills' effects along each axis.
+SPREAD_STD = 0.87
+
+
+def whitening(covariance: Tensor, rank: int) -> Tensor:
+    """The symmetric matrix that gives the `rank` main axes SPREAD_STD and drops the others.
+
+    Skills can span no more axes than their space has; whitening further would amplify noise.
+    """
+    variances, axes = torch.linalg.eigh(covariance)
+    variances, axes = variances[-rank:].clamp(min=0), axes[:, -rank:]
+    gains = SPREAD_STD * (variances + 1e-4 * variances[-1] + 1e-12).rsqrt()
+    return (axes * gains) @ axes.T
 
 
 class SkillDiscovery(Objective):

@@ -21,7 +21,8 @@ from skillstack import (
 )
 from skillstack.levels.interface import Interface
 from skillstack.levels.objectives.coverage import coverage
-from skillstack.levels.objectives.dads import SPREAD_STD, skill_reward, whitening
+from skillstack.levels.objectives.dads import skill_reward
+from skillstack.levels.objectives.skills import SPREAD_STD, whitening
 from skillstack.networks import penalties
 from tests.parts import skill_level, stored_rows, tiny_ppo, tiny_sac, tiny_tdmpc2, trained
 

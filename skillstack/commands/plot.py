@@ -1,0 +1,38 @@
+"""`skillstack plot`."""
+
+from argparse import Namespace
+
+from skillstack.errors import SkillstackError, suggestion
+from skillstack.reports.curves import curves_figure
+from skillstack.runs.comparing import find_runs, grouped, read_curves
+
+# What skills are judged by. The environment's return says nothing of them.
+OF_SKILLS = ["evaluation/distance_mean", "evaluation/worst_sector_distance"]
+OF_TASKS = ["evaluation/return_mean", "episode/return", "evaluation/success_rate"]
+OF_COMMANDS = ["evaluation/tracking_error", "evaluation/arrival_rate"]
+
+
+def run(arguments: Namespace) -> None:
+    groups = {
+        label: [read_curves(each) for each in runs]
+        for label, runs in grouped(find_runs(arguments.runs)).items()
+    }
+    every = [curves for runs in groups.values() for curves in runs]
+    logged = sorted({tag for curves in every for tag in curves})
+    if not logged:
+        raise SkillstackError("These runs have logged nothing yet.")
+    for tag in arguments.metric or ():
+        if tag not in logged:
+            advice = suggestion(tag, logged) or f" They have {', '.join(logged)}."
+            raise SkillstackError(f"No run has logged '{tag}'.{advice}")
+    only_skills = all(OF_SKILLS[0] in curves for curves in every)
+    usual = [*OF_SKILLS, *([] if only_skills else OF_TASKS), *OF_COMMANDS]
+    metrics = arguments.metric or [tag for tag in usual if tag in logged] or logged[:4]
+    arguments.out.parent.mkdir(parents=True, exist_ok=True)
+    try:
+        curves_figure(groups, metrics).savefig(
+            arguments.out, dpi=130, format=arguments.out.suffix[1:] or "png"
+        )
+    except ValueError as error:  # an unknown format
+        raise SkillstackError(f"{arguments.out}: {error}") from error
+    print(f"Wrote {arguments.out}")

@@ -1,0 +1,27 @@
+"""Refusing a buffer at the start, and not after the hours that it would take to fill."""
+
+import os
+from contextlib import suppress
+from pathlib import Path
+
+import torch
+
+from skillstack.errors import SkillstackError
+
+
+def spelt(size: float) -> str:
+    return f"{size / 1e9:,.1f} GB" if size >= 1e9 else f"{size / 1e6:.1f} MB"
+
+
+def check_fits(what: str, size: int, device: torch.device | None = None) -> None:
+    if device is not None and device.type == "cuda":
+        place, limit = "GPU", torch.cuda.get_device_properties(device).total_memory
+    else:
+        place, limit = "machine", os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
+        with suppress(OSError, ValueError):  # a container's limit, if there is one
+            limit = min(limit, int(Path("/sys/fs/cgroup/memory.max").read_text()))
+    if size > limit:
+        raise SkillstackError(
+            f"{what} would take {spelt(size)} of memory when full, and this {place} has "
+            f"{spelt(limit)}. Lower replay_capacity."
+        )

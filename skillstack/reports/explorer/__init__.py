@@ -1,0 +1,1 @@
+"""The page on which a user picks a skill and watches what it does."""

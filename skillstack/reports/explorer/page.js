@@ -1,0 +1,204 @@
+"use strict";
+const byId = (id) => document.getElementById(id);
+const data = JSON.parse(byId("data").textContent);
+const now = { episode: 0, step: 0, playing: true };
+const episode = () => data.episodes[now.episode];
+const lastStep = () => episode().returns.length;
+
+function set(element, attributes) {
+  for (const [name, value] of Object.entries(attributes)) element.setAttribute(name, value);
+  return element;
+}
+
+// Text only ever goes in through textContent: the names in it are the user's.
+function add(parent, tag, attributes = {}, text = "") {
+  const drawn = tag === "svg" || parent instanceof SVGElement;
+  const space = drawn ? "http://www.w3.org/2000/svg" : "http://www.w3.org/1999/xhtml";
+  const element = set(document.createElementNS(space, tag), attributes);
+  element.textContent = text;
+  return parent.appendChild(element);
+}
+
+// Each panel draws what never changes, and returns what to do on a `pick` and on each `tick`.
+
+function picker() {
+  const list = byId("episode"), svg = byId("picker");
+  data.episodes.forEach((each, index) => add(list, "option", { value: index }, each.label));
+  list.onchange = () => pick(Number(list.value));
+  byId("plane").hidden = !data.planar;
+  if (!data.planar) return { pick: () => (list.value = now.episode) };
+
+  add(svg, "circle", { r: 1, fill: "#f4f5f7" });
+  const arrow = add(svg, "line", { "stroke-width": 0.04 });
+  const dots = data.episodes.map(({ command: [x, y], colour }) =>
+    add(svg, "circle", { cx: x, cy: -y, fill: colour }));
+  svg.onpointerdown = svg.onpointermove = (event) => {
+    if (!event.buttons) return;
+    svg.setPointerCapture(event.pointerId);
+    const at = new DOMPoint(event.clientX, event.clientY).matrixTransform(svg.getScreenCTM().inverse());
+    const gaps = data.episodes.map(({ command: [x, y] }) => Math.hypot(x - at.x, y + at.y));
+    pick(gaps.indexOf(Math.min(...gaps)));
+  };
+  return {
+    pick() {
+      const { command: [x, y], colour } = episode();
+      list.value = now.episode;
+      set(arrow, { x2: x, y2: -y, stroke: colour });
+      dots.forEach((dot, index) => set(dot, { r: index === now.episode ? 0.13 : 0.06 }));
+    },
+  };
+}
+
+function body() {
+  byId("scene").hidden = !data.body;
+  if (!data.body) return {};
+  const svg = byId("body"), { radii, poses, stride } = data.body;
+  const ends = (pose) => pose.flatMap((each) => [each.slice(0, 3), each.slice(3)]);
+  const spans = [0, 1, 2].map((axis) => {
+    const values = ends(poses[0][0]).map((end) => end[axis]);
+    return Math.max(...values) - Math.min(...values) + 2 * Math.max(...radii);
+  });
+  // Seen from the south: from above for a flat body, and from the side for a tall one.
+  const size = Math.max(...spans), tilt = spans[2] === size ? 0.25 : 0.7, scale = 220 / size;
+  const cell = 10 ** Math.round(Math.log10(size));
+  const floor = add(svg, "path", { stroke: "#d5d9e0" });
+  const shadows = add(svg, "g", { opacity: 0.13 }), limbs = add(svg, "g", { class: "limbs" });
+
+  return {
+    tick() {
+      const frames = poses[now.episode];
+      const pose = frames[Math.min(Math.floor(now.step / stride), frames.length - 1)];
+      const [cx, cy] = [0, 1].map((axis) => (pose[0][axis] + pose[0][axis + 3]) / 2);
+      const seen = (x, y, z) =>
+        [scale * (x - cx), -scale * ((y - cy) * Math.sin(tilt) + (z - spans[2] / 2) * Math.cos(tilt))];
+      const stroke = (parent, from, to, width, colour) => add(parent, "path", {
+        d: `M${from}L${to}`, stroke: colour, "stroke-width": width, "stroke-linecap": "round",
+      });
+      let lines = "";
+      for (let n = -12; n <= 12; n++) {
+        const [x, y] = [cx, cy].map((value) => (Math.round(value / cell) + n) * cell), far = 12 * cell;
+        lines += `M${seen(x, cy - far, 0)}L${seen(x, cy + far, 0)}M${seen(cx - far, y, 0)}L${seen(cx + far, y, 0)}`;
+      }
+      set(floor, { d: lines });
+      shadows.replaceChildren();
+      limbs.replaceChildren();
+      const depth = (index) => pose[index][1] + pose[index][4];
+      for (const index of [...pose.keys()].sort((a, b) => depth(b) - depth(a))) {
+        const [x, y, z, u, v, w] = pose[index], width = 2 * scale * radii[index];
+        stroke(shadows, seen(x, y, 0), seen(u, v, 0), width, "#000");
+        stroke(limbs, seen(x, y, z), seen(u, v, w), width + 2, "#1d2430");
+        stroke(limbs, seen(x, y, z), seen(u, v, w), width, episode().colour);
+      }
+    },
+  };
+}
+
+function paths(view) {
+  const section = add(document.querySelector("main"), "section");
+  add(section, "h2", {}, view.title);
+  const svg = add(section, "svg", { viewBox: "0 0 400 400", class: "paths" });
+  if (view.predicted.length) add(section, "p", {}, "Dashed: what the skill model predicted.");
+  const points = [...view.paths.flat(), ...view.predicted.flat(), ...view.goals];
+  const ranges = [0, 1].map((axis) => points.reduce(
+    ([low, high], point) => [Math.min(low, point[axis]), Math.max(high, point[axis])], [0, 0]));
+  let spans = ranges.map(([low, high]) => high - low || 1);
+  if (view.square && Math.max(...spans) < 30 * Math.min(...spans)) spans = spans.map(() => Math.max(...spans));
+  const middles = ranges.map(([low, high]) => (low + high) / 2);
+  const place = ([x, y]) => [222 + (330 * (x - middles[0])) / spans[0], 180 - (330 * (y - middles[1])) / spans[1]];
+  const outline = (path) => path.map(place).join(" ");
+
+  for (const axis of [0, 1]) {
+    const unit = 10 ** Math.floor(Math.log10(spans[axis] / 3));
+    const gap = unit * [5, 2, 1].find((factor) => factor * unit <= (1.001 * spans[axis]) / 3);
+    for (let n = Math.ceil((middles[axis] - spans[axis] / 2) / gap); n * gap <= middles[axis] + spans[axis] / 2; n++) {
+      const [x, y] = place([n * gap, n * gap]), label = Number((n * gap).toPrecision(4));
+      add(svg, "path", { d: axis ? `M52 ${y}H392` : `M${x} 10V350`, stroke: "#e6e9ee" });
+      add(svg, "text", axis ? { x: 48, y: y + 4, "text-anchor": "end" } : { x, y: 366, "text-anchor": "middle" }, label);
+    }
+  }
+  add(svg, "text", { x: 222, y: 390, "text-anchor": "middle" }, view.labels[0]);
+  add(svg, "text", { transform: "translate(12 180) rotate(-90)", "text-anchor": "middle" }, view.labels[1]);
+  const lines = view.paths.map((path, index) => {
+    const line = add(svg, "polyline", { points: outline(path), fill: "none", stroke: data.episodes[index].colour, cursor: "pointer" });
+    line.onclick = () => pick(index);
+    return line;
+  });
+  const predicted = add(svg, "polyline", { class: "predicted", fill: "none", stroke: "#1d2430", "stroke-width": 1.5, "stroke-dasharray": "5 4" });
+  const goal = add(svg, "text", { "text-anchor": "middle", dy: 8, style: "font-size: 24px; fill: #1d2430" }, view.goals.length ? "★" : "");
+  const dot = add(svg, "circle", { class: "here", r: 6, stroke: "#1d2430" });
+  return {
+    pick() {
+      lines.forEach((line, index) =>
+        set(line, index === now.episode ? { opacity: 1, "stroke-width": 3.5 } : { opacity: 0.25, "stroke-width": 1.5 }));
+      set(predicted, { points: outline(view.predicted[now.episode] ?? []) });
+      set(dot, { fill: episode().colour });
+      const [x, y] = place(view.goals[now.episode] ?? [0, 0]);
+      set(goal, { x, y });
+    },
+    tick() {
+      const [cx, cy] = place(view.paths[now.episode][now.step]);
+      set(dot, { cx, cy });
+    },
+  };
+}
+
+function timeline() {
+  const root = byId("timeline");
+  let rows = [];
+  if (data.levels.length < 2) return {};
+  return {
+    pick() {
+      root.replaceChildren();
+      add(root, "p", {}, `Each block starts where that level took control, and its colour is what it commanded. ${data.levels.at(-1)} acts at every step.`);
+      rows = episode().decisions.map((decisions) => {
+        const caption = add(root, "div", { class: "command" });
+        const svg = add(root, "svg", { viewBox: `0 0 ${lastStep()} 1`, preserveAspectRatio: "none" });
+        decisions.forEach(({ step, label, colour }, index) => {
+          const width = (decisions[index + 1]?.step ?? lastStep()) - step;
+          const block = add(svg, "rect", { x: step, width, height: 1, fill: colour, stroke: "#fff", "vector-effect": "non-scaling-stroke" });
+          add(block, "title", {}, `step ${step}: ${label}`);
+          block.onclick = () => seek(step);
+        });
+        const cursor = add(svg, "line", { y2: 1, stroke: "#000", "stroke-width": 3, "vector-effect": "non-scaling-stroke" });
+        return { decisions, caption, cursor };
+      });
+    },
+    tick() {
+      rows.forEach(({ decisions, caption, cursor }, depth) => {
+        const { step, label } = decisions.findLast((each) => each.step <= now.step);
+        caption.textContent = `${data.levels[depth]} told ${data.levels[depth + 1]} ${label} at step ${step}`;
+        set(cursor, { x1: now.step, x2: now.step });
+      });
+    },
+  };
+}
+
+const panels = [picker(), body(), ...data.views.map(paths), timeline()];
+
+function show(step) {
+  now.step = byId("time").value = Math.min(step, lastStep());
+  const gained = now.step ? episode().returns[now.step - 1] : 0;
+  byId("clock").textContent = `step ${now.step} of ${lastStep()}, return ${gained.toFixed(2)}`;
+  byId("play").textContent = now.playing ? "Pause" : "Play";
+  panels.forEach((panel) => panel.tick?.());
+}
+
+function seek(step) {
+  now.playing = false;
+  show(step);
+}
+
+function pick(index) {
+  now.episode = index;
+  byId("time").max = lastStep();
+  panels.forEach((panel) => panel.pick?.());
+  show(now.step);
+}
+
+byId("time").oninput = (event) => seek(Number(event.target.value));
+byId("play").onclick = () => {
+  now.playing = !now.playing;
+  show(now.step);
+};
+pick(0);
+setInterval(() => now.playing && show((now.step + 1) % (lastStep() + 1)), 1000 / data.rate);

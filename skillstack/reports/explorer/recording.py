@@ -1,0 +1,151 @@
+"""Episodes as the page shows them, in JSON values."""
+
+import math
+from collections import defaultdict
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+import torch
+from matplotlib.colors import to_hex
+from torch import Tensor
+
+from skillstack.envs.environment import Environment
+from skillstack.envs.puppet import Puppet
+from skillstack.errors import SkillstackError
+from skillstack.hierarchy.evaluation import Episode, Moment, run_episodes
+from skillstack.hierarchy.stack import Hierarchy
+from skillstack.levels.level import Level
+from skillstack.networks.blocks import join
+from skillstack.reports.figures import colour_of, command_name
+from skillstack.reports.planes import learned_plane, plane
+from skillstack.spaces import Discrete
+from skillstack.world_models.skill_encoder import STATE
+
+MAX_POSES = 200  # of each episode; longer ones are thinned
+
+
+class _Watcher:
+    """Each of `notes` is a list over steps of arrays over instances."""
+
+    def __init__(self, stack: Hierarchy, environment: Environment):
+        self.stack, self.notes = stack, defaultdict[Any, list[Any]](list)
+        self.puppet = None
+        with suppress(SkillstackError):  # there is no MuJoCo body to be reached
+            self.puppet = Puppet(environment)
+
+    def __call__(self, moment: Moment) -> None:
+        control = moment.control
+        self.notes["turn"].append(control.turn.clone())
+        if self.puppet is not None:
+            self.notes["qpos"].append(self.puppet.state()[0])
+        for depth, (level, carry) in enumerate(zip(control.levels, control.carries, strict=True)):
+            self.notes["action", depth].append(carry.action.clone())
+            if level is self.modelled:
+                change = self._expected(level, moment, carry.command)
+                self.notes["expected"].append(change * (control.turn <= depth)[:, None])
+
+    @property
+    def modelled(self) -> Level | None:
+        return next((each for each in self.stack.levels.values() if each.lent("skill_model")), None)
+
+    @torch.no_grad()
+    def _expected(self, level: Level, moment: Moment, skill: Tensor) -> Tensor:
+        model, device = level.lent("skill_model"), self.stack.device
+        before = model.encode({name: moment.observation[name].to(device) for name in model.groups})
+        after = model.predict(before, skill.to(device), 1)
+        names = [STATE] if model.encoder else self.stack.path_groups
+        return (join(after, names) - join(before, names)).cpu()
+
+
+def record(stack: Hierarchy, environment: Environment, max_steps: int | None) -> dict[str, Any]:
+    """One episode of each instance."""
+    watcher, space = _Watcher(stack, environment), stack.top.interface.command
+    episodes = run_episodes(stack, environment, environment.num_envs, 0, max_steps, watcher)
+    notes = {key: np.stack(steps, axis=1) for key, steps in watcher.notes.items()}
+    shown = [
+        {
+            "label": f"{command_name(space)} {space.label(episode.command)}"
+            if space.size
+            else f"episode {index + 1}",
+            "command": _rounded(episode.command),
+            "colour": to_hex(colour_of(space, episode.command, index / len(episodes))),
+            "returns": _rounded(episode.rewards.cumsum(0)),
+            "decisions": _decisions(stack, notes, index, len(episode.rewards)),
+        }
+        for index, episode in enumerate(episodes)
+    ]
+    return {
+        "rate": environment.vector.metadata.get("render_fps") or 20,
+        "planar": space.size == 2 and not isinstance(space, Discrete),
+        "levels": list(stack.levels),
+        "episodes": shown,
+        "views": _views(watcher, episodes, notes.get("expected")),
+        "body": _body(watcher.puppet, episodes, notes["qpos"]) if watcher.puppet else None,
+    }
+
+
+def _decisions(stack: Hierarchy, notes: dict[Any, Any], index: int, length: int) -> list[Any]:
+    """For each level but the lowest: the steps at which it decided, and what it commanded."""
+    rows = []
+    for depth, level in enumerate(list(stack.levels.values())[:-1]):
+        space, actions = level.interface.action, torch.tensor(notes["action", depth][index])
+        rows.append(
+            [
+                {
+                    "step": step,
+                    "label": space.label(actions[step]),
+                    "colour": to_hex(
+                        colour_of(space, actions[step], float(actions[step, 0] + 1) / 3)
+                    ),
+                }
+                for step in np.flatnonzero(notes["turn"][index, :length] <= depth).tolist()
+            ]
+        )
+    return rows
+
+
+def _views(watcher: _Watcher, episodes: list[Episode], expected: Any) -> list[dict[str, Any]]:
+    """The paths and, if there is one, the learned space, with the skill model's own paths."""
+    level, predicted = watcher.modelled, None
+    if level is not None:
+        starts = torch.zeros(len(episodes), 1, expected.shape[-1])
+        sums = torch.cat([starts, torch.tensor(expected).cumsum(1)], dim=1)
+        predicted = [path[: len(each.path)] for path, each in zip(sums, episodes, strict=True)]
+    latent = level is not None and level.lent("skill_model").encoder is not None
+    views = [plane(watcher.stack, episodes, None if latent else predicted)]
+    if episodes[0].learned_path.shape[1]:
+        views.append(learned_plane(episodes, predicted if latent else None))
+    return [
+        {
+            "title": view.title,
+            "labels": view.labels,
+            "square": view.labels[0] != "step",
+            "paths": [_rounded(path) for path in view.paths],
+            "predicted": [_rounded(path) for path in view.predicted],
+            "goals": [_rounded(goal) for goal in view.goals],
+        }
+        for view in views
+    ]
+
+
+def _body(puppet: Puppet, episodes: list[Episode], qpos: np.ndarray) -> dict[str, Any]:
+    """In millimetres."""
+    from skillstack.reports.explorer.bodies import Capsules  # MuJoCo is an extra
+
+    capsules, stride = Capsules(puppet.model), math.ceil(qpos.shape[1] / MAX_POSES)
+    poses = [
+        1000 * np.stack([capsules.ends(each) for each in states[: len(episode.rewards) : stride]])
+        for states, episode in zip(qpos, episodes, strict=True)
+    ]
+    return {
+        "radii": (1000 * capsules.radii).tolist(),
+        "stride": stride,
+        "poses": [each.round().astype(int).tolist() for each in poses],
+    }
+
+
+def _rounded(values: Tensor) -> Any:
+    """To five digits of the largest, whatever the unit."""
+    largest = float(values.abs().max()) if values.numel() else 0
+    return values.double().numpy().round(4 - math.floor(math.log10(largest or 1))).tolist()

@@ -1,0 +1,114 @@
+"""A stack as an ONNX file, which is written only if it acts as the original does."""
+
+import logging
+import warnings
+from collections import defaultdict
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+
+from skillstack.envs.observations import Source
+from skillstack.errors import SkillstackError, needs_extra
+from skillstack.hierarchy.graph import StepGraph, input_name, strip_to_policies
+from skillstack.hierarchy.policy import Policy
+from skillstack.hierarchy.stack import Hierarchy
+from skillstack.runs.files import publish
+from skillstack.spaces import Discrete, Goals
+
+with needs_extra("Export"):
+    import onnxruntime
+    import onnxscript  # noqa: F401  (torch.onnx needs it)
+
+CHECKED_STEPS, CHECKED_INSTANCES = 60, 5
+TOLERANCE = 1e-5  # of the range of an action
+
+
+def export(stack: Hierarchy, path: Path) -> list[str]:
+    """Returns what to tell the user. It strips `stack` to its policies."""
+    notes = strip_to_policies(stack)
+    graph = StepGraph(stack).eval().requires_grad_(False)
+    model = _converted(graph)
+    model.doc_string = " ".join(notes)
+    content = model.SerializeToString()
+    session = onnxruntime.InferenceSession(content, providers=["CPUExecutionProvider"])
+    if not (gap := largest_gap(graph, session)) <= TOLERANCE:
+        raise SkillstackError(
+            f"The exported policy differs from the original by {gap:.2g} of an action's range, so "
+            "nothing was written."
+        )
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_name(f"{path.name}.partial")
+    draft.write_bytes(content)
+    publish(draft, path)
+    return [
+        *notes,
+        *(f"Input {each.name}: {each.type} {each.shape}" for each in session.get_inputs()),
+        *(f"Output {each.name}: {each.type} {each.shape}" for each in session.get_outputs()),
+        "Start each episode with a `state` of zeros, and then pass `next_state` back in.",
+        f"Over {CHECKED_STEPS} steps, onnxruntime agreed to {gap:.1g} of an action's range.",
+    ]
+
+
+def _converted(graph: StepGraph) -> Any:
+    logging.getLogger("torch.onnx").setLevel(logging.ERROR)
+    with warnings.catch_warnings(action="ignore"), torch.no_grad():
+        program = torch.onnx.export(
+            graph,
+            tuple(graph.inputs.values()),
+            input_names=list(graph.inputs),
+            output_names=["action", "next_state"],
+            dynamic_shapes=(tuple({0: "batch"} for _ in graph.inputs),),
+            dynamo=True,
+            verbose=False,
+        )
+    assert program is not None
+    model = program.model_proto
+    for node in model.graph.node:
+        del node.metadata_props[:]  # stack traces, with this machine's paths
+    return model
+
+
+def largest_gap(graph: StepGraph, session: Any) -> float:
+    """Between the actions of `session` and of `Policy`, on one run of random observations."""
+    stack, random = graph.stack, np.random.default_rng(0)
+    policy, spaces = Policy(stack), stack.spaces
+    size = graph.inputs["state"].shape[1]
+    feed: dict[str, Any] = {"state": np.zeros((CHECKED_INSTANCES, size), np.float32)}
+    if "command" in graph.inputs:
+        space = stack.top.interface.command
+        members = space.sweep(CHECKED_INSTANCES)
+        typed = space.place(members) if isinstance(space, Goals) else members
+        feed["command"] = (members.argmax(-1) if isinstance(space, Discrete) else typed).numpy()
+    tasks = None
+    if "task" in graph.inputs:
+        feed["task"] = np.arange(CHECKED_INSTANCES) % len(spaces.tasks)
+        tasks = [spaces.tasks[index] for index in feed["task"]]
+    low, high = spaces.to_native(torch.tensor([[-1.0], [1]]).expand(2, spaces.action.size))
+    span, gaps = np.where(high > low, high - low, 1), []
+    for _ in range(CHECKED_STEPS):
+        leaves = {tuple(each.path): _draw(each, random) for each in spaces.sources.values()}
+        feed |= {input_name(each): leaves[tuple(each.path)] for each in graph.sources.values()}
+        action, feed["state"] = session.run(None, feed)
+        original = policy.act(_nested(leaves), feed.get("command"), task=tasks)
+        gaps.append(np.abs(action - original) / span)
+    return float(np.max(gaps))
+
+
+def _draw(source: Source, random: np.random.Generator) -> np.ndarray:
+    shape = CHECKED_INSTANCES, *source.shape
+    if source.image:
+        return random.integers(256, size=shape, dtype=np.uint8)
+    if source.choices:
+        return random.choice(source.choices, shape)
+    return random.standard_normal(shape, dtype=np.float32)
+
+
+def _nested(leaves: dict[tuple[str | int, ...], np.ndarray]) -> Any:
+    if () in leaves:
+        return leaves[()]
+    children: dict[str | int, dict[Any, np.ndarray]] = defaultdict(dict)
+    for path, values in leaves.items():
+        children[path[0]][path[1:]] = values
+    return {key: _nested(child) for key, child in children.items()}
