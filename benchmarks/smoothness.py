@@ -1,4 +1,4 @@
-"""How much actions change from step to step, without and with CAPS: SAC on the pendulum."""
+"""How much actions change from step to step, without and with CAPS: SAC balances a pole."""
 
 from pathlib import Path
 
@@ -9,7 +9,7 @@ from omegaconf import OmegaConf
 import skillstack
 from benchmarks.measuring import Row, compare
 
-TASK = ["experiment=sac", "env.id=Pendulum-v1", "steps=10000", "evaluation.count=0"]
+TASK = ["experiment=sac", "env.id=InvertedPendulum-v5", "steps=15000", "evaluation.count=0"]
 ADD = "+regularizer@levels.task.learner.regularizers.{0}={0}"
 METHODS = {"plain": [], "caps": [ADD.format("temporal"), ADD.format("spatial")]}
 COLUMNS = ["seconds", "return_mean", "action_change"]

@@ -7,7 +7,7 @@ import numpy as np
 from benchmarks import gait
 from benchmarks.measuring import Row, compare, evaluate
 
-TASK = ["experiment=walker_style", "evaluation.count=0"]
+TASK = ["experiment=walker_style", "steps=1000000", "evaluation.count=0"]
 LOSS = "+regularizer@levels.style.learner.regularizers.mirror=walker_symmetry"
 
 

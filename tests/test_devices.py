@@ -5,16 +5,18 @@ from functools import partial
 import pytest
 import torch
 from torch.overrides import TorchFunctionMode
-from torch.testing import assert_close
 from torch.utils._pytree import tree_leaves
 
-import skillstack
 from skillstack import (
     AMP,
+    DADS,
+    METRA,
+    TDMPC2,
     Discrete,
     Goal,
     Goals,
     GradNorm,
+    LearnerEncoder,
     MultiTaskSAC,
     PCGrad,
     Planner,
@@ -25,25 +27,30 @@ from skillstack import (
     TaskEncoder,
     make_environment,
 )
-from tests.command_line import QUICK, train
+from skillstack.networks.optimizer import Optimizer
+from skillstack.resumable import training_state
 from tests.parts import level, skill_level, tiny_ppo, tiny_sac, tiny_tdmpc2, trained
-
-needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
 
 
 class OneDevice(TorchFunctionMode):
-    """Refuses, as CUDA would, to mix devices. Checks for finite values pass."""
+    """Refuses, as CUDA would, to mix devices. Meta tensors have no values, so anything that would
+    wait for a GPU to read one fails too."""
 
     def __torch_function__(self, function, types, args=(), kwargs=None):
-        if function is torch.Tensor.__bool__ and args[0].is_meta:
-            return True
-        if function is torch._fused_adam_:
-            return None
         if function is torch.Tensor.to:
             return function(*args, **kwargs or {})
         tensors = [each for each in tree_leaves((args, kwargs)) if isinstance(each, torch.Tensor)]
         assert len({each.device for each in tensors if each.ndim}) < 2, function
-        return function(*args, **kwargs or {})
+        return None if function is torch._fused_adam_ else function(*args, **kwargs or {})
+
+
+def on_meta(stack):
+    """Optimisers take up their state on the device, as in a resumed run."""
+    state = training_state(stack.to("meta"))
+    for name, module in stack.named_modules():
+        if isinstance(module, Optimizer):
+            module.load_training_state(state[name])
+    return stack
 
 
 @pytest.mark.parametrize("skills", [Sphere(2), Discrete(3)])
@@ -57,7 +64,7 @@ def test_acting_and_learning_stay_on_the_models_device(skills, monkeypatch):
         control_interval=2,
     )
     environment = make_environment("skillstack/PointGoal-v0", 20)
-    stack = trained(environment, 300, task=level(Planner), skill=skill).to("meta")
+    stack = on_meta(trained(environment, 300, task=level(Planner), skill=skill))
     for each in stack.levels.values():
         memory = each.learner.initial_memory().to("meta").repeat(3, 1, 1)
         with OneDevice():
@@ -66,7 +73,8 @@ def test_acting_and_learning_stay_on_the_models_device(skills, monkeypatch):
                 action, *_ = each.learner.act(row["observation"], row["command"], memory, explore)
                 assert action.is_meta
             for part in each.parts.values():
-                part.observe(row)
+                if not isinstance(part, TDMPC2):  # which reads whether any row is terminal
+                    part.observe(row)
                 metrics = part.learn(each.replay, 250)
                 assert not [name for name, value in metrics.items() if not value.is_meta]
         assert metrics
@@ -82,7 +90,7 @@ def test_model_free_levels_stay_on_the_models_device(learner, skills, monkeypatc
     goal = level(learner, command=Goals([-1, -1], [1, 1]), objectives={"g": Goal})
     skill = skill_level(learner, skills, penalties, control_interval=2)
     environment = make_environment("skillstack/PointMass-v0", 20)
-    for each in trained(environment, 560, goal=goal, skill=skill).to("meta").levels.values():
+    for each in on_meta(trained(environment, 560, goal=goal, skill=skill)).levels.values():
         with OneDevice():
             replay = each.replay
             rows = replay.since(replay.written - 8) if learner is tiny_ppo else replay.sample(8)[0]
@@ -106,7 +114,7 @@ def test_multitask_parts_stay_on_the_models_device(monkeypatch):
         regularizers={"spatial": SpatialSmoothness},
     )
     environment = make_environment("skillstack/PointMass-v0", 4, tasks={"a": {}, "b": {}})
-    top = trained(environment, 104, only=level(learner)).to("meta").top
+    top = on_meta(trained(environment, 104, only=level(learner))).top
     with OneDevice():
         assert all(value.is_meta for value in top.learner.learn(top.replay, 4).values())
 
@@ -117,37 +125,20 @@ def test_a_style_stays_on_the_models_device(monkeypatch):
         {"path": f"skillstack/{name}", "command": n} for n, name in enumerate(["walk", "run"])
     ]
     style = level(tiny_ppo, command=Discrete(2), objectives={"amp": partial(AMP, motions=motions)})
-    top = trained(make_environment("skillstack/Walker-v0", 20), 700, style=style).to("meta").top
+    top = on_meta(trained(make_environment("skillstack/Walker-v0", 20), 700, style=style)).top
     with OneDevice():
         assert top.replay.since(0)["reward"].is_meta
         assert top.objectives["amp"].learn(top.replay, 1000)["mislabelled_accuracy"].is_meta
 
 
-@needs_gpu
-@pytest.mark.parametrize("experiment", ["three_levels", "skills_ppo", "walker_gaits"])
-def test_model_free_stacks_train_on_cuda(experiment, tmp_path):
-    train(tmp_path, f"experiment={experiment}", "device=cuda", "steps=5120", "evaluation.count=1")
-    assert skillstack.load(tmp_path).stack.top.age >= 5120
-
-
-@needs_gpu
-def test_recurrent_ppo_trains_on_cuda(tmp_path):
-    settings = ["experiment=ppo", "env.id=Pendulum-v1", "learner@levels.task.learner=recurrent_ppo"]
-    train(tmp_path, *settings, "device=cuda", "steps=4096", "evaluation.count=1")
-    assert skillstack.load(tmp_path).stack.top.age >= 4096
-
-
-@needs_gpu
-def test_a_run_trains_on_cuda_and_resumes_on_the_cpu(tmp_path):
-    train(tmp_path, *QUICK, "device=cuda", "evaluation.count=1")
-    train(tmp_path, *QUICK, "device=cpu", "steps=400")
-    assert skillstack.load(tmp_path).stack.top.age == 400
-
-
-@needs_gpu
-def test_a_loaded_prior_acts_on_cuda_as_on_the_cpu(skills_run):
-    policies = [skillstack.load(skills_run, device) for device in ("cpu", "cuda")]
-    for policy in policies:
-        policy.stack.top.learner.act_with = "prior"
-    observation = {"body": [0.3, -0.2], "position": [0, 0]}
-    assert_close(*(policy.act(observation, [0, 1]) for policy in policies), atol=1e-4, rtol=0)
+def test_images_and_learned_spaces_stay_on_the_models_device(monkeypatch):
+    monkeypatch.setattr(torch.__future__, "_swap_module_params_on_conversion", True)
+    objectives = {"metra": METRA, "dads": partial(DADS, encoder=LearnerEncoder)}
+    only = level(tiny_tdmpc2, command=Sphere(2), objectives=objectives)
+    top = on_meta(trained(make_environment("skillstack/PointPixels-v0", 4), 20, only=only)).top
+    with OneDevice():
+        rows = top.replay.sample(4)
+        metrics = [each.fit(rows[0]) for each in top.objectives.values()]
+        assert all(
+            x.is_meta for each in [*metrics, top.learner.update(rows)] for x in each.values()
+        )

@@ -1,8 +1,13 @@
+import json
 import re
 import shlex
+from pathlib import Path
 
+import gymnasium
+import numpy as np
 import pytest
 
+import skillstack
 from skillstack.commands.cli import main
 from skillstack.runs.folder import RunFolder
 from tests.command_line import ROOT, train
@@ -14,20 +19,59 @@ def blocks(language, page):
     return re.findall(rf"```{language}\n(.*?)```", (ROOT / page).read_text(), re.DOTALL)
 
 
+def run(command, *more):
+    main([*shlex.split(command.replace("\\\n", ""), comments=True)[1:], *more])
+
+
 @pytest.fixture(autouse=True)
 def _elsewhere(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 
 def test_the_readmes_program_runs():
-    train("runs/ant_skills", "steps=0")
     (program,), names = blocks("python", "README.md"), {}
     exec(program, names)
-    assert names["obs"] in names["env"].observation_space
+    assert np.linalg.norm(names["obs"]["position"]) > 4
+
+
+def test_the_packaged_skills_reach_goals(capsys):
+    commands = [line for block in blocks("sh", "README.md") for line in block.splitlines()]
+    training, evaluation = (each for each in commands if "ant_goals" in each)
+    run(training)
+    run(evaluation, "--json", "--episodes", "8")
+    assert json.loads(capsys.readouterr().out.splitlines()[-1])["success_rate"] > 0.8
+
+
+def test_the_example_config_puts_sac_above_frozen_skills():
+    Path("configs/experiment").mkdir(parents=True)
+    Path("configs/experiment/my_task.yaml").write_text(*blocks("yaml", "docs/stacks.md"))
+    run(blocks("sh", "docs/stacks.md")[0], "steps=320", "evaluation.count=0")
+    task, skill = skillstack.load("runs/my_task").stack.levels.values()
+    assert isinstance(task.learner, skillstack.SAC) and task.age == 320 and skill.frozen
+
+
+def test_the_exported_ant_walks():
+    run(*blocks("sh", "docs/export.md"))
+    (program,), names = blocks("python", "docs/export.md"), {}
+    exec(program, names)
+    assert np.linalg.norm(names["obs"]["position"]) > 3
+
+
+def test_the_example_objective_and_learner_learn():
+    Path("my_parts.py").write_text(*blocks("python", "docs/extending.md"))
+    run(*blocks("sh", "docs/extending.md"), "evaluation.count=0")
+    policy, env = (
+        skillstack.load("runs/mine", trust=True),
+        gymnasium.make("skillstack/PointMass-v0"),
+    )
+    observation, _ = env.reset(seed=0)
+    for _ in range(50):
+        observation, *_ = env.step(policy.act(observation))
+    assert np.linalg.norm(observation["position"]) > 5.5  # of 6.5 at full speed
 
 
 def test_a_stack_can_be_built_in_plain_python(capsys):
-    program, _ = blocks("python", "docs/usage.md")
+    program, _ = blocks("python", "docs/stacks.md")
     exec(program, {})
     assert "success_rate" in capsys.readouterr().out
 
@@ -35,7 +79,7 @@ def test_a_stack_can_be_built_in_plain_python(capsys):
 def test_stable_baselines3_learns_on_top_of_skills():
     quick = ["steps=20000", "levels.skill.learner.warmup_steps=1000", "evaluation.count=0"]
     train("runs/point_skills", "experiment=skills_sac", "env.id=skillstack/PointMass-v0", *quick)
-    (_, program), names = blocks("python", "docs/usage.md"), {}
+    (_, program), names = blocks("python", "docs/stacks.md"), {}
     exec(program, names)
     env, model, reached = names["env"], names["model"], 0
     for seed in range(10):
@@ -48,8 +92,7 @@ def test_stable_baselines3_learns_on_top_of_skills():
 
 
 def test_a_part_can_be_swapped_and_a_setting_scheduled():
-    (command,) = blocks("sh", "docs/usage.md")
-    main([*shlex.split(command.replace("\\\n", ""))[1:], "steps=16", "evaluation.count=0"])
+    run(blocks("sh", "docs/stacks.md")[1], "steps=16", "evaluation.count=0")
     skill = RunFolder("runs/four").read_config()["levels"]["skill"]
     assert skill["learner"]["_target_"] == "skillstack.SAC"
     assert skill["command"] == {"_target_": "skillstack.Discrete", "size": 4}
@@ -58,5 +101,8 @@ def test_a_part_can_be_swapped_and_a_setting_scheduled():
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
-    targets = re.findall(r"\]\((?!http)([^)#]+)", page.read_text())
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+    for name, heading in re.findall(r"\]\((?!http)([^)#]+)#?([^)]*)", page.read_text()):
+        assert (page.parent / name).exists()
+        if heading:
+            titles = re.findall(r"^#+ (.*)", (page.parent / name).read_text(), re.MULTILINE)
+            assert heading in [each.lower().replace(" ", "-") for each in titles]

@@ -1,5 +1,6 @@
 """Images, from the environment through replay to each learner."""
 
+import copy
 from functools import partial
 
 import gymnasium
@@ -39,7 +40,7 @@ def test_each_row_has_the_latest_frames_of_its_own_episode(mode, lengths, interv
     low = level(command=ss.Box(1), control_interval=interval, replay_capacity=capacity)
     stack = trained(environment, 60, top=level(replay_capacity=capacity), low=low)
     for replay in (each.replay for each in stack.levels.values()):
-        replay.load_training_state(replay.training_state())
+        replay.load_training_state(copy.deepcopy(replay.training_state()))
         for rows in (replay.since(replay.written - len(replay)), replay.sample(9)[0]):
             for seen in (rows["observation"], rows["next_observation"]):
                 assert torch.equal(shades(seen["image"]), expected_shades(seen["body"]))

@@ -39,7 +39,13 @@ def make_environment(
         recipes = [(name, own | {"render_mode": "rgb_array"}) for name, own in recipes]
     specs = [each.spec for each in trials if isinstance(each.spec, EnvSpec)]
     name, own = recipes[0]
-    if specs[0].vector_entry_point and not (tasks or action_repeat > 1 or "render_mode" in own):
+    # Gymnasium's own batched CartPole is little faster, and could not be resumed exactly.
+    batched = specs[0].vector_entry_point
+    if (
+        batched
+        and not str(batched).startswith("gymnasium.")
+        and not (tasks or action_repeat > 1 or "render_mode" in own)
+    ):
         vector = gymnasium.make_vec(name, num_envs, **own)
     else:
         makers = [

@@ -16,7 +16,8 @@ STACKS = {
     "three": "experiment=three_levels env.num_envs=4",
     "recurrent": f"experiment=ppo learner@{TASK}=recurrent_ppo {PENDULUM} {TASK}.rollout_size=64 "
     f"{TASK}.minibatches=2 {TASK}.epochs=1 {TASK}.target_kl=0.01",
-    "discrete": f"experiment=sac env.id=CartPole-v1 {TASK}.updates_per_step=0.1 {TASK}.warmup_steps=50",
+    "discrete": f"experiment=sac env.id=CartPole-v1 {TASK}.updates_per_step=0.1 "
+    f"{TASK}.warmup_steps=50",
     "style": f"experiment=walker_style env.num_envs=4 {STYLE}.rollout_size=64 {STYLE}.epochs=1 "
     f"{STYLE}.minibatch_size=32 levels.style.objectives.amp.updates_per_step=0.02 "
     "levels.style.objectives.amp.window=3 levels.style.objectives.amp.replay_capacity=100",

@@ -1,0 +1,79 @@
+"""SIGKILL at random moments, for every learner: each run must load, resume, and end as an
+unbroken one does. Runs save all the time, so that many kills land in a save."""
+
+import argparse
+import multiprocessing
+import os
+import random
+import tempfile
+import time
+from pathlib import Path
+
+import torch
+
+import skillstack
+import skillstack.runs.training  # so that each child starts at once
+from benchmarks.measuring import print_table
+from skillstack.commands.cli import main
+from skillstack.runs.folder import RunFolder
+
+TASK = "levels.task.learner"
+PPO = f"experiment=ppo env.id=Pendulum-v1 {TASK}.rollout_size=64 {TASK}.minibatches=1"
+STACKS = {
+    "tdmpc2": "experiment=point_skills levels.skill.learner.warmup_steps=50",
+    "planner": "experiment=ant_joint env.num_envs=8 levels.skill.learner.warmup_steps=50",
+    "sac": "experiment=three_levels",
+    "ppo": "experiment=walker_style env.num_envs=16 levels.style.learner.rollout_size=512",
+    "recurrent_ppo": f"{PPO} learner@{TASK}=recurrent_ppo",
+    "multitask_sac": f"experiment=multitask env.num_envs=3 {TASK}.warmup_steps=50",
+    "sac_pixels": "experiment=pixel_skills levels.skill.learner.warmup_steps=50",
+}
+
+
+def start(run: Path, *settings: str) -> multiprocessing.Process:
+    def quietly() -> None:
+        for stream in (1, 2):
+            os.dup2(os.open(os.devnull, os.O_WRONLY), stream)
+        main(["train", f"run_dir={run}", "device=cpu", "evaluation.count=0", *settings])
+
+    process = multiprocessing.get_context("fork").Process(target=quietly)
+    process.start()
+    return process
+
+
+def survive(folder: Path, settings: list[str], kills: int) -> dict[str, float]:
+    run, whole = RunFolder(folder / "killed"), RunFolder(folder / "whole")
+    row = dict.fromkeys(["kills", "in_a_save", "lost"], 0)
+    for _ in range(kills):
+        process = start(run.path, *settings, "steps=1e9", "checkpoint_seconds=0.02")
+        time.sleep(random.uniform(0.2, 3))
+        if not process.is_alive():
+            row["lost"] += 1  # it has failed to resume
+        process.kill()
+        process.join()
+        row["kills"] += 1
+        row["in_a_save"] += (run.path / "checkpoints/partial").exists()
+        try:
+            if run.exists:
+                skillstack.load(run.path)
+        except skillstack.SkillstackError:
+            row["lost"] += 1
+    steps = 100 + (run.checkpoint().env_steps if run.exists else 0)
+    for each in (run, whole):
+        start(each.path, *settings, f"steps={steps}").join()
+    first, second = (
+        [x for level in each.checkpoint().weights.values() for x in level.values()]
+        for each in (run, whole)
+    )
+    return row | {"steps": steps, "equals_unbroken": all(map(torch.equal, first, second))}
+
+
+if __name__ == "__main__":
+    arguments = argparse.ArgumentParser(description=__doc__)
+    arguments.add_argument("--kills", type=int, default=8, help="for each stack")
+    kills, rows = arguments.parse_args().kills, {}
+    torch.set_num_threads(1)
+    for name, settings in STACKS.items():
+        with tempfile.TemporaryDirectory() as folder:
+            rows[name] = survive(Path(folder), settings.split(), kills)
+    print_table("stack", rows, ["kills", "in_a_save", "lost", "steps", "equals_unbroken"])

@@ -1,0 +1,13 @@
+"""Copy a run's config and weights, and nothing else: python -m scripts.strip_run RUN COPY."""
+
+import sys
+
+from skillstack.runs.folder import RunFolder
+from skillstack.runs.loading import open_run
+
+if __name__ == "__main__":
+    source, target = sys.argv[1:]
+    run, copy = open_run(source, "cpu", trust=False), RunFolder(target)
+    copy.path.mkdir(parents=True)
+    copy.save(run.stack, run.env_steps, resume=None)
+    copy.write_config(run.config | {"run_dir": target})
