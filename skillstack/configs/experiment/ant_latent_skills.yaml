@@ -7,7 +7,7 @@ defaults:
   - /objective@levels.skill.objectives.metra: metra
   - _self_
 
-steps: 1000000
+steps: 1600000
 env:
   id: skillstack/Ant-v0
   num_envs: 128
@@ -19,5 +19,7 @@ levels:
     replay_capacity: 20000
     objectives:
       metra:
+        # A slower map keeps each skill's direction from wandering.
+        learning_rate: {start: 1.0e-3, end: 5.0e-5, steps: 800000}
         updates_per_step: 0.002
         recent_rows: 8192

@@ -10,6 +10,7 @@ defaults:
 steps: 30000
 env:
   id: skillstack/PointPixels-v0
+  frames: 2
 stack: [skill]
 levels:
   skill:
@@ -17,7 +18,7 @@ levels:
     termination_probability: 0.02
     learner:
       observations: [image]
-      updates_per_step: 0.04
+      updates_per_step: 0.015
       warmup_steps: 1000
       learning_rate: 1.0e-3
       initial_temperature: 0.05
@@ -25,4 +26,6 @@ levels:
       metra:
         observations: [image]
         batch_size: 128
-        updates_per_step: 0.04
+        updates_per_step: 0.05
+        recent_rows: 60000
+        scale: 0.3
