@@ -5,6 +5,8 @@ import sys
 from argparse import Namespace
 from contextlib import redirect_stdout
 
+import torch
+
 from skillstack.hierarchy.evaluation import summarize
 from skillstack.runs.episodes import sample_episodes
 from skillstack.runs.loading import open_run
@@ -13,6 +15,7 @@ from skillstack.runs.loading import open_run
 def run(arguments: Namespace) -> None:
     with redirect_stdout(sys.stderr):  # environments print things
         stored = open_run(arguments.run, arguments.device, arguments.trust)
+        torch.set_num_threads(stored.config["threads"])
         count = arguments.episodes
         if count is None:
             count = stored.config["evaluation"]["episodes"]

@@ -4,6 +4,8 @@ import sys
 from argparse import Namespace
 from pathlib import Path
 
+import torch
+
 from skillstack.errors import SkillstackError
 from skillstack.reports import opengl
 
@@ -16,6 +18,7 @@ def run(arguments: Namespace) -> None:
     from skillstack.runs.showing import write_explorer, write_plot, write_style, write_video
 
     stored = open_run(arguments.run, arguments.device, arguments.trust)
+    torch.set_num_threads(stored.config["threads"])
     folder = RunFolder(arguments.run)
     out = arguments.out or (Path("runs/pretrained") if folder.packaged else folder.path) / "play"
     out.mkdir(parents=True, exist_ok=True)

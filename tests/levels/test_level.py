@@ -42,8 +42,8 @@ def test_termination_probability_releases_at_its_rate_and_draws_a_new_command():
 
 def test_an_objective_can_release_control():
     class UntilEven(Task):
-        def releases(self, rows):
-            return rows["next_observation", "body"][:, 2] % 2 == 0
+        def releases(self, observation, command):
+            return observation["body"][:, 2] % 2 == 0
 
     low = level(command=Box(1), objectives={"even": UntilEven})
     stack = trained(clocks({"length": 5}), 5, top=level(), low=low)

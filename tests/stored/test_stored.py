@@ -15,7 +15,9 @@ from tests.stored.make import COMMANDS, actions, settings
 @pytest.mark.parametrize("version", range(1, FORMAT_VERSION + 1))
 def test_a_stored_run_acts_as_it_did_and_resumes_with_its_replay(version, name, tmp_path):
     run = shutil.copytree(Path(__file__).parent / f"format_{version}" / name, tmp_path / name)
-    np.testing.assert_allclose(actions(run), json.loads((run / "actions.json").read_text()), atol=1e-4)
+    np.testing.assert_allclose(
+        actions(run), json.loads((run / "actions.json").read_text()), atol=1e-4
+    )
     train(run, *settings(name), "steps=100")
     state = RunFolder(run).checkpoint().training_state()["stack"]
     assert max(each["written"] for key, each in state.items() if key.endswith(".replay")) >= 100

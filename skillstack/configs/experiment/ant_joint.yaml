@@ -21,3 +21,5 @@ levels:
   skill:
     control_interval: 10
     termination_probability: 0.0
+    learner:
+      learning_rate: 3.0e-3

@@ -7,7 +7,7 @@ defaults:
   - /level@levels.skill: base
   - _self_
 
-steps: 640000
+steps: 480000
 env:
   id: gymnasium_robotics:AntMaze_UMaze-v5
   num_envs: 32
@@ -16,23 +16,23 @@ env:
     goal: desired_goal
     body: observation[0:27]  # the rest is contact forces
 evaluation:
-  count: 1
+  count: 0
   episodes: 50
 stack: [task, skill]
 levels:
   task:
-    discount: 0.995
+    discount: 0.997
     learner:
       observations: [position, goal]
-      warmup_steps: 25000
-      updates_per_step: 0.05
+      warmup_steps: 45000
+      updates_per_step: 0.07
       batch_size: 256
-      learning_rate: {start: 1.0e-3, end: 2.0e-4, steps: 640000}
+      learning_rate: {start: 1.0e-3, end: 2.0e-4, steps: 480000}
       initial_temperature: 0.01
-      target_entropy: -1.0
+      target_entropy: 0.0  # wide, or it never finds the way round the wall
     objectives:
       task:
         scale: 0.2
   skill:
     load: runs/maze_skills
-    control_interval: 12
+    control_interval: 15

@@ -12,6 +12,8 @@ env:
 levels:
   skill:
     discount: 0.975
+    learner:
+      learning_rate: {start: 4.0e-3, end: 5.0e-4, steps: 640000}  # so that the gaits settle
     objectives:
       dads:
         std: 6.0     # a narrow model punishes the swaying of a gait, and teaches standing still

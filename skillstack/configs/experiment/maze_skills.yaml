@@ -4,14 +4,14 @@ defaults:
   - skills_sac
   - _self_
 
-steps: 480000
+steps: 640000
 env:
   kwargs:
     gear: 150
     terminate_on_flip: true
 levels:
   skill:
-    action_scale: 0.2  # at full strength, skills flip the body, and it cannot get up
+    action_scale: 0.21  # at full strength, skills flip the body, and it cannot get up
     objectives:
       dads:
-        offset: 1.5    # staying upright pays more than hurrying
+        learning_rate: {start: 3.0e-4, end: 3.0e-5, steps: 400000}  # so that directions settle

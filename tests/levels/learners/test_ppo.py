@@ -150,7 +150,7 @@ def test_an_adapted_rate_is_the_one_that_the_next_update_uses(target_kl, factor)
     settings = {"rollout_size": 32, "learning_rate": 1e-3, "target_kl": target_kl}
     learner, _ = one_update(make_environment("Mimic-v0", 4), 64, **settings)
     for optimizer in (learner.actor_optimizer, learner.critic_optimizer):
-        assert optimizer._adam.param_groups[0]["lr"] == pytest.approx(1e-3 * factor)
+        assert optimizer.learning_rate.value == pytest.approx(1e-3 * factor)
 
 
 @pytest.mark.parametrize(

@@ -21,6 +21,7 @@ from skillstack import (
 from skillstack.levels.objectives.amp import style_reward
 from skillstack.levels.objectives.archive import Archive
 from skillstack.networks.discriminator import classification_loss, gradient_penalty
+from skillstack.networks.optimizer import Optimizer
 from skillstack.resumable import load_training_state, training_state
 from skillstack.runs.files import load_tree, save_tree
 from tests.clips import bvh, saved
@@ -81,6 +82,7 @@ def test_the_gradient_penalty_covers_every_group_in_normalised_units():
     linear = torch.nn.Linear(2 * 17 + 1, 1)
     linear.weight.data = torch.tensor([[1.0] * 16 + [10.0]] * 2 + [[0.0] * 17]).flatten()[None, :35]
     amp.discriminator.network = torch.nn.Sequential(linear)
+    amp.optimizer = Optimizer("discriminator", [(linear.parameters(), 1)], 0)
     assert amp.fit(*amp.archive.sample(8))["gradient_penalty"].item() == 2 * (16 + 100)
 
 

@@ -131,7 +131,7 @@ def test_sampled_rewards_follow_the_model_and_stored_rows_do_not():
     for _ in range(2):
         torch.manual_seed(0)
         samples.append(level.replay.sample(64, length=2))
-        level.skill_model.linear.weight.data.neg_()
+        level.objectives["dads"].skill_model.linear.weight.data.neg_()
     assert (samples[0].exclude("reward") == samples[1].exclude("reward")).all()
     assert (samples[0]["reward"] - samples[1]["reward"]).abs().mean() > 0.5
     assert torch.isin(samples[0]["env_reward"], stored["env_reward"]).all()

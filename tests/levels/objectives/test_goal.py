@@ -24,7 +24,7 @@ def test_it_pays_for_progress_and_arrival_and_releases_on_arrival():
     }
     rows, objective = TensorDict(facts, [2]), goal(arrival_reward=10, progress_weight=0.5)
     assert objective.reward(rows).tolist() == [1, 10.25]
-    assert objective.releases(rows).tolist() == [False, True]
+    assert objective.releases(rows["next_observation"], rows["command"]).tolist() == [False, True]
 
 
 def test_hindsight_goals_are_places_reached_later_by_that_instance_under_that_command():
