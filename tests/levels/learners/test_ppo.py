@@ -1,5 +1,6 @@
 import math
 from functools import partial
+from unittest import mock
 
 import pytest
 import torch
@@ -148,9 +149,10 @@ def test_the_rate_moves_by_half_again_within_its_limits():
 @pytest.mark.parametrize(("target_kl", "factor"), [(10, 1.5), (1e-9, 1 / 1.5)])
 def test_an_adapted_rate_is_the_one_that_the_next_update_uses(target_kl, factor):
     settings = {"rollout_size": 32, "learning_rate": 1e-3, "target_kl": target_kl}
-    learner, _ = one_update(make_environment("Mimic-v0", 4), 64, **settings)
-    for optimizer in (learner.actor_optimizer, learner.critic_optimizer):
-        assert optimizer.learning_rate.value == pytest.approx(1e-3 * factor)
+    with mock.patch("torch._fused_adam_", wraps=torch._fused_adam_) as adam:
+        one_update(make_environment("Mimic-v0", 4), 64, **settings)
+    rates, half = [call.kwargs["lr"] for call in adam.call_args_list], adam.call_count // 2
+    assert half and rates == pytest.approx([1e-3] * half + [1e-3 * factor] * half)
 
 
 @pytest.mark.parametrize(
