@@ -13,6 +13,7 @@ _TENSOR = "$tensor"
 
 def save_tensors(tensors: dict[str, Tensor], path: Path) -> None:
     save_file({name: each.detach().cpu().contiguous() for name, each in tensors.items()}, path)
+    path.chmod(path.parent.stat().st_mode & 0o666)  # safetensors lets only the owner read it
 
 
 def save_tree(tree: dict[str, Any], stem: Path) -> None:

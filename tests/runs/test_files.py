@@ -23,3 +23,9 @@ def test_a_tree_comes_back_as_it_was(tmp_path_factory, branch):
     stem = tmp_path_factory.mktemp("tree") / "state"
     save_tree(tree, stem)
     assert plain(load_tree(stem)) == plain(tree)
+
+
+def test_whoever_may_read_the_folder_may_read_its_tensors(tmp_path):
+    tmp_path.chmod(0o750)
+    save_tree({"a": torch.ones(1)}, tmp_path / "state")
+    assert (tmp_path / "state.safetensors").stat().st_mode & 0o777 == 0o640
