@@ -1,10 +1,12 @@
 """`skillstack train`: a Hydra app."""
 
+import errno
 import os
 import re
 import shlex
 import signal
 import sys
+import threading
 from pathlib import Path
 from typing import Any, cast
 
@@ -47,7 +49,18 @@ def _job(composed: DictConfig) -> None:
         sys.exit(f"Error: {_explain(error)}")
 
 
+def _unless_disk_error(failure: threading.ExceptHookArgs) -> None:
+    """TensorBoard's thread also hands its error to the training loop, which reports it."""
+    if not _is_full_disk(failure.exc_value):
+        threading.__excepthook__(failure)
+
+
+def _is_full_disk(error: BaseException | None) -> bool:
+    return isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+
+
 def _train(composed: DictConfig) -> None:
+    threading.excepthook = _unless_disk_error
     if missing := sorted(OmegaConf.missing_keys(composed)):
         raise SkillstackError(f"This experiment needs {', '.join(f'{key}=...' for key in missing)}")
     config = cast(dict[str, Any], OmegaConf.to_container(composed, resolve=True))
@@ -70,6 +83,8 @@ def _train(composed: DictConfig) -> None:
 
 def _explain(error: Exception) -> str:
     """Hydra's message, without the parts that are about Hydra."""
+    if _is_full_disk(error):
+        return f"{error}. Checkpoints are whole. Make room, and the same command resumes."
     if isinstance(error, MissingConfigException) and error.options:
         group, _, name = str(error.missing_cfg_file).rpartition("/")
         more = " Skillstack's 'sweeps' extra has joblib and submitit." * (group == "hydra/launcher")

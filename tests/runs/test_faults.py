@@ -40,10 +40,11 @@ def test_a_damaged_manifest_gets_a_message(run):
     assert "may be damaged" in refusal("eval", run)
 
 
-def test_a_disk_that_takes_no_more_gets_a_message_and_destroys_nothing(run):
+@pytest.mark.parametrize("room", [30_000, 3000], ids=["for a checkpoint", "for the logs"])
+def test_a_disk_that_takes_no_more_gets_a_message_and_destroys_nothing(run, room):
     def small_files_only():
         signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
-        resource.setrlimit(resource.RLIMIT_FSIZE, (30_000, 30_000))
+        resource.setrlimit(resource.RLIMIT_FSIZE, (room, room))
 
     before = contents(run)
     process = start("train", f"run_dir={run}", *QUICK, "steps=400", preexec_fn=small_files_only)

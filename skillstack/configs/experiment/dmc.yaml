@@ -6,8 +6,10 @@ defaults:
 
 steps: 100000
 env:
-  num_envs: 4
+  num_envs: 8
   action_repeat: 2
+evaluation:
+  count: 2
 levels:
   task:
     discount: 0.98
@@ -17,10 +19,11 @@ levels:
       bins: 51
       symlog_limit: 5.0
       warmup_steps: 4000
-      updates_per_step: 0.25
+      updates_per_step: 0.08
+      learning_rate: {start: 1.5e-3, end: 3.0e-4, steps: 100000}
       batch_size: 128
       window: 2
-      target_rate: 0.05
+      target_rate: 0.08
       encoder_rate_factor: 1.0
       reward_weight: 0.3
       value_weight: 0.3
