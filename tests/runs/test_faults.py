@@ -42,14 +42,12 @@ def test_a_damaged_manifest_gets_a_message(run):
 
 @pytest.mark.parametrize("steps", [400, 4000], ids=["met by a checkpoint", "met by the logs"])
 def test_a_disk_that_takes_no_more_gets_a_message_and_destroys_nothing(run, steps):
-    def small_files_only():
+    def small_files():
         signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
         resource.setrlimit(resource.RLIMIT_FSIZE, (8000, 8000))
 
     before = contents(run)
-    process = start(
-        "train", f"run_dir={run}", *QUICK, f"steps={steps}", preexec_fn=small_files_only
-    )
+    process = start("train", f"run_dir={run}", *QUICK, f"steps={steps}", preexec_fn=small_files)
     message = process.communicate()[1]
     assert process.returncode == 1 and "Make room" in message and "Traceback" not in message
     assert contents(run) == before
