@@ -7,7 +7,7 @@ SEES_ALL = "levels.skill.learner.hide=[]"
 METHODS = {
     "position": [],
     "whole": [SEES_ALL, f"{OBJECTIVES}.dads.features=[body,position]"],
-    "latent": [SEES_ALL, f"+encoder@{OBJECTIVES}.dads.encoder=learner"],
+    "latent": [SEES_ALL, f"+skill_encoder@{OBJECTIVES}.dads.encoder=learner"],
     "metra": [
         SEES_ALL,
         f"~{OBJECTIVES}.dads",

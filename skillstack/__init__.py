@@ -36,7 +36,7 @@ if TYPE_CHECKING:
     from skillstack.levels.learners.recurrent_ppo import RecurrentPPO
     from skillstack.levels.learners.regularizers.action_size import ActionSize
     from skillstack.levels.learners.regularizers.caps import SpatialSmoothness, TemporalSmoothness
-    from skillstack.levels.learners.regularizers.regularizer import Regularizer
+    from skillstack.levels.learners.regularizers.regularizer import Actions, Regularizer
     from skillstack.levels.learners.regularizers.symmetry import MirrorSymmetry
     from skillstack.levels.learners.sac import SAC
     from skillstack.levels.learners.tdmpc2 import TDMPC2
@@ -46,7 +46,7 @@ if TYPE_CHECKING:
     from skillstack.levels.objectives.encoders import LearnerEncoder, PlannerEncoder
     from skillstack.levels.objectives.goal import Goal
     from skillstack.levels.objectives.metra import METRA
-    from skillstack.levels.objectives.objective import Objective
+    from skillstack.levels.objectives.objective import Objective, Outcomes
     from skillstack.levels.objectives.task import Task
     from skillstack.levels.objectives.track import Track
     from skillstack.levels.pace import Pace
@@ -54,12 +54,13 @@ if TYPE_CHECKING:
     from skillstack.networks.optimizer import Optimizer
     from skillstack.networks.vision import Vision
     from skillstack.runs.loading import load
-    from skillstack.spaces import Box, Discrete, Goals, Sphere
+    from skillstack.spaces import Box, Discrete, Goals, Space, Sphere
     from skillstack.world_models.search import MPPI
 
 _HOMES = {
     "AMP": "levels.objectives.amp",
     "ActionSize": "levels.learners.regularizers.action_size",
+    "Actions": "levels.learners.regularizers.regularizer",
     "Box": "spaces",
     "Compass": "levels.learners.compass",
     "DADS": "levels.objectives.dads",
@@ -82,6 +83,7 @@ _HOMES = {
     "MultiTaskSAC": "levels.learners.multitask.sac",
     "Objective": "levels.objectives.objective",
     "Optimizer": "networks.optimizer",
+    "Outcomes": "levels.objectives.objective",
     "PCGrad": "levels.learners.multitask.pcgrad",
     "PPO": "levels.learners.ppo",
     "Pace": "levels.pace",
@@ -97,6 +99,7 @@ _HOMES = {
     "SkillEnv": "hierarchy.skill_env",
     "SkillVectorEnv": "hierarchy.skill_env",
     "SkillstackError": "errors",
+    "Space": "spaces",
     "SpatialSmoothness": "levels.learners.regularizers.caps",
     "Sphere": "spaces",
     "TDMPC2": "levels.learners.tdmpc2",
@@ -122,6 +125,7 @@ __all__ = [
     "SAC",
     "TDMPC2",
     "ActionSize",
+    "Actions",
     "Box",
     "Compass",
     "Decision",
@@ -141,6 +145,7 @@ __all__ = [
     "MultiTaskSAC",
     "Objective",
     "Optimizer",
+    "Outcomes",
     "PCGrad",
     "Pace",
     "Planner",
@@ -154,6 +159,7 @@ __all__ = [
     "SkillEnv",
     "SkillVectorEnv",
     "SkillstackError",
+    "Space",
     "SpatialSmoothness",
     "Sphere",
     "Task",

@@ -100,6 +100,9 @@ class Goals(Box):
         low, high = place.new_tensor([self.low, self.high])
         return 2 * (place - low) / (high - low) - 1
 
+    def distance(self, place: Tensor, member: Tensor) -> Tensor:
+        return (place - self.place(member)).norm(dim=-1)
+
     def from_user(self, command: Tensor) -> Tensor:
         return self.member(super().from_user(command))
 

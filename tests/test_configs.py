@@ -27,7 +27,7 @@ def defaults(constructor):
     [f"learner/{name}" for name in ("tdmpc2", "planner", "compass", "ppo", "sac", "multitask_sac")]
     + [f"regularizer/{name}" for name in ("temporal", "spatial", "action_size")]
     + [f"auxiliary/{name}" for name in ("transition", "reward", "decoder")]
-    + ["encoder/learner", "encoder/planner"]
+    + ["skill_encoder/learner", "skill_encoder/planner"]
     + ["focus/worst_group", "encoder/shared", "task_encoder/embedding", "gradients/gradnorm"]
     + [f"objective/{name}" for name in ("amp", "dads", "metra", "goal", "task", "track")],
 )

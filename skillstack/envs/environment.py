@@ -58,6 +58,7 @@ class Environment:
         self.action_repeat = 1  # the simulator's steps in each of this one's
         self.time_limit = vector.spec.max_episode_steps if vector.spec else None
         self.steps = 0  # the simulator's, summed over instances
+        self.resets = 0  # of all instances at once
         self.reports_success = False
         # A SyncVectorEnv shares its metadata with every other one of the same environment class.
         mode = getattr(vector.unwrapped, "autoreset_mode", vector.metadata.get("autoreset_mode"))
@@ -69,6 +70,7 @@ class Environment:
     def reset(self, seed: int) -> dict[str, Tensor]:
         # Gymnasium gives instance i seed + i: unhashed, neighbouring seeds would share streams.
         first = int(np.random.SeedSequence(seed).generate_state(1)[0] >> 1)
+        self.resets += 1
         self._resetting, self.fresh = torch.zeros_like(self.fresh), torch.ones_like(self.fresh)
         return self._frames.restart(self._groups(self.vector.reset(seed=first)[0]))
 

@@ -49,7 +49,7 @@ def evaluate(
     seed: int = 0,
     max_steps: int | None = None,
 ) -> dict[str, float]:
-    """The figures that `skillstack eval` prints. It disturbs neither `stack` nor random streams."""
+    """The figures that `skillstack eval` prints. It resets `environment`, and changes no more."""
     return summarize(stack, run_episodes(stack, environment, episodes, seed, max_steps))
 
 

@@ -54,9 +54,7 @@ class StepGraph(nn.Module):
     def __init__(self, stack: Hierarchy):
         super().__init__()
         self.stack, self.levels, spaces = stack, list(stack.levels.values()), stack.spaces
-        read = {name for level in self.levels for name in level.learner.acting_groups}
-        for level in self.levels[1:]:
-            read |= {name for each in level.objectives.values() for name in each.release_groups}
+        read = stack.acting_groups
         self.sources = {name: each for name, each in spaces.sources.items() if name in read}
         self.images = {name: each for name, each in spaces.images.items() if name in read}
         self._sizes = [1, *map(math.prod, self.images.values())]
@@ -121,7 +119,7 @@ class StepGraph(nn.Module):
         if isinstance(space, Discrete):
             return _one_hot(given["command"], space.size)
         command = given.get("command", given["state"][:, :0])
-        return space.member(command) if isinstance(space, Goals) else command
+        return space.project(space.member(command) if isinstance(space, Goals) else command)
 
     @staticmethod
     def _memory_size(learner: Learner) -> int:

@@ -1,6 +1,7 @@
 """A trained stack, to be used in the user's own loop."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -22,7 +23,10 @@ class Policy:
     _restarting: Tensor  # the instances that were reset since the last `act`
 
     def __init__(self, stack: Hierarchy):
-        self.stack, self._frames = stack, FrameStack(stack.spaces.images)
+        read = stack.acting_groups.union(*(x.release_groups for x in stack.top.objectives.values()))
+        sources = {name: each for name, each in stack.spaces.sources.items() if name in read}
+        self._spaces = replace(stack.spaces, sources=sources or stack.spaces.sources)
+        self.stack, self._frames = stack, FrameStack(self._spaces.images)
         self.reset()
 
     def reset(self, instances: ArrayLike | None = None, *, seed: int = 0) -> None:
@@ -50,17 +54,19 @@ class Policy:
         is an index. Left out, commands are drawn from the prior as in training.
         task: for a stack trained on `env.tasks`, a name for all instances or one for each.
         """
-        spaces = self.stack.spaces
+        spaces = self._spaces
         groups = spaces.to_groups(observation, self.stack.task_index(task))
         count = len(next(iter(groups.values())))
+        sizes = self.stack.spaces.groups
+        unread = {name: torch.zeros(count, sizes[name]) for name in sizes.keys() - groups.keys()}
         commands = None if command is None else self._commands(command, count)
         with seeded(derive_seed(self._seed, self._calls)):
             if self._control is None or len(self._control.turn) != count:
                 self._control = Control(self.stack.levels.values(), count, training=False)
-                groups = self._frames.restart(groups)
+                groups = self._frames.restart(groups) | unread
             else:
                 self._frames.push(groups)
-                groups = self._frames.restart(groups, self._restarting)
+                groups = self._frames.restart(groups, self._restarting) | unread
                 no = torch.zeros(count, dtype=torch.bool)
                 self._control.advance(
                     Step(groups, torch.zeros(count), no, no, no, ~self._restarting, groups)
@@ -77,4 +83,4 @@ class Policy:
         vectors = space.from_user(torch.tensor(np.asarray(command, dtype=np.float32)))
         if vectors.shape[:-1] not in ((), (1,), (count,)):
             raise SkillstackError(f"Got {len(vectors)} commands for {count} observations.")
-        return vectors.expand(count, -1)
+        return space.project(vectors).expand(count, -1)

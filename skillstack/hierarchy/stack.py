@@ -65,6 +65,14 @@ class Hierarchy(nn.Module):
         return [each for level in self.levels.values() for each in level.objectives.values()]
 
     @property
+    def acting_groups(self) -> set[str]:
+        """The groups that actions depend on, given the top level's command."""
+        levels = list(self.levels.values())
+        releasing = (each for level in levels[1:] for each in level.objectives.values())
+        read = {name for level in levels for name in level.learner.acting_groups}
+        return read | {name for each in releasing for name in each.release_groups}
+
+    @property
     def path_groups(self) -> list[str]:
         """The groups that say where the body is."""
         named = (each.path_groups(self.spaces.groups) for each in self.objectives)
@@ -82,7 +90,7 @@ class Hierarchy(nn.Module):
     def task_index(self, task: str | Sequence[str] | None) -> Tensor:
         """From the name of a task, or one for each instance. None will do if no action needs it."""
         known = self.spaces.tasks
-        needed = known and any("task" in x.learner.acting_groups for x in self.levels.values())
+        needed = known and "task" in self.acting_groups
         if task is None and not needed:
             return torch.tensor(0)
         names = [task] if task is None or isinstance(task, str) else task

@@ -33,7 +33,7 @@ class Trainer:
         for key, objective in self._objectives.items():
             with located(key):
                 objective.prepare(lambda: self._puppet)
-        self._observation = self._with_starts(environment.reset(seed))
+        self._reset()
         self._returns, self._lengths, self._successes = torch.zeros(3, environment.num_envs)
 
     def run(self, steps: int) -> None:
@@ -44,6 +44,10 @@ class Trainer:
 
     def step(self) -> Metrics:
         """Step every instance once and learn. `episode/...` has a value for each one that ended."""
+        if self.environment.resets != self._resets:
+            raise SkillstackError(
+                "Something else has reset this Trainer's environment. Evaluate in a second one."
+            )
         given = self.environment.step(self._control.decide(self._observation))
         step = self._control.advance(given)
         cut = step.ended & ~given.ended  # by an objective
@@ -88,7 +92,7 @@ class Trainer:
         if ranks.count() > 1:  # only the first one's episodes were saved
             return False
         if not self.environment.load_training_state(state["environment"]):
-            self._observation = self._with_starts(self.environment.reset(self._seed))
+            self._reset()
             return False
         self._observation, self._control.turn = state["observation"], state["turn"]
         self._returns, self._lengths, self._successes = state["episodes"]
@@ -96,6 +100,10 @@ class Trainer:
             carry.load_state(state["carries"][name])
         load_random_state(state["random"])
         return True
+
+    def _reset(self) -> None:
+        self._observation = self._with_starts(self.environment.reset(self._seed))
+        self._resets = self.environment.resets
 
     def _with_starts(self, observation: dict[str, Tensor]) -> dict[str, Tensor]:
         """Let objectives choose the states in which new episodes start."""

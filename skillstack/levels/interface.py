@@ -43,17 +43,15 @@ class Interface:
 
         hide: groups to leave out if they are there, unless that leaves nothing.
         """
-        names = [names] if isinstance(names, str) else names
-        hide = [hide] if isinstance(hide, str) else hide
-        chosen = sorted(self.observations if names is None else names)
-        for name in chosen:
+        chosen = self._named(names)
+        shown = sorted(chosen - self._named(hide or ()) or chosen)
+        for name in shown:
             if name not in self.observations:
                 raise SkillstackError(
                     f"The environment has no observation group '{name}'. It has "
                     f"{', '.join(self.observations)}.{suggestion(name, self.observations)} "
                     "env.position and env.groups make groups."
                 )
-        shown = sorted(set(chosen).difference(hide or ())) or chosen
         return {name: self.observations[name] for name in shown}
 
     def vectors(self, names: Iterable[str] | None) -> dict[str, int]:
@@ -81,7 +79,12 @@ class Interface:
     ) -> tuple[dict[str, int], dict[str, int]]:
         """The `groups` for an actor, and for a critic that alone sees the `privileged` ones."""
         extra = self.groups(privileged or ())
-        actor = self.groups(self.groups(names).keys() - extra.keys(), hide)
+        actor = self.groups(self._named(names) - extra.keys(), hide)
         if not actor:
             raise SkillstackError("observations and privileged leave the actor no group to read.")
         return actor, self.groups(actor | extra)
+
+    def _named(self, names: Iterable[str] | None) -> set[str]:
+        if names is None:
+            return set(self.observations)
+        return {names} if isinstance(names, str) else set(names)

@@ -63,6 +63,11 @@ def _restore(
 ) -> Level:
     stored = checkpoint.levels[name]
     _check_fit(stored, below)
+    if "task" in stored["groups"] and checkpoint.spaces.tasks != below.tasks:
+        raise SkillstackError(
+            f"This level was trained on the tasks {list(checkpoint.spaces.tasks)}, in that order, "
+            f"not on {list(below.tasks)}."
+        )
     # The level is blind to groups that it was not trained with, such as a new task's goal.
     level = build(replace(below, observations=stored["groups"]))
     try:

@@ -35,6 +35,9 @@ def checked(config: Config) -> Config:
     """`config` with whole `steps`, and only the levels that its stack lists."""
     for prefix, keys in _KEYS.items():
         check_keys(prefix, config[prefix[:-1]] if prefix else config, keys.split())
+    for name in config.keys() & SHORTHANDS:
+        if not any(is_shorthand(name, key) for key, _ in flatten(config["levels"])):
+            raise SkillstackError(f"{name} is for an experiment that learns a style.")
     config = {key: value for key, value in config.items() if key not in SHORTHANDS}
     steps, env, evaluation = config["steps"], config["env"], config["evaluation"]
     if isinstance(steps, float) and steps.is_integer():  # typed as 1e5
@@ -58,6 +61,10 @@ def checked(config: Config) -> Config:
                 f"stack names '{name}', but the levels are {', '.join(config['levels'])}."
             )
     return {**config, "steps": steps, "levels": {name: config["levels"][name] for name in stack}}
+
+
+def is_shorthand(name: str, key: str) -> bool:
+    return name in SHORTHANDS and key.endswith(f".{name}")
 
 
 def resolve_device(name: str | torch.device) -> torch.device:
@@ -90,6 +97,8 @@ def what_it_learns(config: Config) -> Config:
 def differences(stored: Config, wanted: Config) -> list[str]:
     """What keeps `wanted` from resuming the run that was started with `stored`."""
     before, after = (dict(flatten(what_it_learns(config))) for config in (stored, wanted))
+    for leaves, config in ((before, stored), (after, wanted)):
+        leaves["the order of env.tasks"] = list(config["env"]["tasks"])
     return [
         f"{key} was {before.get(key, 'unset')} and is now {after.get(key, 'unset')}"
         for key in before | after

@@ -15,10 +15,10 @@ from skillstack.hierarchy.randomness import derive_seed, seed_everything
 from skillstack.hierarchy.trainer import Trainer
 from skillstack.memory import spelt
 from skillstack.networks.acceleration import Acceleration
+from skillstack.runs.adopting import adopt_levels
 from skillstack.runs.building import build_environment, build_stack
 from skillstack.runs.episodes import sample_episodes
 from skillstack.runs.folder import RunFolder
-from skillstack.runs.loading import adopt_levels
 from skillstack.runs.monitor import Monitor
 from skillstack.runs.settings import ACCELERATION, Config, checked, differences, resolve_device
 
@@ -26,7 +26,7 @@ from skillstack.runs.settings import ACCELERATION, Config, checked, differences,
 def train(config: Config, typed: Collection[str] = ()) -> tuple[int, str | None]:
     """Train in `run_dir`. Returns the steps reached and the signal that stopped the run, if any.
 
-    typed: the config keys that the user overrode by hand.
+    typed: the left sides of the overrides that the user typed.
     """
     config = checked(config)
     torch.set_num_threads(config["threads"])

@@ -20,6 +20,8 @@ class Representation(nn.Module):
     of an episode, and tens of thousands of updates to grow it.
     """
 
+    gains: Tensor  # the matrix that takes changes of φ to the space of skills
+
     def __init__(self, inputs: Inputs, width: int, depth: int, size: int):
         super().__init__()
         self.inputs, self.groups, self.size = inputs, inputs.groups, size
@@ -27,6 +29,7 @@ class Representation(nn.Module):
         entries = sum(inputs.vectors.values())
         self.change_normalizer = Normalizer(entries, rate=0.02)
         self.linear = nn.Parameter(torch.zeros(entries, size))
+        self.register_buffer("gains", torch.eye(size))
 
     def observe(self, observation: Groups, next_observation: Groups) -> None:
         self.inputs.observe(observation)
@@ -34,6 +37,10 @@ class Representation(nn.Module):
             self.change_normalizer.update(
                 join(next_observation, vectors) - join(observation, vectors)
             )
+
+    def way(self, start: Groups, end: Groups) -> Tensor:
+        """The change of φ, in the space of skills."""
+        return (self(end) - self(start)) @ self.gains
 
     def forward(self, observation: Groups) -> Tensor:
         """[..., size]."""

@@ -1,7 +1,7 @@
 import pytest
 from gymnasium.vector import AutoresetMode
 
-from skillstack import Hierarchy, evaluate
+from skillstack import Hierarchy, SkillstackError, Trainer, evaluate
 from tests.environments import clocks
 from tests.parts import level
 
@@ -26,3 +26,12 @@ def test_endless_episodes_are_cut_and_nothing_is_stored():
     assert figures["length_mean"] == 7
     assert "success_rate" not in figures
     assert len(stack.top.replay) == 0
+
+
+def test_a_trainer_whose_episodes_an_evaluation_has_reset_refuses_to_go_on():
+    environment = clocks({"length": 5})
+    trainer = Trainer(Hierarchy(environment.spaces, {"only": level()}), environment)
+    trainer.run(3)
+    evaluate(trainer.stack, environment, 1)
+    with pytest.raises(SkillstackError, match="Evaluate in a second one"):
+        trainer.step()

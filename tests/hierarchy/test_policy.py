@@ -50,10 +50,15 @@ def test_a_loaded_run_takes_one_observation_or_a_batch(skills_run):
     assert torch.equal(torch.get_rng_state(), streams)
 
 
+def test_unread_groups_may_be_left_out_and_a_direction_may_have_any_length(skills_run):
+    whole = skillstack.load(skills_run).act({"body": [1, 0], "position": [5, 5]}, [0.6, 0.8])
+    assert skillstack.load(skills_run).act({"body": [1, 0]}, [3, 4]) == pytest.approx(whole)
+
+
 @pytest.mark.parametrize(
     ("observation", "command", "message"),
     [
-        ({"body": [0, 0]}, [1, 0], r"observation\['position'\] is missing"),
+        ({"position": [0, 0]}, [1, 0], r"observation\['body'\] is missing"),
         ({"body": [0, 0, 0], "position": [0, 0]}, [1, 0], r"has shape \(3,\), not \(2,\)"),
         ({"body": [0, 0], "position": [0, 0]}, [1, 0, 0], "2 finite numbers"),
         ({"body": [0, 0], "position": [0, 0]}, [[1, 0]] * 2, "2 commands for 1 observation"),

@@ -81,3 +81,41 @@ def test_a_trusted_run_may_have_parts_of_the_users(tmp_path):
     train(tmp_path, "experiment=tdmpc2", "env.id=Pendulum-v1", "steps=0", own)
     assert "--trust" in refusal("eval", tmp_path)
     assert skillstack.load(tmp_path, trust=True).act(np.zeros(3)).shape == (1,)
+
+
+SAC = ["experiment=sac", "env.id=skillstack/PointGoal-v0", "steps=0"]
+TASKS = ["env.tasks.light.kwargs.g=5", "env.tasks.heavy.kwargs.g=12"]
+
+
+def test_a_group_may_be_both_named_and_hidden(tmp_path):
+    learner = "levels.task.learner"
+    train(tmp_path, *SAC, f"{learner}.observations=[body,goal]", f"{learner}.hide=[body]")
+    assert list(skillstack.load(tmp_path).stack.top.groups) == ["goal"]
+
+
+def test_typed_groups_and_deletions_reach_a_loaded_level(tmp_path):
+    add = "+regularizer@levels.task.learner.regularizers.{0}={0}".format
+    train(tmp_path / "old", *SAC, add("spatial"), add("action_size"))
+    typed = [add("temporal"), add("spatial"), "~levels.task.learner.regularizers.spatial"]
+    train(tmp_path / "new", *SAC, f"levels.task.load={tmp_path / 'old'}", *typed)
+    learner = RunFolder(tmp_path / "new").read_config()["levels"]["task"]["learner"]
+    assert learner["regularizers"].keys() == {"action_size", "temporal"}
+
+
+def test_the_shorthand_for_motions_reaches_a_loaded_level_and_needs_a_style(tmp_path):
+    walker = ["experiment=walker_style", "env.num_envs=2", "steps=0"]
+    train(tmp_path / "old", *walker)
+    typed = [f"levels.style.load={tmp_path / 'old'}", "motions=skillstack/run"]
+    train(tmp_path / "new", *walker, *typed, "levels.style.frozen=false")
+    amp = RunFolder(tmp_path / "new").read_config()["levels"]["style"]["objectives"]["amp"]
+    assert amp["motions"] == "skillstack/run"
+    assert "learns a style" in refusal("train", f"run_dir={tmp_path}", *SAC, "+motions=clips")
+
+
+def test_tasks_in_another_order_are_refused(tmp_path):
+    pendulum = [*SAC, "env.id=Pendulum-v1"]
+    train(tmp_path / "old", *pendulum, *TASKS)
+    swapped = ["train", *pendulum, *TASKS[::-1]]
+    assert "order of env.tasks" in refusal(*swapped, f"run_dir={tmp_path / 'old'}")
+    loading = [f"run_dir={tmp_path / 'new'}", f"levels.task.load={tmp_path / 'old'}"]
+    assert "['light', 'heavy'], in that order" in refusal(*swapped, *loading)

@@ -2,7 +2,7 @@
 # A planner and its skills learn together to reach goals, in the space of the planner's encoder.
 defaults:
   - skills
-  - /encoder@levels.skill.objectives.dads.encoder: planner
+  - /skill_encoder@levels.skill.objectives.dads.encoder: planner
   - /level@levels.task: base
   - /learner@levels.task.learner: planner
   - /objective@levels.task.objectives.task: task

@@ -12,3 +12,6 @@ env:
 evaluation:
   episodes: 10
 stack: [task]
+levels:
+  task:
+    replay_capacity: 20000  # PPO reads only its last rollout

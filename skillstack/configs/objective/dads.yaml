@@ -4,7 +4,7 @@ _partial_: true
 # The skill model.
 features: null           # groups whose change it predicts; default: position if there is one, or all
 context: []              # groups that it is also given. The body's state gives the answer away.
-encoder: null            # learned features instead: +encoder@levels.NAME.objectives.dads.encoder=...
+encoder: null            # or learned ones: +skill_encoder@levels.NAME.objectives.dads.encoder=...
 components: 1            # of the Gaussian mixture
 width: 64
 std: 2.0                 # (schedule) in units of the features' recent change

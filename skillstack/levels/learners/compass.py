@@ -26,10 +26,10 @@ class Compass(Learner):
                 f"and goal one of the same size. They are {pair}."
             )
         super().__init__(representation.groups | pair)
-        self._represent = representation.forward  # not a submodule: the level below owns it
+        self._way = representation.way  # not a submodule: the level below owns it
         self.skills, self.position, self.goal = interface.action, position, goal
 
     def act(self, observation: Groups, command: Tensor, memory: Tensor, explore: bool) -> Decision:
         there = {**observation, self.position: observation[self.goal]}
-        way = F.normalize(self._represent(there) - self._represent(observation), dim=-1)
+        way = F.normalize(self._way(observation, there), dim=-1)
         return Decision(self.skills.project(way), memory)

@@ -1,5 +1,6 @@
 """TD-MPC2 (Hansen, Su and Wang 2024): learn a latent model and its values, and plan with them."""
 
+import math
 from collections.abc import Sequence
 from functools import partial
 from typing import Literal
@@ -79,6 +80,11 @@ class TDMPC2(Learner):
         for name, actor in {"explore_with": explore_with, "act_with": act_with}.items():
             if actor not in ("planner", "prior"):
                 raise SkillstackError(f"{name} must be planner or prior, not {actor!r}.")
+            if actor == "planner" and math.isinf(interface.action_steps):
+                raise SkillstackError(
+                    "A search must know how long actions last: set the control_interval of each "
+                    "level below."
+                )
         check_counts(batch_size=batch_size, window=window, prior_trajectories=prior_trajectories)
         check_fractions(temporal_decay=temporal_decay, target_rate=target_rate)
         self.loss_weights = {

@@ -14,7 +14,7 @@ from skillstack.errors import (
     check_switches,
 )
 from skillstack.levels.interface import Interface
-from skillstack.levels.objectives.coverage import CollapseWatch
+from skillstack.levels.objectives.collapse import CollapseWatch
 from skillstack.levels.objectives.skills import SkillDiscovery, whitening
 from skillstack.levels.part import Metrics, build_part
 from skillstack.levels.replay import SIDES

@@ -43,7 +43,7 @@ class PlannerEncoder(SkillEncoder):
     """An encoder that the planner above trains, to predict its reward.
 
     It is stored with the skills, which mean nothing without it, and is frozen with them.
-    configs/encoder/planner.yaml describes each setting.
+    configs/skill_encoder/planner.yaml describes each setting.
     """
 
     def __init__(

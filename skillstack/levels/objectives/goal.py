@@ -41,7 +41,7 @@ class Goal(Objective):
         self.relabel_fraction, self.lookahead = relabel_fraction, lookahead
 
     def distance(self, observation: Groups, command: Tensor) -> Tensor:
-        return (join(observation, self.groups) - self.goals.place(command)).norm(dim=-1)
+        return self.goals.distance(join(observation, self.groups), command)
 
     def reward(self, rows: TensorDict) -> Tensor:
         before = self.distance(rows["observation"], rows["command"])

@@ -46,7 +46,6 @@ class METRA(SkillDiscovery):
 
     representation: Representation
     covariance: Tensor  # of recent changes
-    gains: Tensor  # the matrix that changes are multiplied by, for the reward
 
     def __init__(
         self,
@@ -89,30 +88,30 @@ class METRA(SkillDiscovery):
         check_switches(spread=spread)
         self.spread = spread
         self.register_buffer("covariance", torch.zeros(self.skills.size, self.skills.size))
-        self.register_buffer("gains", torch.eye(self.skills.size))
         self.slack, self.scale = slack, Scheduled("scale", scale)
         self.alarm = Alarm("METRA's reward is not finite: its representation has diverged.")
 
     def embed(self, observation: Groups) -> Tensor:
         return self.representation(observation)
 
-    def change(self, rows: TensorDict) -> Tensor:
-        return self.embed(rows["next_observation"]) - self.embed(rows["observation"])
-
     def reward(self, rows: TensorDict) -> Tensor:
-        reward = metra_reward(self.change(rows) @ self.gains, rows["command"], self.skills)
+        way = self.representation.way(rows["observation"], rows["next_observation"])
+        reward = metra_reward(way, rows["command"], self.skills)
         return self.scale.value * self.alarm.unless_finite(reward)
 
     def fit(self, rows: TensorDict) -> Metrics:
         """The representation ascends reward + dual * constraint, and the dual descends it."""
         self.representation.observe(rows["observation"], rows["next_observation"])
-        change, dual = self.change(rows), self.log_dual.detach().exp()
+        change = self.embed(rows["next_observation"]) - self.embed(rows["observation"])
+        dual = self.log_dual.detach().exp()
         reward = metra_reward(change, rows["command"], self.skills).mean()
         room = constraint(change, self.slack).mean()
         self.optimizer.step(-(reward + dual * room) + self.log_dual * room.detach())
         change = change.detach()
         self.covariance.lerp_(ranks.mean(change.T @ change / len(change)), 0.05)
         if self.spread:
-            self.gains = whitening(self.covariance, self.skills.rank)
+            self.representation.gains = whitening(self.covariance, self.skills.rank)
+        else:  # it may have been loaded from a run that had it on
+            nn.init.eye_(self.representation.gains)
         length = change.norm(dim=-1).mean()
         return {"raw_reward": reward.detach(), "step_length": length, "dual": dual}

@@ -32,7 +32,7 @@ class Track(Objective):
         self.scale = Scheduled("scale", scale)
 
     def error(self, observation: Groups, command: Tensor) -> Tensor:
-        return (join(observation, self.groups) - self.goals.place(command)).norm(dim=-1)
+        return self.goals.distance(join(observation, self.groups), command)
 
     def reward(self, rows: TensorDict) -> Tensor:
         error = self.error(rows["next_observation"], rows["command"])

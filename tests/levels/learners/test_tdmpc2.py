@@ -4,7 +4,16 @@ import pytest
 import torch
 from torch.testing import assert_close
 
-from skillstack import MPPI, Hierarchy, SkillstackError, Trainer, evaluate, make_environment
+from skillstack import (
+    MPPI,
+    TDMPC2,
+    Box,
+    Hierarchy,
+    SkillstackError,
+    Trainer,
+    evaluate,
+    make_environment,
+)
 from skillstack.levels.learners.tdmpc2 import temporal_mean
 from tests.environments import clocks
 from tests.parts import hold_at, level, tiny_tdmpc2, trained
@@ -56,3 +65,9 @@ def test_it_learns_a_tiny_task_and_acts_well_by_planning_and_by_its_prior(discre
         stack.top.learner.act_with = actor
         # Out of 10. Ignoring the observation gets 5 with discrete actions and 0 with a Box.
         assert evaluate(stack, environment, 8)["return_mean"] > 8
+
+
+def test_a_search_over_actions_of_unknown_length_is_refused():
+    levels = {"top": level(TDMPC2), "low": level(command=Box(1))}
+    with pytest.raises(SkillstackError, match="set the control_interval"):
+        Hierarchy(make_environment("skillstack/PointMass-v0", 1).spaces, levels)

@@ -83,8 +83,6 @@ class MultiTaskSAC(Learner, Resumable):
         )
         check_fractions(target_rate=target_rate)
         check_positive(initial_temperature=initial_temperature, divergence_limit=divergence_limit)
-        if auxiliary and not (encoder or task_encoder):
-            raise SkillstackError("Auxiliary losses need an encoder or a task_encoder to train.")
         self.batch_size, self.target_rate = batch_size, target_rate
         self.actor_interval, self.target_interval = actor_interval, target_interval
         self.pace, self.updates = Pace(updates_per_step, warmup_steps), 0
@@ -98,6 +96,12 @@ class MultiTaskSAC(Learner, Resumable):
         self.task_encoder = (
             build_part("task_encoder", task_encoder, tasks) if task_encoder else Unencoded(tasks)
         )
+        trained_by = getattr(self.task_encoder, "trained_by", ())
+        if auxiliary and not (encoder or "auxiliary" in trained_by):
+            raise SkillstackError(
+                "Auxiliary losses need an encoder or a task_encoder to train, and a task_encoder "
+                "needs `auxiliary` in its trained_by."
+            )
         context = self.task_encoder.size + interface.command.size
         self.head, self.target_entropy = head_and_entropy(action, target_entropy)
         self.actor = plain_mlp(self.encoder.size + context, width, depth, self.head.inputs, nn.ReLU)
