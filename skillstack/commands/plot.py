@@ -1,5 +1,6 @@
 """`skillstack plot`."""
 
+import sys
 from argparse import Namespace
 
 from skillstack.errors import SkillstackError, suggestion
@@ -13,14 +14,14 @@ OF_COMMANDS = ["evaluation/tracking_error", "evaluation/arrival_rate"]
 
 
 def run(arguments: Namespace) -> None:
-    groups = {
-        label: [read_curves(each) for each in runs]
-        for label, runs in grouped(find_runs(arguments.runs)).items()
-    }
-    every = [curves for runs in groups.values() for curves in runs]
+    found = {each: read_curves(each) for each in find_runs(arguments.runs)}
+    groups = {label: [found[each] for each in runs] for label, runs in grouped(found).items()}
+    every = [curves for curves in found.values() if curves]
     logged = sorted({tag for curves in every for tag in curves})
     if not logged:
         raise SkillstackError("These runs have logged nothing yet.")
+    for folder in (each for each, curves in found.items() if not curves):
+        print(f"{folder.path} has logged nothing, and is not drawn.", file=sys.stderr)
     for tag in arguments.metric or ():
         if tag not in logged:
             advice = suggestion(tag, logged) or f" They have {', '.join(logged)}."

@@ -22,6 +22,9 @@ from skillstack.errors import SkillstackError, suggestion
 
 
 def run(argv: list[str]) -> None:
+    for argument in argv:
+        if re.fullmatch(r"[^=]+=\[[^\]]*", argument):
+            raise SkillstackError(f"The shell has split {argument}: quote it, or use no spaces.")
     sweeping = bool({"-m", "--multirun"} & set(argv))
     sys.argv = ["skillstack train", *(_for_hydra(argument, sweeping) for argument in argv)]
     os.environ["HYDRA_FULL_ERROR"] = "1"  # raise errors, where Hydra would print a traceback

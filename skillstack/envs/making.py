@@ -88,7 +88,10 @@ def _try(id: str, kwargs: Mapping[str, Any]) -> gymnasium.Env:
         with needs_extra(f"The environment '{id}'"):
             env = _make(id, kwargs)
     except (gymnasium.error.Error, ImportError, TypeError, ValueError) as error:
-        raise SkillstackError(f"Cannot make the environment '{id}': {error}") from error
+        unknown = isinstance(error, gymnasium.error.NameNotFound | ModuleNotFoundError)
+        hint = " Name your own as MODULE:ID, with MODULE in the current folder or on PYTHONPATH."
+        message = f"Cannot make the environment '{id}': {error}{hint * unknown}"
+        raise SkillstackError(message) from error
     env.close()
     return env
 

@@ -29,7 +29,8 @@ def episodes_figure(stack: Hierarchy, episodes: list[Episode], until: int | None
     for axes, each in zip(figure.subplots(1, len(planes), squeeze=False)[0], planes, strict=True):
         _draw(axes, each, colours, until)
     held = f", one {command_name(space)} each" if space.size else ""
-    figure.axes[0].set_title(f"{len(episodes)} episodes{held}")
+    stars = "; stars are goals" if len(planes[0].goals) else ""
+    figure.axes[0].set_title(f"{len(episodes)} episodes{held}{stars}", y=1.0)
     if space.size == 2 and not isinstance(space, Discrete):
         _draw_key(figure.axes[0], space, episodes)
     return figure
@@ -73,9 +74,10 @@ def _square_if_comparable(axes: Axes) -> None:
 
 def _draw_key(axes: Axes, space: Space, episodes: list[Episode]) -> None:
     """Which colour is which skill."""
-    key = axes.inset_axes((0.01, 0.01, 0.13, 0.13), xlim=(-1.3, 1.3), ylim=(-1.3, 1.3))
+    key = axes.inset_axes((0.88, 1.0, 0.12, 0.12), xlim=(-1.3, 1.3), ylim=(-1.3, 1.3))
     commands = torch.stack([episode.command for episode in episodes])
     colours = [colour_of(space, command, 0) for command in commands]
     key.scatter(commands[:, 0], commands[:, 1], s=12, c=colours)
     key.text(0, 0, command_name(space), ha="center", va="center", fontsize=8)
-    key.set(xticks=[], yticks=[])
+    key.set(aspect="equal")
+    key.set_axis_off()

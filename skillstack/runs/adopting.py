@@ -1,10 +1,11 @@
 """Taking single levels from stored runs into a new one."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator, Mapping
 from typing import Any
 
 from omegaconf import OmegaConf
 
+from skillstack.envs.spaces import EnvSpaces
 from skillstack.errors import SkillstackError, located
 from skillstack.runs.checkpoint import Checkpoint
 from skillstack.runs.folder import RunFolder
@@ -51,3 +52,15 @@ def _merged(prefix: str, level: Config, stored: Config, typed: Collection[str]) 
             if f"{prefix}.{key}.".startswith(f"{target}.") or is_shorthand(target, key):
                 OmegaConf.update(merged, key, value)
     return OmegaConf.to_container(merged)
+
+
+def moved_groups(sources: Mapping[str, Checkpoint], spaces: EnvSpaces) -> Iterator[str]:
+    """Warnings: another layout may be meant, but a slip in env.position looks the same."""
+    for level, checkpoint in sources.items():
+        for name in sorted(checkpoint.levels[level]["groups"].keys() & spaces.sources.keys()):
+            old, new = checkpoint.spaces.sources[name], spaces.sources[name]
+            if old.indices and new.indices and list(old.indices) != list(new.indices):
+                yield (
+                    f"levels.{level} was trained with the entries {list(old.indices)} as its "
+                    f"group '{name}', and here gets {list(new.indices)}."
+                )

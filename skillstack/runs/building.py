@@ -4,6 +4,7 @@ import inspect
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 from skillstack.envs.environment import Environment
@@ -62,7 +63,7 @@ def _restore(
     build: Callable[[Interface], Level], checkpoint: Checkpoint, name: str, below: Interface
 ) -> Level:
     stored = checkpoint.levels[name]
-    _check_fit(stored, below)
+    _check_fit(stored, below, checkpoint.path.parents[1])
     if "task" in stored["groups"] and checkpoint.spaces.tasks != below.tasks:
         raise SkillstackError(
             f"This level was trained on the tasks {list(checkpoint.spaces.tasks)}, in that order, "
@@ -80,7 +81,7 @@ def _restore(
     return level
 
 
-def _check_fit(stored: Mapping[str, Any], below: Interface) -> None:
+def _check_fit(stored: Mapping[str, Any], below: Interface, run: Path) -> None:
     for group, size in stored["groups"].items():
         here = below.observations.get(group)
         if here != size:
@@ -88,10 +89,10 @@ def _check_fit(stored: Mapping[str, Any], below: Interface) -> None:
                 f"({here},)" if here else f"missing: the groups are {', '.join(below.observations)}"
             )
             raise SkillstackError(
-                f"The observation group '{group}' had shape ({size},) when this level was trained, "
-                f"but here it is {found}."
+                f"The observation group '{group}' had shape ({size},) when this level was trained "
+                f"in {run}, but here it is {found}. env.position and env.groups.NAME make groups."
             )
     if stored["action"] != str(below.action):
         raise SkillstackError(
-            f"This level was trained with actions in {stored['action']}, not {below.action}."
+            f"In {run}, this level had actions in {stored['action']}, not {below.action}."
         )

@@ -15,7 +15,7 @@ from skillstack.hierarchy.randomness import derive_seed, seed_everything
 from skillstack.hierarchy.trainer import Trainer
 from skillstack.memory import spelt
 from skillstack.networks.acceleration import Acceleration
-from skillstack.runs.adopting import adopt_levels
+from skillstack.runs.adopting import adopt_levels, moved_groups
 from skillstack.runs.building import build_environment, build_stack
 from skillstack.runs.episodes import sample_episodes
 from skillstack.runs.folder import RunFolder
@@ -66,6 +66,7 @@ def _train(
                 if start < config["steps"]:
                     _announce(trainer, exact)
                 with closing(Monitor(folder.events, start, config["steps"])) as monitor:
+                    monitor.warn(moved_groups(sources, environment.spaces))
                     _loop(config, trainer, folder, monitor, stop)
         cut_short = "SIGTERM" if environment.steps < config["steps"] else None  # by another rank
         return environment.steps, stop.signal_name or cut_short
@@ -125,5 +126,5 @@ def _refuse_other_run(folder: RunFolder, config: Config) -> None:
         more = f"; and {len(changed) - 3} more" if len(changed) > 3 else ""
         raise SkillstackError(
             f"{folder.path} holds a run with a different config: {'; '.join(changed[:3])}{more}. "
-            "Choose another run_dir."
+            "Choose another run_dir, or delete that folder."
         )

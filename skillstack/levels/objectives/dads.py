@@ -136,6 +136,7 @@ class DADS(SkillDiscovery):
         if self.clip_min.value > self.clip_max.value:
             raise SkillstackError("clip_min exceeds clip_max.")
         self.watch = CollapseWatch()
+        self.unguided = not (features or encoder or "position" in interface.observations)
         self.alarm = Alarm("DADS's reward is not finite: its skill model has diverged.")
 
     def observe(self, rows: TensorDict) -> None:
@@ -233,7 +234,8 @@ class DADS(SkillDiscovery):
 
     def concern(self) -> str | None:
         if not self.watch.collapsed:
-            return None
+            hint = "Skills vary every entry. If some say where the body is, set env.position."
+            return hint if self.unguided else None
         advice = (
             "Check that the body can move its features in more than one direction"
             if self.spread
