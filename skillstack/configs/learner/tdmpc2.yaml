@@ -33,6 +33,7 @@ search:
 
 # Learning.
 warmup_steps: 1000        # environment steps of random actions and no updates
+normalizer_steps: null    # observations are standardised by those of so many first steps; default: all
 updates_per_step: 0.25    # for each environment step, however many instances there are
 batch_size: 128
 window: 3                 # the steps of each training sequence

@@ -62,6 +62,7 @@ class TDMPC2(Learner):
         explore_with: Actor = "planner",
         act_with: Actor = "planner",
         warmup_steps: int = 1000,
+        normalizer_steps: int | None = None,
         updates_per_step: float = 0.25,
         batch_size: int = 128,
         window: int = 3,
@@ -103,6 +104,10 @@ class TDMPC2(Learner):
         self.target_rate = target_rate
         self.entropy_weight = Scheduled("entropy_weight", entropy_weight, check_not_negative)
         self.warmed_up = Scheduled("warmup_steps", lambda step: step >= warmup_steps)
+        if normalizer_steps is not None:
+            check_counts(normalizer_steps=normalizer_steps)
+        until = normalizer_steps or math.inf
+        self.normalizing = Scheduled("normalizer_steps", lambda step: step <= until)
         self.pace = Pace(updates_per_step, warmup_steps)
         self.terminates = False  # until an episode has, the termination head is left out
         self.value_scale = RunningScale(rate=0.01)
@@ -174,7 +179,8 @@ class TDMPC2(Learner):
         return rollout_return(torch.stack(rewards), torch.stack(terminated), value, self.discount)
 
     def observe(self, rows: TensorDict) -> None:
-        self.model.encoder.observe(rows["observation"])
+        if self.normalizing.value:
+            self.model.encoder.observe(rows["observation"])
         if not self.terminates:
             self.terminates = any(ranks.each(int(rows["terminated"].any())))
 

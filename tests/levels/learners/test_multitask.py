@@ -102,7 +102,7 @@ def test_the_actor_leaves_the_shared_encoder_alone_and_its_target_has_its_own_ra
 @pytest.mark.parametrize("auxiliary", [None, {"reward": RewardLoss}])
 def test_only_the_chosen_losses_train_the_task_encoder(trained_by, auxiliary):
     task_encoder = partial(TaskEncoder, trained_by=[trained_by])
-    learner, rows = ready(task_encoder=task_encoder, auxiliary=auxiliary)
+    learner, rows = ready(encoder=encoder, task_encoder=task_encoder, auxiliary=auxiliary)
     by_critics, by_actor = (
         "task_encoder" in changed_by(partial(step, rows), learner)
         for step in (learner._update_critics, learner._update_actor)

@@ -71,3 +71,10 @@ def test_a_search_over_actions_of_unknown_length_is_refused():
     levels = {"top": level(TDMPC2), "low": level(command=Box(1))}
     with pytest.raises(SkillstackError, match="set the control_interval"):
         Hierarchy(make_environment("skillstack/PointMass-v0", 1).spaces, levels)
+
+
+@pytest.mark.parametrize(("steps", "mean"), [(None, 9.5), (6, 2.5)])
+def test_the_normaliser_can_stop(steps, mean):
+    only = level(partial(TDMPC2, normalizer_steps=steps))
+    encoder = trained(clocks({"length": 50}), 20, only=only).top.learner.model.encoder
+    assert encoder.inputs.normalizer.mean[2] == pytest.approx(mean)
