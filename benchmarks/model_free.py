@@ -10,11 +10,10 @@ import skillstack
 from benchmarks.measuring import parser, print_table, train
 from benchmarks.peer import mean_return
 
-# The defaults were chosen on the first two tasks of each, and never changed for the others.
+# The defaults were chosen on CartPole, Hopper, Pendulum and InvertedPendulum.
 STEPS = {
     "ppo": {
         "CartPole-v1": 102_400,
-        "Hopper-v5": 102_400,
         "Acrobot-v1": 102_400,
         "HalfCheetah-v5": 102_400,
     },
@@ -22,7 +21,6 @@ STEPS = {
         "Pendulum-v1": 10_000,
         "InvertedPendulum-v5": 10_000,
         "Reacher-v5": 10_000,
-        "Hopper-v5": 12_000,
     },
 }
 

@@ -21,6 +21,9 @@ from skillstack.resumable import load_training_state, training_state
 class Trainer:
     """Trains `stack` in `environment`, whose episodes start from `seed`."""
 
+    _observation: dict[str, Tensor]
+    _resets: int  # the environment's count when this last reset it
+
     def __init__(self, stack: Hierarchy, environment: Environment, seed: int = 0):
         if environment.num_envs < (tasks := len(environment.spaces.tasks)):
             raise SkillstackError(f"{tasks} tasks need env.num_envs of {tasks} or more.")
