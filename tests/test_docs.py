@@ -59,15 +59,14 @@ def test_the_exported_ant_walks():
 
 def test_the_example_objective_and_learner_learn():
     Path("my_parts.py").write_text(*blocks("python", "docs/extending.md"))
-    run(*blocks("sh", "docs/extending.md"), "evaluation.count=0")
-    policy, env = (
-        skillstack.load("runs/mine", trust=True),
-        gymnasium.make("skillstack/PointMass-v0"),
-    )
-    observation, _ = env.reset(seed=0)
-    for _ in range(50):
-        observation, *_ = env.step(policy.act(observation))
-    assert np.linalg.norm(observation["position"]) > 5.5  # of 6.5 at full speed
+    env, distances = gymnasium.make("skillstack/PointMass-v0"), []
+    for steps in (["steps=0"], []):
+        run(*blocks("sh", "docs/extending.md"), "evaluation.count=0", *steps)
+        policy, (observation, _) = skillstack.load("runs/mine", trust=True), env.reset(seed=0)
+        for _ in range(50):
+            observation, *_ = env.step(policy.act(observation))
+        distances.append(observation["position"][1])
+    assert distances[1] > max(distances[0] + 1, 2.5)
 
 
 def test_a_stack_can_be_built_in_plain_python(capsys):
