@@ -21,6 +21,7 @@ STEPS = {
         "Pendulum-v1": 10_000,
         "InvertedPendulum-v5": 10_000,
         "Reacher-v5": 10_000,
+        "Hopper-v5": 12_000,
     },
 }
 
