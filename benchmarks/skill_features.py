@@ -4,6 +4,7 @@ from benchmarks.measuring import compare
 
 OBJECTIVES = "levels.skill.objectives"
 SEES_ALL = "levels.skill.learner.hide=[]"
+CONSTANT_RATE = "levels.skill.learner.learning_rate=3e-3"  # the ramp was chosen for `position`
 METHODS = {
     "position": [],
     "whole": [SEES_ALL, f"{OBJECTIVES}.dads.features=[body,position]"],
@@ -19,5 +20,5 @@ METHODS = {
 
 if __name__ == "__main__":
     columns = ["seconds", "distance_mean", "worst_sector_distance", "sectors"]
-    task = ["experiment=ant_skills", "evaluation.count=0"]
+    task = ["experiment=ant_skills", "evaluation.count=0", CONSTANT_RATE]
     compare(__doc__, "skill_features", task, METHODS, columns)
