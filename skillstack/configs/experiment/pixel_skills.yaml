@@ -25,7 +25,6 @@ levels:
     objectives:
       metra:
         observations: [image]
-        learning_rate: 3.0e-4  # a faster map can lose its second axis before the policy follows it
         batch_size: 128
         updates_per_step: 0.05
         recent_rows: 60000

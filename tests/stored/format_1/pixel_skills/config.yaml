@@ -73,7 +73,7 @@ levels:
         - image
         width: 8
         depth: 2
-        learning_rate: 0.0003
+        learning_rate: 0.001
         batch_size: 128
         recent_rows: 60000
         updates_per_step: 0.05

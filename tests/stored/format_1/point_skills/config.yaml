@@ -69,7 +69,6 @@ levels:
         min_std: 0.05
         max_std: 0.5
       warmup_steps: 20
-      normalizer_steps: null
       updates_per_step: 0.0625
       batch_size: 256
       window: 1
