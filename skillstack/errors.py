@@ -19,6 +19,7 @@ EXTRAS = {
     "onnxscript": "export",
     "onnxruntime": "export",
 }
+FULL_DISK = "Earlier checkpoints are whole. Make room on the disk, and the same command resumes."
 
 
 class SkillstackError(Exception):

@@ -18,7 +18,7 @@ from hydra.types import RunMode
 from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
-from skillstack.errors import SkillstackError, suggestion
+from skillstack.errors import FULL_DISK, SkillstackError, suggestion
 
 
 def run(argv: list[str]) -> None:
@@ -85,9 +85,9 @@ def _train(composed: DictConfig) -> None:
 
 
 def _explain(error: Exception) -> str:
-    """Hydra's message, without the parts that are about Hydra."""
+    """The message with advice where there is some, and without the parts that are about Hydra."""
     if _is_full_disk(error):
-        return f"{error}. Checkpoints are whole. Make room, and the same command resumes."
+        return f"{error}. {FULL_DISK}"
     if isinstance(error, MissingConfigException) and error.options:
         group, _, name = str(error.missing_cfg_file).rpartition("/")
         more = " Skillstack's 'sweeps' extra has joblib and submitit." * (group == "hydra/launcher")

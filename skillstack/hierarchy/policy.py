@@ -26,6 +26,9 @@ class Policy:
         read = stack.acting_groups.union(*(x.release_groups for x in stack.top.objectives.values()))
         sources = {name: each for name, each in stack.spaces.sources.items() if name in read}
         self._spaces = replace(stack.spaces, sources=sources or stack.spaces.sources)
+        self._unread = {
+            name: size for name, size in stack.spaces.groups.items() if name not in self._spaces.groups
+        }
         self.stack, self._frames = stack, FrameStack(self._spaces.images)
         self.reset()
 
@@ -57,8 +60,7 @@ class Policy:
         spaces = self._spaces
         groups = spaces.to_groups(observation, self.stack.task_index(task))
         count = len(next(iter(groups.values())))
-        sizes = self.stack.spaces.groups
-        unread = {name: torch.zeros(count, sizes[name]) for name in sizes.keys() - groups.keys()}
+        unread = {name: torch.zeros(count, size) for name, size in self._unread.items()}
         commands = None if command is None else self._commands(command, count)
         with seeded(derive_seed(self._seed, self._calls)):
             if self._control is None or len(self._control.turn) != count:

@@ -62,15 +62,9 @@ def _level(key: str, config: Config) -> Callable[[Interface], Level]:
 def _restore(
     build: Callable[[Interface], Level], checkpoint: Checkpoint, name: str, below: Interface
 ) -> Level:
-    stored = checkpoint.levels[name]
-    _check_fit(stored, below, checkpoint.path.parents[1])
-    if "task" in stored["groups"] and checkpoint.spaces.tasks != below.tasks:
-        raise SkillstackError(
-            f"This level was trained on the tasks {list(checkpoint.spaces.tasks)}, in that order, "
-            f"not on {list(below.tasks)}."
-        )
+    _check_fit(checkpoint, name, below)
     # The level is blind to groups that it was not trained with, such as a new task's goal.
-    level = build(replace(below, observations=stored["groups"]))
+    level = build(replace(below, observations=checkpoint.levels[name]["groups"]))
     try:
         level.load_state_dict(checkpoint.weights[name])
     except RuntimeError as error:
@@ -81,7 +75,8 @@ def _restore(
     return level
 
 
-def _check_fit(stored: Mapping[str, Any], below: Interface, run: Path) -> None:
+def _check_fit(checkpoint: Checkpoint, name: str, below: Interface) -> None:
+    stored, run = checkpoint.levels[name], checkpoint.path.parents[1]
     for group, size in stored["groups"].items():
         here = below.observations.get(group)
         if here != size:
@@ -95,4 +90,9 @@ def _check_fit(stored: Mapping[str, Any], below: Interface, run: Path) -> None:
     if stored["action"] != str(below.action):
         raise SkillstackError(
             f"In {run}, this level had actions in {stored['action']}, not {below.action}."
+        )
+    if "task" in stored["groups"] and checkpoint.spaces.tasks != below.tasks:
+        raise SkillstackError(
+            f"This level was trained on the tasks {list(checkpoint.spaces.tasks)}, in that order, "
+            f"not on {list(below.tasks)}."
         )

@@ -9,7 +9,7 @@ import yaml
 from filelock import FileLock, Timeout
 from safetensors import SafetensorError
 
-from skillstack.errors import SkillstackError
+from skillstack.errors import FULL_DISK, SkillstackError
 from skillstack.hierarchy.stack import Hierarchy
 from skillstack.runs.checkpoint import Checkpoint, reading, write_checkpoint
 from skillstack.runs.files import publish
@@ -89,8 +89,7 @@ class RunFolder:
         except (OSError, SafetensorError) as error:
             shutil.rmtree(draft, ignore_errors=True)
             raise SkillstackError(
-                f"Cannot save a checkpoint in {self.path}: {error}. Earlier ones are whole. Make "
-                "room on the disk, and the same command resumes."
+                f"Cannot save a checkpoint in {self.path}: {error}. {FULL_DISK}"
             ) from error
         for path in self._saved()[:-KEPT_CHECKPOINTS]:
             shutil.rmtree(path.rename(draft))  # so that no kill leaves half of one under its name
