@@ -27,7 +27,9 @@ class Policy:
         sources = {name: each for name, each in stack.spaces.sources.items() if name in read}
         self._spaces = replace(stack.spaces, sources=sources or stack.spaces.sources)
         self._unread = {
-            name: size for name, size in stack.spaces.groups.items() if name not in self._spaces.groups
+            name: size
+            for name, size in stack.spaces.groups.items()
+            if name not in self._spaces.groups
         }
         self.stack, self._frames = stack, FrameStack(self._spaces.images)
         self.reset()

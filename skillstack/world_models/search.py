@@ -10,13 +10,16 @@ from skillstack.errors import SkillstackError, check_counts, check_not_negative,
 from skillstack.spaces import Space
 
 
-def rollout_return(rewards: Tensor, terminated: Tensor, value: Tensor, discount: float) -> Tensor:
+def rollout_return(
+    rewards: Tensor, terminated: Tensor | None, value: Tensor, discount: float
+) -> Tensor:
     """The return of imagined steps and of the `value` after them, cut at the first termination.
 
-    rewards, terminated: [horizon, ...]; value and the result: [...].
+    rewards, terminated (None if nothing does): [horizon, ...]; value and the result: [...].
     """
-    for reward, ended in zip(rewards.flip(0), terminated.flip(0), strict=True):
-        value = reward + discount * value * ~ended
+    for step in reversed(range(len(rewards))):
+        later = value if terminated is None else value * ~terminated[step]
+        value = rewards[step].add(later, alpha=discount)
     return value
 
 
@@ -65,18 +68,18 @@ class MPPI:
         """
         mean = mean.transpose(0, 1)[:, :, None]
         std = torch.full_like(mean, self.max_std)
-        seed_returns = None if seeds is None else score(seeds)
+        seed_returns = None
         for _ in range(self.iterations):
             noise = torch.randn(*mean.shape[:2], self.samples, space.size, device=mean.device)
             actions = space.project(mean + std * noise)
-            returns = score(actions)
-            if seeds is not None and seed_returns is not None:
-                actions, returns = (
-                    torch.cat([actions, seeds], 2),
-                    torch.cat([returns, seed_returns], 1),
-                )
+            candidates = actions if seeds is None else torch.cat([actions, seeds], 2)
+            if seed_returns is None:  # seeds are scored once, in the first samples' call
+                returns = score(candidates)
+                seed_returns = returns[:, self.samples :]
+            else:
+                returns = torch.cat([score(actions), seed_returns], 1)
             best, index = returns.topk(self.elites, dim=1)
-            elites = actions.take_along_dim(index[None, :, :, None], dim=2)
+            elites = candidates.take_along_dim(index[None, :, :, None], dim=2)
             weights = (self.temperature * best).softmax(1)[:, :, None]
             mean = (weights * elites).sum(2, keepdim=True)
             variance = (weights * (elites - mean).square()).sum(2, keepdim=True)

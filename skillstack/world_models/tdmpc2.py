@@ -5,6 +5,7 @@ The reward, the values and the policy prior do.
 """
 
 import copy
+from itertools import accumulate
 from typing import NamedTuple
 
 import torch
@@ -59,6 +60,10 @@ class WorldModel(nn.Module):
     def next(self, latent: Tensor, action: Tensor) -> Tensor:
         return self.dynamics(torch.cat([latent, action], dim=-1))
 
+    def rollout(self, latent: Tensor, actions: Tensor) -> Tensor:
+        """`latent`, and the state after each of `actions`: [length + 1, ..., size]."""
+        return torch.stack(list(accumulate(actions, self.next, initial=latent)))
+
     def reward_logits(self, latent: Tensor, action: Tensor, command: Tensor) -> Tensor:
         return self.reward(torch.cat([latent, action, command], dim=-1))
 
@@ -84,12 +89,20 @@ class WorldModel(nn.Module):
         mean, _ = self.policy(torch.cat([latent, command], dim=-1)).float().chunk(2, dim=-1)
         return self.action_space.project(mean.tanh())
 
+    def sample(self, latent: Tensor, command: Tensor) -> Tensor:
+        """An action of the prior's, where its density is not needed."""
+        *_, unsquashed = self._draw(latent, command)
+        return self.action_space.project(unsquashed.tanh())
+
     def prior(self, latent: Tensor, command: Tensor) -> PriorAction:
-        mean, raw = self.policy(torch.cat([latent, command], dim=-1)).float().chunk(2, dim=-1)
-        log_std = MIN_LOG_STD + (MAX_LOG_STD - MIN_LOG_STD) * (raw.tanh() + 1) / 2
-        noise = torch.randn_like(mean)
-        unsquashed = mean + log_std.exp() * noise
+        noise, log_std, unsquashed = self._draw(latent, command)
         return PriorAction(
             sample=self.action_space.project(unsquashed.tanh()),
             log_prob=squashed_log_prob(noise, log_std, unsquashed),
         )
+
+    def _draw(self, latent: Tensor, command: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        mean, raw = self.policy(torch.cat([latent, command], dim=-1)).float().chunk(2, dim=-1)
+        log_std = MIN_LOG_STD + (MAX_LOG_STD - MIN_LOG_STD) * (raw.tanh() + 1) / 2
+        noise = torch.randn_like(mean)
+        return noise, log_std, mean + log_std.exp() * noise

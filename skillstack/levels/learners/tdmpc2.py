@@ -146,7 +146,7 @@ class TDMPC2(Learner):
         latent = self.model.encoder(observation)
         if (self.explore_with if explore else self.act_with) == "prior":
             if explore:
-                return Decision(self.model.prior(latent, command).sample, memory)
+                return Decision(self.model.sample(latent, command), memory)
             return Decision(self.model.mode(latent, command), memory)
         score = partial(self._score, latent, command)
         seeds = self._prior_trajectories(latent, command)
@@ -160,23 +160,23 @@ class TDMPC2(Learner):
     def _prior_trajectories(self, latent: Tensor, command: Tensor) -> Tensor:
         """[horizon, instances, prior_trajectories, action]."""
         latent, command = (_copies(each, self.prior_trajectories) for each in (latent, command))
-        actions = [self.model.prior(latent, command).sample]
+        actions = [self.model.sample(latent, command)]
         for _ in range(self.search.horizon - 1):
             latent = self.model.next(latent, actions[-1])
-            actions.append(self.model.prior(latent, command).sample)
+            actions.append(self.model.sample(latent, command))
         return torch.stack(actions)
 
     def imagined_return(self, latent: Tensor, command: Tensor, actions: Tensor) -> Tensor:
         """From each instance's latent state: [horizon, instances, n, action] to [instances, n]."""
-        model, rewards, terminated = self.model, [], []
-        latent, command = (_copies(each, actions.shape[2]) for each in (latent, command))
-        for action in actions:
-            rewards.append(model.two_hot.decode(model.reward_logits(latent, action, command)))
-            latent = model.next(latent, action)
-            ended = model.termination_logit(latent) > 0 if self.terminates else None
-            terminated.append(torch.zeros_like(rewards[0]).bool() if ended is None else ended)
-        value = model.q_pair(latent, model.mode(latent, command), command).mean(0)
-        return rollout_return(torch.stack(rewards), torch.stack(terminated), value, self.discount)
+        model, (horizon, instances, count, _) = self.model, actions.shape
+        latent, command = (each.repeat_interleave(count, 0) for each in (latent, command))
+        actions = actions.flatten(1, 2)
+        path = model.rollout(latent, actions)
+        logits = model.reward_logits(path[:-1], actions, command.expand(horizon, -1, -1))
+        terminated = model.termination_logit(path[1:]) > 0 if self.terminates else None
+        value = model.q_pair(path[-1], model.mode(path[-1], command), command).mean(0)
+        returns = rollout_return(model.two_hot.decode(logits), terminated, value, self.discount)
+        return returns.view(instances, count)
 
     def observe(self, rows: TensorDict) -> None:
         if self.normalizing.value:
@@ -210,7 +210,7 @@ class TDMPC2(Learner):
     def value_targets(self, batch: TensorDict, next_latent: Tensor) -> Tensor:
         """reward + discount * min of two target heads, under the row's own command."""
         command = batch["command"]
-        action = self.model.prior(next_latent, command).sample
+        action = self.model.sample(next_latent, command)
         value = self.model.q_pair(next_latent, action, command, target=True).amin(0)
         return batch["reward"] + batch["discount"] * value
 
@@ -221,10 +221,9 @@ class TDMPC2(Learner):
             next_latent = model.encoder(batch["next_observation"])
         targets = self.value_targets(batch, next_latent)
 
-        rollout = [model.encoder({name: batch["observation", name][0] for name in self.groups})]
-        for action in actions:
-            rollout.append(model.next(rollout[-1], action))
-        latent, predicted = torch.stack(rollout[:-1]), torch.stack(rollout[1:])
+        start = model.encoder({name: batch["observation", name][0] for name in self.groups})
+        path = model.rollout(start, actions)
+        latent, predicted = path[:-1], path[1:]
         model.q.train()  # dropout
         q_logits = model.q_logits(latent, actions, command)
         model.q.eval()
@@ -240,7 +239,7 @@ class TDMPC2(Learner):
             )
         valid, decay = batch["valid"], self.temporal_decay
         means = {name: temporal_mean(loss, valid, decay) for name, loss in losses.items()}
-        return means, rollout[0]
+        return means, start
 
     def prior_value(self, latent: Tensor, command: Tensor) -> tuple[Tensor, Tensor]:
         """The value of an action of the prior's in each state, and its mean entropy."""
