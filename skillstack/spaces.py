@@ -93,12 +93,16 @@ class Goals(Box):
         object.__setattr__(self, "high", tuple(map(float, high)))
 
     def place(self, member: Tensor) -> Tensor:
-        low, high = member.new_tensor([self.low, self.high])
+        low, high = self._bounds(member)
         return low + (high - low) * (member + 1) / 2
 
     def member(self, place: Tensor) -> Tensor:
-        low, high = place.new_tensor([self.low, self.high])
+        low, high = self._bounds(place)
         return 2 * (place - low) / (high - low) - 1
+
+    def _bounds(self, like: Tensor) -> Tensor:
+        bounds = torch.tensor([self.low, self.high], dtype=like.dtype)
+        return bounds.to(like.device, non_blocking=True)
 
     def distance(self, place: Tensor, member: Tensor) -> Tensor:
         return (place - self.place(member)).norm(dim=-1)

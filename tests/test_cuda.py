@@ -72,7 +72,7 @@ def test_an_update_and_a_search_never_wait_for_the_gpu(name):
     update(top, batch)
     torch.cuda.set_sync_debug_mode("error")
     try:
-        metrics = update(top, batch)
+        metrics = update(top, top.label(batch)) | top.objectives["dads"].fit(batch[0])
         with torch.no_grad():
             top.learner.act(
                 rows["observation"], rows["command"], memory.expand(4, *memory.shape), False

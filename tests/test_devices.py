@@ -31,6 +31,10 @@ from skillstack.networks.optimizer import Optimizer
 from skillstack.resumable import training_state
 from tests.parts import level, skill_level, tiny_ppo, tiny_sac, tiny_tdmpc2, trained
 
+# These work on meta tensors, but on CUDA they read a status back or make a blocking copy.
+WAITING = {getattr(torch.linalg, name) for name in ("eigh", "eigvalsh", "svd", "svdvals", "inv")}
+WAITING |= {torch.Tensor.new_tensor, torch.quantile, torch.Tensor.quantile}
+
 
 class OneDevice(TorchFunctionMode):
     """Refuses, as CUDA would, to mix devices. Meta tensors have no values, so anything that would
@@ -39,7 +43,13 @@ class OneDevice(TorchFunctionMode):
     def __torch_function__(self, function, types, args=(), kwargs=None):
         if function is torch.Tensor.to:
             return function(*args, **kwargs or {})
+        assert function not in WAITING, function
         tensors = [each for each in tree_leaves((args, kwargs)) if isinstance(each, torch.Tensor)]
+        if function in (torch.Tensor.__getitem__, torch.Tensor.__setitem__) and args[0].is_meta:
+            index = args[1] if isinstance(args[1], tuple) else (args[1],)
+            assert not any(isinstance(each, list) for each in index), "a list is copied"
+        if function in (torch.tensor, torch.as_tensor):
+            assert str((kwargs or {}).get("device")) != "meta", "a blocking copy"
         assert len({each.device for each in tensors if each.ndim}) < 2, function
         return None if function is torch._fused_adam_ else function(*args, **kwargs or {})
 

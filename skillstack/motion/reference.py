@@ -32,6 +32,7 @@ class Reference(nn.Module):
     clip_source: Tensor  # each clip's index in `sources`
     clip_mirrored: Tensor
     origin: Tensor  # the settings that chose the clips, as the bytes of a JSON text
+    _weights: Tensor  # of the sources
 
     def __init__(
         self,
@@ -50,6 +51,8 @@ class Reference(nn.Module):
             self.register_buffer(name, torch.zeros(0))
         for name in ("clip", "clip_source", "clip_mirrored"):
             self.register_buffer(name, torch.zeros(0, dtype=torch.long))
+        weights = torch.tensor([float(source.weight) for source in sources])
+        self.register_buffer("_weights", weights, persistent=False)
         self.register_load_state_dict_pre_hook(_make_room)
 
     def read(self, body: Body) -> None:
@@ -95,8 +98,7 @@ class Reference(nn.Module):
 
     def draw(self, count: int) -> Tensor:
         """The first frames of windows: a clip by its weight, and then a place within it."""
-        weights = self.features.new_tensor([source.weight for source in self.sources])
-        clips = torch.multinomial(weights[self.clip_source], count, replacement=True)
+        clips = torch.multinomial(self._weights[self.clip_source], count, replacement=True)
         first = torch.searchsorted(self.clip, clips)
         places = torch.searchsorted(self.clip, clips, right=True) - first - self.window + 1
         return first + (torch.rand(count, device=clips.device) * places).long()

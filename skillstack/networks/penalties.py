@@ -4,6 +4,7 @@ import torch
 from torch import Tensor, nn
 
 from skillstack.errors import check_not_negative
+from skillstack.networks.eigen import main_axes
 from skillstack.schedules import Schedule, Scheduled
 
 
@@ -19,7 +20,8 @@ def l2_penalty(weight: Tensor) -> Tensor:
 
 def spectral_penalty(weight: Tensor) -> Tensor:
     """The largest singular value, squared (Yoshida and Miyato 2017)."""
-    return torch.linalg.svdvals(weight)[0].square()
+    _, axis = main_axes((weight.T @ weight).detach(), 1)
+    return (weight @ axis).square().sum()
 
 
 class WeightPenalty(nn.Module):

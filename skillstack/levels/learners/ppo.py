@@ -190,7 +190,7 @@ class PPO(Learner, Resumable):
         ]
         with torch.no_grad():
             kl = ranks.mean(kl_divergence(old_policy, self._policy(batch)).mean())
-        rate = kl.new_tensor(self.actor_optimizer.learning_rate.value)
+        rate = kl.new_full((), self.actor_optimizer.learning_rate.value)
         if self.adaptive_rate is not None:
             self.adaptive_rate.adapt(kl.item())
         # Only now, so that the policy that acted is the one that the first ratio compares with.

@@ -20,6 +20,7 @@ from skillstack.levels.part import Metrics, build_part
 from skillstack.levels.replay import SIDES
 from skillstack.networks.alarm import Alarm
 from skillstack.networks.blocks import Groups
+from skillstack.networks.eigen import main_axes
 from skillstack.networks.normalizers import Normalizer
 from skillstack.networks.optimizer import Optimizer
 from skillstack.networks.penalties import WeightPenalty
@@ -205,7 +206,7 @@ class DADS(SkillDiscovery):
             self.reward_normalizer.update(reward)
             others = self._alternatives(observation)
             _, covariance = skill_covariance(others.mean)
-            axes = torch.linalg.eigvalsh(covariance)[-self.rank :].clamp(min=0).sqrt().flip(0)
+            axes = main_axes(covariance, self.rank)[0].sqrt().flip(0)
             better = self._better_skills(rows, others, change)
         metrics = {"loss": loss.detach(), "raw_reward": reward.mean(), "better_skills": better}
         return metrics | self.watch.update(axes)

@@ -3,7 +3,6 @@
 from abc import abstractmethod
 from collections.abc import Mapping
 
-import torch
 from tensordict import TensorDict
 from torch import Tensor
 
@@ -15,6 +14,7 @@ from skillstack.levels.pace import Pace
 from skillstack.levels.part import Metrics
 from skillstack.levels.replay import Replay
 from skillstack.networks.blocks import join
+from skillstack.networks.eigen import main_axes
 
 # The standard deviation that the spread gives the skills' effects along each axis.
 SPREAD_STD = 0.87
@@ -25,8 +25,7 @@ def whitening(covariance: Tensor, rank: int) -> Tensor:
 
     Skills can span no more axes than their space has; whitening further would amplify noise.
     """
-    variances, axes = torch.linalg.eigh(covariance)
-    variances, axes = variances[-rank:].clamp(min=0), axes[:, -rank:]
+    variances, axes = main_axes(covariance, rank)
     gains = SPREAD_STD * (variances + 1e-4 * variances[-1] + 1e-12).rsqrt()
     return (axes * gains) @ axes.T
 
