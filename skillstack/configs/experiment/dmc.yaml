@@ -20,7 +20,7 @@ levels:
       symlog_limit: 5.0
       warmup_steps: 8000
       normalizer_steps: 8000  # or a joint that spins would shrink its own angle to nothing
-      updates_per_step: 0.12
+      updates_per_step: 0.25
       learning_rate: {start: 1.5e-3, end: 3.0e-4, steps: 100000}
       batch_size: 128
       window: 2
