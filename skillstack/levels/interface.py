@@ -43,8 +43,8 @@ class Interface:
 
         hide: groups to leave out if they are there, unless that leaves nothing.
         """
-        chosen = self._named(names)
-        shown = sorted(chosen - self._named(hide or ()) or chosen)
+        chosen = self.named(names)
+        shown = sorted(chosen - self.named(hide or ()) or chosen)
         for name in shown:
             if name not in self.observations:
                 raise SkillstackError(
@@ -79,12 +79,12 @@ class Interface:
     ) -> tuple[dict[str, int], dict[str, int]]:
         """The `groups` for an actor, and for a critic that alone sees the `privileged` ones."""
         extra = self.groups(privileged or ())
-        actor = self.groups(self._named(names) - extra.keys(), hide)
+        actor = self.groups(self.named(names) - extra.keys(), hide)
         if not actor:
             raise SkillstackError("observations and privileged leave the actor no group to read.")
         return actor, self.groups(actor | extra)
 
-    def _named(self, names: Iterable[str] | None) -> set[str]:
+    def named(self, names: Iterable[str] | None) -> set[str]:
         if names is None:
             return set(self.observations)
         return {names} if isinstance(names, str) else set(names)

@@ -1,11 +1,11 @@
 """What a network is given of an observation."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 
 import torch
 from torch import Tensor, nn
 
-from skillstack.networks.blocks import Groups, join
+from skillstack.networks.blocks import Groups
 from skillstack.networks.normalizers import Normalizer
 from skillstack.networks.vision import Image, ImageEncoder, Vision
 
@@ -14,6 +14,7 @@ class Inputs(nn.Module):
     """The vectors among `groups`, standardised, the features of the images, and the command.
 
     borrow: read images with the encoders of these inputs, and leave their training to them.
+    angles: groups whose entries are read as their sines and cosines.
     """
 
     def __init__(
@@ -23,27 +24,37 @@ class Inputs(nn.Module):
         images: Mapping[str, Image],
         vision: Vision,
         borrow: "Inputs | None" = None,
+        angles: Collection[str] = (),
     ):
         super().__init__()
         self.groups = dict(groups)
         self.vectors = {name: size for name, size in groups.items() if name not in images}
-        self.normalizer = Normalizer(sum(self.vectors.values()))
+        self.angles = set(angles)
+        entries = sum(size * (1 + (name in angles)) for name, size in self.vectors.items())
+        self.normalizer = Normalizer(entries)
         self.images: dict[str, ImageEncoder] = {
             name: borrow.images[name] if borrow else ImageEncoder(images[name], vision)
             for name in groups
             if name in images
         }
         self.own_encoders = nn.ModuleList([] if borrow else self.images.values())
-        self.size = sum(self.vectors.values()) + len(self.images) * vision.size + command_size
+        self.size = entries + len(self.images) * vision.size + command_size
 
     def observe(self, observation: Groups) -> None:
         if self.vectors:
-            self.normalizer.update(join(observation, self.vectors))
+            self.normalizer.update(self._entries(observation))
 
     def forward(self, observation: Groups, command: Tensor | None = None) -> Tensor:
         """[..., size]."""
-        parts = [self.normalizer(join(observation, self.vectors))] if self.vectors else []
+        parts = [self.normalizer(self._entries(observation))] if self.vectors else []
         for name, encoder in self.images.items():
             with torch.set_grad_enabled(torch.is_grad_enabled() and len(self.own_encoders) > 0):
                 parts.append(encoder(observation[name]))
         return torch.cat(parts if command is None else [*parts, command], dim=-1)
+
+    def _entries(self, observation: Groups) -> Tensor:
+        parts = []
+        for name in self.vectors:
+            values = observation[name]
+            parts += [values.sin(), values.cos()] if name in self.angles else [values]
+        return torch.cat(parts, dim=-1)

@@ -14,12 +14,13 @@ levels:
   task:
     discount: 0.98
     learner:
+      angles: [position]  # where a task has this group, it may hold a joint that turns without end
       width: 128
       latent_size: 64
       bins: 51
       symlog_limit: 5.0
       warmup_steps: 8000
-      normalizer_steps: 8000  # or a joint that spins would shrink its own angle to nothing
+      normalizer_steps: 8000
       updates_per_step: 0.25
       learning_rate: {start: 1.5e-3, end: 3.0e-4, steps: 100000}
       batch_size: 128

@@ -7,6 +7,7 @@ _partial_: true
 
 observations: null        # the groups that it reads; default: all
 hide: []                  # less these, unless that leaves nothing
+angles: null              # groups in radians that it reads as sines and cosines, if they are there
 
 # The model.
 width: 128

@@ -49,6 +49,7 @@ class TDMPC2(Learner):
         *,
         observations: Sequence[str] | None = None,
         hide: Sequence[str] = (),
+        angles: Sequence[str] | None = None,
         vision: Vision = Vision(),  # noqa: B008  (immutable)
         width: int = 128,
         latent_size: int = 64,
@@ -111,7 +112,9 @@ class TDMPC2(Learner):
         self.pace = Pace(updates_per_step, warmup_steps)
         self.terminates = False  # until an episode has, the termination head is left out
         self.value_scale = RunningScale(rate=0.01)
-        inputs = Inputs(self.groups, 0, interface.images, vision)
+        inputs = Inputs(
+            self.groups, 0, interface.images, vision, angles=interface.named(angles or ())
+        )
         self.model = model = WorldModel(
             Encoder(inputs, width, latent_size, simplex_size),
             interface.command,

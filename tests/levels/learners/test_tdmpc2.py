@@ -78,3 +78,17 @@ def test_the_normaliser_can_stop(steps, mean):
     only = level(partial(TDMPC2, normalizer_steps=steps))
     encoder = trained(clocks({"length": 50}), 20, only=only).top.learner.model.encoder
     assert encoder.inputs.normalizer.mean[2] == pytest.approx(mean)
+
+
+@pytest.mark.parametrize("angles", [["position", "not_there"], "position"])
+def test_a_whole_turn_changes_nothing_in_a_group_of_angles(angles):
+    environment = make_environment("skillstack/PointMass-v0", 4)
+    only = level(partial(TDMPC2, angles=angles))
+    encoder = trained(environment, 400, only=only).top.learner.model.encoder
+    seen = environment.reset(0)
+
+    def moves(group, turns):
+        turned = seen | {group: seen[group] + 2 * torch.pi * turns}
+        return not torch.allclose(encoder(turned), encoder(seen), atol=1e-3)
+
+    assert moves("position", 0.5) and not moves("position", 1) and moves("body", 1)
