@@ -34,6 +34,8 @@ class Acceleration:
             with torch.autocast(device.type, torch.bfloat16, enabled=self.mixed_precision):
                 return function(*arguments)
 
+        # The compiler gives up after eight variants of one code object, so each gets its own.
+        cast.__code__ = cast.__code__.replace(co_name=function.__name__)
         # Inductor records the graphs, so a schedule's new value is never replayed as an old one.
         mode = "reduce-overhead" if self.cuda_graphs else None
         run = torch.compile(cast, mode=mode) if self.compile or self.cuda_graphs else cast

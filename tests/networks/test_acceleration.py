@@ -45,6 +45,20 @@ def test_the_heavy_methods_compile_as_whole_graphs_with_the_same_results(monkeyp
     assert_close(results(), eager)
 
 
+def test_every_function_is_compiled_however_many_a_stack_has(monkeypatch):
+    graphs = []
+
+    def backend(graph, _):
+        graphs.append(graph)
+        return graph
+
+    monkeypatch.setattr(torch, "compile", partial(torch.compile, backend=backend))
+    functions = [torch.nn.Linear(1, size).forward for size in range(1, 13)]
+    for function in functions:
+        Acceleration(compile=True)(function, torch.device("cpu"))(torch.ones(1))
+    assert len(graphs) == len(functions) > torch._dynamo.config.recompile_limit
+
+
 def test_an_alarm_that_was_set_on_a_device_rings_later():
     alarm = Alarm("Too late.")
     alarm.ring()
