@@ -7,6 +7,7 @@ from collections.abc import Callable
 from functools import partial
 
 import torch
+from tensordict import TensorDict
 
 import skillstack as ss
 from benchmarks.measuring import print_table
@@ -26,7 +27,7 @@ SIZES = {
 }
 
 
-def milliseconds(*functions: Callable[[], object], seconds: float = 2.0) -> list[float]:
+def milliseconds(*functions: Callable[[], object], seconds: float = 5.0) -> list[float]:
     """Medians. The functions take turns, so that they meet the same disturbances."""
     times: list[list[float]] = [[] for _ in functions]
     while len(times[0]) < 2 or sum(sum(each[1:]) for each in times) < seconds:
@@ -39,25 +40,38 @@ def milliseconds(*functions: Callable[[], object], seconds: float = 2.0) -> list
     return [1000 * statistics.median(each[1:]) for each in times]  # the first call warms up
 
 
-def measure(size: str, device: torch.device, acceleration: Acceleration, instances: list[int]):
+def build(size: str, device: torch.device, acceleration: Acceleration) -> ss.Level:
     environment = ss.make_environment("skillstack/Ant-v0", 16)
     learner = partial(ss.TDMPC2, observations=["body"], warmup_steps=10**6, **SIZES[size])
     level = partial(ss.Level, learner=learner, objectives={"task": ss.Task})
     stack = ss.Hierarchy(environment.spaces, {"task": level}).to(device)
     ss.Trainer(stack, environment).run(2000)
     stack.accelerate(acceleration)
-    ours, replay = stack.top.learner, stack.top.replay
-    peer, batch = Peer(ours, device), replay.sample(ours.batch_size, ours.window)
-    rows = {"update": milliseconds(partial(ours.update, batch), peer.update(batch))}
+    return stack.top
+
+
+def planning(learner: ss.TDMPC2, seen: TensorDict) -> Callable[[], object]:
+    memory = learner.initial_memory().to(seen["command"].device).repeat(len(seen), 1, 1)
+    act = torch.no_grad()(learner.act)
+    return partial(act, seen["observation"], seen["command"], memory, False)
+
+
+def measure(size: str, device: torch.device, acceleration: Acceleration, instances: list[int]):
+    level = build(size, device, Acceleration())
+    plain, replay = level.learner, level.replay
+    peer, batch = Peer(plain, device), replay.sample(plain.batch_size, plain.window)
+    ours = {"ms": plain}
+    if acceleration != Acceleration():
+        ours = {"ms": build(size, device, acceleration).learner, "plain_ms": plain}
+    updates = [partial(each.update, batch) for each in ours.values()]
+    rows = {"update": milliseconds(*updates, peer.update(batch))}
     for count in instances:
         seen = replay.sample(count)[0]
-        memory = ours.initial_memory().to(device).repeat(count, 1, 1)
-        act = partial(
-            torch.no_grad()(ours.act), seen["observation"], seen["command"], memory, False
-        )
-        rows[f"plan for {count}"] = milliseconds(act, peer.plan(seen["observation", "body"]))
-    table = {name: {"ms": a, "torchrl_ms": b, "ratio": b / a} for name, (a, b) in rows.items()}
-    print_table(size, table, ["ms", "torchrl_ms", "ratio"])
+        plans = [planning(each, seen) for each in ours.values()]
+        rows[f"plan for {count}"] = milliseconds(*plans, peer.plan(seen["observation", "body"]))
+    columns = [*ours, "torchrl_ms", "ratio"]
+    table = {k: dict(zip(columns, [*x, x[-1] / x[0]], strict=True)) for k, x in rows.items()}
+    print_table(size, table, columns)
     print(flush=True)
 
 
