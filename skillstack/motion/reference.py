@@ -113,7 +113,7 @@ class Reference(nn.Module):
 def _make_room(reference: Reference, state: dict[str, Tensor], prefix: str, *_: Any) -> None:
     """Take the shapes of the stored clips, or leave them out if the settings now name others."""
     same = state.get(prefix + "origin", reference.origin).tolist() == reference.origin.tolist()
-    for name, buffer in reference.named_buffers():
+    for name, buffer in reference.state_dict().items():
         if same:
             setattr(reference, name, buffer.new_empty(state.get(prefix + name, buffer).shape))
         else:
