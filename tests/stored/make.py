@@ -1,4 +1,4 @@
-"""Write the runs of the current format version."""
+"""Write the runs that the current format version still lacks."""
 
 import json
 import shutil
@@ -12,44 +12,117 @@ from skillstack.runs.folder import RunFolder
 from tests.command_line import train
 
 
+def under(prefix, *settings):
+    return [f"{prefix}.{each}" for each in settings]
+
+
 def small(level, *settings):
-    return [f"levels.{level}.{each}" for each in ("learner.width=8", *settings)]
+    return under(f"levels.{level}", "learner.width=8", *settings)
+
+
+def added(group, key, name):
+    return f"+{group}@levels.task.learner.{key}={name}"
 
 
 EARLY = "learner.warmup_steps=20"
+SHORT_ROLLOUTS = "learner.rollout_size=32", "learner.minibatch_size=32"
+TASKS = ["env.id=Pendulum-v1", "env.tasks.light.kwargs.g=5", "env.tasks.heavy.kwargs.g=12"]
+GOALS = "env.id=skillstack/PointGoal-v0"
+# Each run's experiment and overrides. Paths start from the repository's root.
 COMMANDS = {
-    "three_levels": [*small("task", EARLY), *small("goal", EARLY), *small("skill", EARLY)],
-    "point_skills": small("skill", EARLY, "learner.latent_size=8", "learner.act_with=prior"),
-    "walker_style": small(
-        "style", "learner.rollout_size=32", "learner.minibatch_size=32", "objectives.amp.width=8"
-    ),
-    "pixel_skills": small(
-        "skill",
-        EARLY,
-        "objectives.metra.width=8",
-        *(f"{part}.vision.channels=2" for part in ("learner", "objectives.metra")),
-    ),
+    "three_levels": [
+        "three_levels",
+        *small("task", EARLY),
+        *small("goal", EARLY),
+        *small("skill", EARLY),
+    ],
+    "point_skills": [
+        "point_skills",
+        *small("skill", EARLY, "learner.latent_size=8", "learner.act_with=prior"),
+    ],
+    "walker_style": ["walker_style", *small("style", *SHORT_ROLLOUTS, "objectives.amp.width=8")],
+    "pixel_skills": [
+        "pixel_skills",
+        *small("skill", EARLY, "objectives.metra.width=8"),
+        *under("levels.skill", "learner.vision.channels=2", "objectives.metra.vision.channels=2"),
+    ],
+    "planner_encoder": [
+        "point_latent_joint",
+        *small("task"),
+        *small("skill", EARLY, "objectives.dads.width=8", "objectives.dads.encoder.width=8"),
+    ],
+    "learner_encoder": [
+        "point_skills",
+        "command@levels.skill.command=discrete",
+        "+skill_encoder@levels.skill.objectives.dads.encoder=learner",
+        *small("skill", EARLY, "learner.latent_size=16", "learner.q_heads=3"),
+        *under("levels.skill.objectives.dads", "width=8", "encoder.context_size=8"),
+    ],
+    "given_reward": ["ant_goals", GOALS, "levels.skill.load=tests/stored/format_1/point_skills"],
+    "latent_skills": [
+        "ant_latent_skills",
+        "env.id=skillstack/PointMass-v0",
+        *small("skill", *SHORT_ROLLOUTS, "learner.value_clip=0.2", "objectives.metra.width=8"),
+        "levels.skill.objectives.metra.updates_per_step=0.1",
+    ],
+    "compass": [
+        "ant_latent_goals",
+        GOALS,
+        "levels.skill.load=tests/stored/format_1/latent_skills",
+    ],
+    "recurrent": [
+        "ppo",
+        *TASKS,
+        "learner@levels.task.learner=recurrent_ppo",
+        *small("task", *SHORT_ROLLOUTS, "learner.memory_size=4", "learner.target_kl=0.01"),
+        added("focus", "focus", "worst_group"),
+        *(added("regularizer", f"regularizers.{x}", x) for x in ("temporal", "spatial")),
+        added("regularizer", "regularizers.size", "action_size"),
+    ],
+    "multitask": [
+        "sac",
+        *TASKS,
+        "learner@levels.task.learner=multitask_sac",
+        added("encoder", "encoder", "shared"),
+        added("task_encoder", "task_encoder", "embedding"),
+        added("gradients", "critic_gradients", "gradnorm"),
+        added("gradients", "actor_gradients", "pcgrad"),
+        *(added("auxiliary", f"auxiliary.{x}", x) for x in ("transition", "reward", "decoder")),
+        *small("task", EARLY, "learner.encoder.width=8", "learner.encoder.size=4"),
+        *under("levels.task.learner.auxiliary", "transition.width=8", "reward.width=8"),
+        "levels.task.learner.auxiliary.decoder.width=8",
+    ],
+    "discrete_actions": ["sac", "env.id=CartPole-v1", *small("task", EARLY)],
+    "walker_gaits": [
+        "walker_gaits",
+        "+regularizer@levels.style.learner.regularizers.mirror=walker_symmetry",
+        *small("style", *SHORT_ROLLOUTS, "objectives.amp.width=8", "objectives.amp.window=3"),
+        "levels.style.objectives.amp.updates_per_step=0.05",
+    ],
 }
 
 
 def settings(name):
-    return [f"experiment={name}", "env.num_envs=2", "evaluation.count=0", *COMMANDS[name]]
+    experiment, *overrides = COMMANDS[name]
+    return [f"experiment={experiment}", "env.num_envs=2", "evaluation.count=0", *overrides]
 
 
 def actions(run):
-    policy, env = skillstack.load(run), gymnasium.make(RunFolder(run).read_config()["env"]["id"])
-    size = policy.stack.top.interface.command.size
+    policy, config = skillstack.load(run), RunFolder(run).read_config()["env"]
+    env, space = gymnasium.make(config["id"]), policy.stack.top.interface.command
+    command = 1 if isinstance(space, skillstack.Discrete) else [0.8] * space.size or None
     (observation, _), taken = env.reset(seed=0), []
     for _ in range(5):
-        taken.append(policy.act(observation, [0.8] * size if size else None).tolist())
+        action = policy.act(observation, command, task="heavy" if config["tasks"] else None)
+        taken.append(action.tolist())
         observation, *_ = env.step(taken[-1])
     return taken
 
 
 if __name__ == "__main__":
     for name in COMMANDS:
-        run = Path(f"tests/stored/format_{FORMAT_VERSION}/{name}")
-        run.mkdir(parents=True)
+        if (run := Path(f"tests/stored/format_{FORMAT_VERSION}/{name}")).exists():
+            continue
         train(run, *settings(name), "steps=80")
         for folder in ("tensorboard", "checkpoints/0"):
             shutil.rmtree(run / folder)

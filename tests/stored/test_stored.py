@@ -19,5 +19,8 @@ def test_a_stored_run_acts_as_it_did_and_resumes_with_its_replay(version, name, 
         actions(run), json.loads((run / "actions.json").read_text()), atol=1e-4
     )
     train(run, *settings(name), "steps=100")
-    state = RunFolder(run).checkpoint().training_state()["stack"]
-    assert max(each["written"] for key, each in state.items() if key.endswith(".replay")) >= 100
+    checkpoint = RunFolder(run).checkpoint()
+    state = checkpoint.training_state()["stack"]
+    assert checkpoint.env_steps >= 100
+    if name not in ("given_reward", "compass"):  # whose levels are all frozen
+        assert max(each["written"] for key, each in state.items() if key.endswith("replay")) >= 100

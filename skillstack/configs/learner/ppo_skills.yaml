@@ -1,6 +1,7 @@
 # PPO for a skill level, on many instances.
 defaults:
   - ppo
+  - _self_
 
 width: 128
 rollout_size: 4096

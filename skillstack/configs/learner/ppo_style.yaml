@@ -1,6 +1,7 @@
 # PPO for a body with position servos, on many instances.
 defaults:
   - ppo_skills
+  - _self_
 
 initial_std: 0.25
 gae_lambda: 0.95

@@ -1,5 +1,6 @@
 defaults:
   - ppo
+  - _self_
 
 _target_: skillstack.RecurrentPPO
 

@@ -1,6 +1,7 @@
 # SAC for a skill level, on a body whose steps are cheap.
 defaults:
   - sac
+  - _self_
 
 warmup_steps: 6400
 updates_per_step: 0.03125

@@ -1,6 +1,7 @@
 # TD-MPC2 for a skill level: it collects with its prior, which is cheap.
 defaults:
   - tdmpc2
+  - _self_
 
 bins: 25
 symlog_limit: 2.5        # a normalised reward, scaled to 0.12, keeps values within a few units
