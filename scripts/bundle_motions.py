@@ -16,7 +16,7 @@ if __name__ == "__main__":
     parser.add_argument("files", nargs="+")
     options, walker = parser.parse_args(), Walker()
     clips = [
-        clip.astype(np.float32)
+        clip.qpos.astype(np.float32)
         for file in options.files
         for clip in library.load_clips(file, read_joint_map(None), walker.model, walker.dt)
     ]

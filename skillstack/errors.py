@@ -11,13 +11,23 @@ from typing import Any
 EXTRAS = {
     "mujoco": "mujoco",
     "imageio_ffmpeg": "video",
-    "pybvh": "motion",
     "gymnasium_robotics": "maze",
     "dm_control": "dm-control",
     "shimmy": "dm-control",
     "onnx": "export",
     "onnxscript": "export",
     "onnxruntime": "export",
+}
+# The largest value of each setting, by the last word of its key. Beyond these, memory runs out,
+# building takes hours or weights overflow before any other check could speak.
+LIMITS = {
+    "learning_rate": 100,
+    **dict.fromkeys(["depth", "q_heads", "components", "frames", "threads"], 1024),
+    **dict.fromkeys(["width", "channels", "bins", "window", "horizon", "sequence_length"], 16_384),
+    **dict.fromkeys(["size", "latent_size", "memory_size", "state_size", "context_size"], 16_384),
+    **dict.fromkeys(["iterations", "epochs", "lookahead", "action_repeat"], 100_000),
+    **dict.fromkeys(["samples", "prior_samples", "prior_trajectories", "num_envs"], 131_072),
+    **dict.fromkeys(["batch_size", "episodes", "updates_per_step"], 1_048_576),
 }
 FULL_DISK = "Earlier checkpoints are whole. Make room on the disk, and the same command resumes."
 
@@ -51,10 +61,27 @@ def needs_extra(what: str) -> Iterator[None]:
         raise
 
 
+def explain_yaml(error: Exception) -> str:
+    """PyYAML names the file and the line, but not the usual causes, which an editor hides."""
+    return f"This is not valid YAML: {error}\nSave it as UTF-8, and indent with spaces, not tabs."
+
+
 def suggestion(word: str, known: Iterable[str]) -> str:
     """A sentence to append to a message about a misspelt `word`, or nothing."""
     close = difflib.get_close_matches(word, list(known), n=1)
     return f" Did you mean '{close[0]}'?" if close else ""
+
+
+def whole(value: Any) -> Any:
+    """A float such as 1e5, which YAML and Hydra never read as an integer, as one."""
+    return int(value) if isinstance(value, float) and value.is_integer() else value
+
+
+def check_limits(**values: Any) -> None:
+    for name, value in values.items():
+        limit = LIMITS.get(name.rpartition(".")[2], math.inf)
+        if isinstance(value, int | float) and value > limit:
+            raise SkillstackError(f"{name} must be at most {limit:,}, not {value:,}.")
 
 
 def check_counts(minimum: int = 1, /, **values: Any) -> None:
@@ -82,6 +109,12 @@ def check_switches(**values: Any) -> None:
     for name, value in values.items():
         if not isinstance(value, bool):
             raise SkillstackError(f"{name} must be true or false, not {value!r}.")
+
+
+def check_choices(options: Collection[str], /, **values: Any) -> None:
+    for name, value in values.items():
+        if not isinstance(value, str) or value not in options:
+            raise SkillstackError(f"{name} must be {' or '.join(options)}, not {value!r}.")
 
 
 def check_keys(prefix: str, section: Any, known: Collection[str]) -> None:

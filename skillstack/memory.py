@@ -1,9 +1,9 @@
 """Refusing a buffer at the start, and not after the hours that it would take to fill."""
 
-import os
 from contextlib import suppress
 from pathlib import Path
 
+import psutil
 import torch
 
 from skillstack.errors import SkillstackError
@@ -17,7 +17,7 @@ def check_fits(what: str, size: int, device: torch.device | None = None) -> None
     if device is not None and device.type == "cuda":
         place, limit = "GPU", torch.cuda.get_device_properties(device).total_memory
     else:
-        place, limit = "machine", os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
+        place, limit = "machine", psutil.virtual_memory().total
         with suppress(OSError, ValueError):  # a container's limit, if there is one
             limit = min(limit, int(Path("/sys/fs/cgroup/memory.max").read_text()))
     if size > limit:

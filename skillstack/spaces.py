@@ -125,7 +125,10 @@ class Sphere(Space):
         return self.project(torch.randn(*shape, self.size, device=device))
 
     def project(self, vectors: Tensor) -> Tensor:
-        return F.normalize(vectors, dim=-1)
+        """Zero is equally near to every member, and goes to the first axis."""
+        length = vectors.norm(dim=-1, keepdim=True)
+        first_axis = F.pad((length == 0).to(vectors.dtype), (0, self.size - 1))
+        return vectors / length.clamp(min=1e-12) + first_axis
 
 
 @dataclass(frozen=True)
@@ -162,3 +165,26 @@ class Discrete(Space):
 
     def _one_hot(self, indices: Tensor) -> Tensor:
         return F.one_hot(indices, self.size).float()
+
+
+@dataclass(frozen=True, init=False)
+class MultiDiscrete(Space):
+    """Several choices at once, as one-hot vectors end to end. Only an environment acts in it."""
+
+    counts: tuple[int, ...]  # of each choice's options
+
+    def __init__(self, counts: Sequence[int]):
+        super().__init__(sum(counts))
+        object.__setattr__(self, "counts", tuple(counts))
+
+    def sample(self, *shape: int, device: torch.device | None = None) -> Tensor:
+        return self.project(torch.rand(*shape, self.size, device=device))
+
+    def project(self, vectors: Tensor) -> Tensor:
+        indices = self.indices(vectors).unbind(-1)
+        one_hots = [F.one_hot(*pair) for pair in zip(indices, self.counts, strict=True)]
+        return torch.cat(one_hots, dim=-1) + (vectors - vectors.detach())
+
+    def indices(self, vectors: Tensor) -> Tensor:
+        """[..., size] to [..., choices]."""
+        return torch.stack([each.argmax(-1) for each in vectors.split(list(self.counts), -1)], -1)

@@ -1,7 +1,12 @@
 """BVH files of a walk whose joint angles are known, as different tools would save them."""
 
+import os
+from pathlib import Path
+
 import numpy as np
 
+SHARED = Path(__file__).parents[2] / "shared"
+CAPTURES = Path(os.environ.get("SKILLSTACK_CAPTURES", SHARED / "motions"))
 RIGS = {
     "motionbuilder": "{Side}UpLeg {Side}Leg {Side}Foot {Side}ToeBase",
     "mixamo": " ".join("mixamorig:{Side}" + name for name in ("UpLeg", "Leg", "Foot", "ToeBase")),
@@ -13,11 +18,26 @@ RIGS = {
     "blender": "thigh.{S} shin.{S} foot.{S} toe.{S}",
     "unity": "Actor_{Side}UpperLeg Actor_{Side}LowerLeg Actor_{Side}Foot Actor_{Side}Toes",
     "smpl": "{side}_hip {side}_knee {side}_ankle {side}_foot",
+    "makehuman": "UpLeg_{S} LoLeg_{S} Foot_{S} Toe_{S}",
+    "leg is thigh": "{Side}Leg {Side}Shin {Side}Foot {Side}Toe",
+    "maya": "{S}_hip_jnt {S}_knee_jnt {S}_ankle_jnt {S}_ball_jnt",
     "french": "Cuisse{S}x Genou{S}x Cheville{S}x Orteil{S}x",
 }
 # Where a file has the directions forward, left and up.
 AXES = {"+y": [[0, 0, 1], [1, 0, 0], [0, 1, 0]], "+z": [[0, -1, 0], [1, 0, 0], [0, 0, 1]]}
 SPEED, LEG = 1.2, 0.95
+# A joint map for Gymnasium's Humanoid-v5.
+HUMANOID = """
+leg_length: 0.8
+hips: {body: pelvis, at: [0, 0, -0.04]}
+segments:
+  - {body: torso, along: [0, 0, 1], from: hips, to: head}
+  - {body: pelvis, along: [0, 0, 1], from: hips, to: head}
+  - {body: torso, along: [0, 1, 0], from: right_hip, to: left_hip}
+  - {body: pelvis, along: [0, 1, 0], from: right_hip, to: left_hip}
+  - {body: right_thigh, along: [0, 0, -1], from: right_hip, to: right_knee}
+  - {body: right_shin, along: [0, 0, -1], from: right_knee, to: right_ankle}
+"""
 
 
 def angles(seconds, side):
@@ -39,7 +59,8 @@ def bvh(
     t_pose=False,
     speed=SPEED,
 ):
-    """positions: give every joint position channels. heading: degrees to the left."""
+    """positions: give every joint position channels. heading: degrees to the left.
+    t_pose: the number of frames for which one is held first."""
     forward, left, upward = np.array(AXES[up], dtype=float)
     times = np.arange(round(seconds * rate) + 1) / rate
     zero, lines, columns = np.zeros_like(times), [], []
@@ -73,7 +94,7 @@ def bvh(
         close(4)
     table = np.stack(columns, axis=1)
     if t_pose:
-        table = np.concatenate([0 * table[:1], table])
+        table = np.concatenate([*[0 * table[:1]] * t_pose, table])
     motion = ["}", "MOTION", f"Frames: {len(table)}", f"Frame Time: {1 / rate:.7f}"]
     frames = [" ".join(f"{value:.6f}" for value in row) for row in table]
     return "\n".join(["HIERARCHY", *lines, *motion, *frames, ""])

@@ -1,11 +1,12 @@
 """Environments whose right answers are known."""
 
 import secrets
+import time
 from functools import partial
 
 import gymnasium
 import numpy as np
-from gymnasium.spaces import Box, Dict, Discrete
+from gymnasium.spaces import Box, Dict, Discrete, MultiBinary, MultiDiscrete
 from gymnasium.vector import AutoresetMode, SyncVectorEnv
 
 from skillstack import Environment
@@ -186,8 +187,42 @@ class Drifting(PointMass):
         return super().reset(seed=secrets.randbits(32))
 
 
+class Switches(Mimic):
+    """A Mimic with several choices, each of which pays if it is the one that the cue asks for."""
+
+    def __init__(self, binary=False):
+        choices = MultiDiscrete([[3], [2]], start=[[-1], [4]])
+        self.action_space = MultiBinary(2) if binary else choices
+        self.answers = ([0, 1], [1, 0]) if binary else ([[-1], [5]], [[1], [4]])
+
+    def step(self, action):
+        assert action in self.action_space
+        reward = np.mean(action == self.answers[int(self.cue > 0)])
+        return self._ask(), reward, False, False, {}
+
+
+class Distant(Mimic):
+    """A Mimic whose cue is added to 100,000."""
+
+    def _ask(self):
+        return super()._ask() + 1e5
+
+
+class Hanging(PointMass):
+    """Its second step never ends."""
+
+    steps = 0
+
+    def step(self, action):
+        self.steps += 1
+        if self.steps > 1:
+            print("Hanging.", flush=True)
+            time.sleep(1000)
+        return super().step(action)
+
+
 LIMITS = {Still: None, Dashboard: 10, Faulty: 50, Reordered: 50, Mimic: 10, Recall: 5, Target: 10}
-LIMITS |= {Signal: 10, Drifting: 50}
+LIMITS |= {Signal: 10, Drifting: 50, Switches: 10, Distant: 10, Hanging: 50}
 for each, limit in LIMITS.items():
     if f"{each.__name__}-v0" not in gymnasium.registry:
         gymnasium.register(f"{each.__name__}-v0", each, max_episode_steps=limit)

@@ -1,5 +1,6 @@
 """The same code on another device. Without a GPU, `meta` tensors show what is left behind."""
 
+import traceback
 from functools import partial
 
 import pytest
@@ -38,12 +39,14 @@ WAITING |= {torch.Tensor.new_tensor, torch.quantile, torch.Tensor.quantile}
 
 class OneDevice(TorchFunctionMode):
     """Refuses, as CUDA would, to mix devices. Meta tensors have no values, so anything that would
-    wait for a GPU to read one fails too."""
+    wait for a GPU to read one fails too. Only the fit of a skill objective may call `eigh`."""
 
     def __torch_function__(self, function, types, args=(), kwargs=None):
         if function is torch.Tensor.to:
             return function(*args, **kwargs or {})
-        assert function not in WAITING, function
+        if function in WAITING:
+            callers = {frame.f_code.co_name for frame, _ in traceback.walk_stack(None)}
+            assert function is torch.linalg.eigh and "fit" in callers, function
         tensors = [each for each in tree_leaves((args, kwargs)) if isinstance(each, torch.Tensor)]
         if function in (torch.Tensor.__getitem__, torch.Tensor.__setitem__) and args[0].is_meta:
             index = args[1] if isinstance(args[1], tuple) else (args[1],)
@@ -52,6 +55,10 @@ class OneDevice(TorchFunctionMode):
             assert str((kwargs or {}).get("device")) != "meta", "a blocking copy"
         assert len({each.device for each in tensors if each.ndim}) < 2, function
         return None if function is torch._fused_adam_ else function(*args, **kwargs or {})
+
+
+def are_meta(metrics):
+    return len(metrics) > 0 and all(value.is_meta for value in metrics.values())
 
 
 def on_meta(stack):
@@ -105,7 +112,7 @@ def test_model_free_levels_stay_on_the_models_device(learner, skills, monkeypatc
             replay = each.replay
             rows = replay.since(replay.written - 8) if learner is tiny_ppo else replay.sample(8)[0]
             assert each.learner.act(rows["observation"], rows["command"], None, True).action.is_meta
-            assert all(value.is_meta for value in each.learner.update(each.label(rows)).values())
+            assert are_meta(each.learner.update(each.label(rows)))
             if "dads" in each.objectives:
                 assert each.objectives["dads"].fit(rows)["better_skills"].is_meta
 
@@ -126,7 +133,7 @@ def test_multitask_parts_stay_on_the_models_device(monkeypatch):
     environment = make_environment("skillstack/PointMass-v0", 4, tasks={"a": {}, "b": {}})
     top = on_meta(trained(environment, 104, only=level(learner))).top
     with OneDevice():
-        assert all(value.is_meta for value in top.learner.learn(top.replay, 4).values())
+        assert are_meta(top.learner.learn(top.replay, 4))
 
 
 def test_a_style_stays_on_the_models_device(monkeypatch):
@@ -145,10 +152,8 @@ def test_images_and_learned_spaces_stay_on_the_models_device(monkeypatch):
     monkeypatch.setattr(torch.__future__, "_swap_module_params_on_conversion", True)
     objectives = {"metra": METRA, "dads": partial(DADS, encoder=LearnerEncoder)}
     only = level(tiny_tdmpc2, command=Sphere(2), objectives=objectives)
-    top = on_meta(trained(make_environment("skillstack/PointPixels-v0", 4), 20, only=only)).top
+    top = on_meta(trained(make_environment("skillstack/PointPixels-v0", 4), 252, only=only)).top
     with OneDevice():
         rows = top.replay.sample(4)
         metrics = [each.fit(rows[0]) for each in top.objectives.values()]
-        assert all(
-            x.is_meta for each in [*metrics, top.learner.update(rows)] for x in each.values()
-        )
+        assert all(map(are_meta, [*metrics, top.learner.update(rows)]))

@@ -1,3 +1,4 @@
+import ast
 import json
 import re
 import shlex
@@ -72,7 +73,8 @@ def test_the_example_objective_and_learner_learn():
 def test_a_stack_can_be_built_in_plain_python(capsys):
     program, _ = blocks("python", "docs/stacks.md")
     exec(program, {})
-    assert "success_rate" in capsys.readouterr().out
+    figures = ast.literal_eval(capsys.readouterr().out.splitlines()[-1])
+    assert figures["success_rate"] >= 0.5
 
 
 def test_stable_baselines3_learns_on_top_of_skills():

@@ -33,3 +33,10 @@ def test_a_sweep_of_the_plane_is_unit_skills_evenly_spaced():
 def test_a_command_outside_the_space_is_refused(space, command):
     with pytest.raises(SkillstackError, match="A command for"):
         space.from_user(torch.tensor(command, dtype=torch.float32))
+
+
+def test_zero_is_projected_onto_the_sphere():
+    assert Sphere(3).project(torch.tensor([[0.0, 0, 0], [0, -2, 0]])).tolist() == [
+        [1, 0, 0],
+        [0, -1, 0],
+    ]

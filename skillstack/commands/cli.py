@@ -5,7 +5,7 @@ import sys
 from importlib import import_module
 from pathlib import Path
 
-from skillstack.errors import SkillstackError
+from skillstack.commands.failures import message_for
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -37,8 +37,12 @@ def _parser() -> argparse.ArgumentParser:
         )
     evaluate.add_argument("--episodes", type=int, metavar="N", help="default: evaluation.episodes")
     evaluate.add_argument("--seed", type=int, default=0, metavar="S")
+    evaluate.add_argument(
+        "--max-steps", type=int, metavar="N", help="of an episode; default: evaluation.max_steps"
+    )
     evaluate.add_argument("--json", action="store_true", help="print one JSON object")
     play.add_argument("--out", type=Path, metavar="DIR", help="default: RUN/play")
+    play.add_argument("--no-video", action="store_true", help="write only the plots and the page")
     export.add_argument("--out", type=Path, metavar="FILE", required=True)
     plot = commands.add_parser("plot", help="draw learning curves, with seeds aggregated")
     plot.add_argument("runs", metavar="RUN", type=Path, nargs="+", help="or a folder of runs")
@@ -61,14 +65,15 @@ def _parser() -> argparse.ArgumentParser:
 
 def main(argv: list[str] | None = None) -> None:
     argv = sys.argv[1:] if argv is None else argv
-    sys.path.insert(0, str(Path.cwd()))  # for env.id=my_module:MyEnv-v0
     try:
         if argv[:1] == ["train"]:
             import_module("skillstack.commands.train").run(argv[1:])
         else:
             arguments = _parser().parse_args(argv)
             import_module(f"skillstack.commands.{arguments.command}").run(arguments)
-    except (SkillstackError, OSError) as error:
-        sys.exit(f"Error: {error}")
+    except Exception as error:
+        if (message := message_for(error)) is None:
+            raise
+        sys.exit(f"Error: {message}")
     except KeyboardInterrupt:
         sys.exit(130)

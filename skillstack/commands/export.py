@@ -2,10 +2,10 @@
 
 from argparse import Namespace
 
+from skillstack.commands.stored_run import open_policy
 from skillstack.runs.exporting import export
-from skillstack.runs.loading import open_run
 
 
 def run(arguments: Namespace) -> None:
-    stack = open_run(arguments.run, "cpu", arguments.trust).stack
+    stack = open_policy(arguments, "cpu").stack
     print(*export(stack, arguments.out), f"Wrote {arguments.out}", sep="\n")

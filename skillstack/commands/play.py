@@ -4,8 +4,6 @@ import sys
 from argparse import Namespace
 from pathlib import Path
 
-import torch
-
 from skillstack.errors import SkillstackError
 from skillstack.reports import opengl
 
@@ -13,12 +11,11 @@ from skillstack.reports import opengl
 def run(arguments: Namespace) -> None:
     has_opengl = opengl.choose_backend()
     # Only now, because TorchRL imports MuJoCo.
+    from skillstack.commands.stored_run import open_with_environment
     from skillstack.runs.folder import RunFolder
-    from skillstack.runs.loading import open_run
     from skillstack.runs.showing import write_explorer, write_plot, write_style, write_video
 
-    stored = open_run(arguments.run, arguments.device, arguments.trust)
-    torch.set_num_threads(stored.config["threads"])
+    stored = open_with_environment(arguments)
     folder = RunFolder(arguments.run)
     out = arguments.out or (Path("runs/pretrained") if folder.packaged else folder.path) / "play"
     out.mkdir(parents=True, exist_ok=True)
@@ -28,6 +25,8 @@ def run(arguments: Namespace) -> None:
     print(f"Wrote {out / 'explorer.html'}")
     if write_style(stored, out / "style.png"):
         print(f"Wrote {out / 'style.png'}")
+    if arguments.no_video:
+        return
     try:
         write_video(stored, episodes, out / "video.mp4")
     except SkillstackError as error:

@@ -1,6 +1,5 @@
 """`skillstack train`: a Hydra app."""
 
-import errno
 import os
 import re
 import shlex
@@ -11,27 +10,36 @@ from pathlib import Path
 from typing import Any, cast
 
 import hydra
+import yaml
 from hydra.core.hydra_config import HydraConfig
 from hydra.core.override_parser.types import Quote, QuotedString
 from hydra.errors import HydraException, MissingConfigException
+from hydra.experimental.callback import Callback
 from hydra.types import RunMode
-from omegaconf import DictConfig, OmegaConf
+from omegaconf import DictConfig
 from omegaconf.errors import OmegaConfBaseException
 
-from skillstack.errors import FULL_DISK, SkillstackError, suggestion
+from skillstack.commands.config_files import use_for_own_files
+from skillstack.commands.failures import is_full_disk, message_for
+from skillstack.errors import SkillstackError, explain_yaml, suggestion
+from skillstack.user_modules import make_importable
 
 
 def run(argv: list[str]) -> None:
     for argument in argv:
         if re.fullmatch(r"[^=]+=\[[^\]]*", argument):
             raise SkillstackError(f"The shell has split {argument}: quote it, or use no spaces.")
+        make_importable(re.findall(r"pkg://(\w+)", argument))
     sweeping = bool({"-m", "--multirun"} & set(argv))
     sys.argv = ["skillstack train", *(_for_hydra(argument, sweeping) for argument in argv)]
     os.environ["HYDRA_FULL_ERROR"] = "1"  # raise errors, where Hydra would print a traceback
+    use_for_own_files()
     try:
         _job()
     except (HydraException, OmegaConfBaseException) as error:
         raise SkillstackError(_explain(error)) from error
+    except yaml.YAMLError as error:
+        raise SkillstackError(explain_yaml(error)) from error
 
 
 def _for_hydra(argument: str, sweeping: bool) -> str:
@@ -42,43 +50,62 @@ def _for_hydra(argument: str, sweeping: bool) -> str:
     return re.sub(r"^(?=env\.(kwargs|groups|tasks)[.=])", "++", argument)
 
 
+class LauncherAdvice(Callback):
+    """Speaks before a sweep is launched, since what its jobs print goes to log files."""
+
+    def on_multirun_start(self, config: DictConfig, **kwargs: Any) -> None:
+        launcher = config.hydra.launcher
+        asked = any(launcher.get(key) for key in ("gpus_per_node", "gpus_per_task", "gres"))
+        if "submitit" in launcher._target_ and config.device == "auto" and not asked:
+            print(
+                "Warning: submitit shows its jobs no GPU unless it is told to, so device=auto will "
+                "take the CPU. Add hydra.launcher.gpus_per_node=1, or say device=cpu.",
+                file=sys.stderr,
+            )
+
+
 @hydra.main(config_path="pkg://skillstack.configs", config_name="config", version_base="1.3")
 def _job(composed: DictConfig) -> None:
     try:
         _train(composed)
-    except (SkillstackError, OmegaConfBaseException, OSError) as error:
-        if HydraConfig.get().mode == RunMode.MULTIRUN:
-            raise  # Hydra goes on with the other jobs, and then says which one failed
-        sys.exit(f"Error: {_explain(error)}")
+    except Exception as error:
+        is_omegaconf = isinstance(error, OmegaConfBaseException)
+        message = _explain(error) if is_omegaconf else message_for(error)
+        # In a sweep, Hydra goes on with the other jobs, and then says which one failed.
+        if message is None or HydraConfig.get().mode == RunMode.MULTIRUN:
+            raise
+        sys.exit(f"Error: {message}")
 
 
 def _unless_disk_error(failure: threading.ExceptHookArgs) -> None:
     """TensorBoard's thread also hands its error to the training loop, which reports it."""
-    if not _is_full_disk(failure.exc_value):
+    if not is_full_disk(failure.exc_value):
         threading.__excepthook__(failure)
 
 
-def _is_full_disk(error: BaseException | None) -> bool:
-    return isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
-
-
 def _train(composed: DictConfig) -> None:
+    # These are slow, and of no use to --help or --cfg.
+    from skillstack.commands.composition import current_request
+    from skillstack.runs.training import train
+
     threading.excepthook = _unless_disk_error
-    if missing := sorted(OmegaConf.missing_keys(composed)):
-        raise SkillstackError(f"This experiment needs {', '.join(f'{key}=...' for key in missing)}")
-    config = cast(dict[str, Any], OmegaConf.to_container(composed, resolve=True))
-    job = HydraConfig.get()
-    typed = dict(override.lstrip("+").partition("=")[::2] for override in job.overrides.task)
-    if job.mode == RunMode.MULTIRUN and "${" not in typed.get("run_dir", ""):
-        config["run_dir"] = str(Path(str(config["run_dir"]), str(job.job.num)))
+    request, job = current_request(composed), HydraConfig.get()
+    config = request.config
+    if job.mode == RunMode.MULTIRUN:
+        typed = dict(each.lstrip("+").partition("=")[::2] for each in job.overrides.task)
+        if config["run_dir"] and "${" not in typed.get("run_dir", ""):
+            config["run_dir"] = str(Path(str(config["run_dir"]), str(job.job.num)))
+        if config["threads"] is None and "BasicLauncher" not in job.launcher._target_:
+            config["threads"] = 1  # jobs side by side would fight for the cores
 
-    from skillstack.runs.training import train  # slow, and of no use to --help or --cfg
-
-    steps, stopped_by = train(config, typed)
+    steps, stopped_by = train(request)
     folder = shlex.quote(str(config["run_dir"]))
     if stopped_by:
         print(f"Saved {folder} at step {steps}. The same command resumes it.", file=sys.stderr)
-        sys.exit(128 + signal.Signals[stopped_by])
+        number = signal.Signals[stopped_by]
+        if stopped_by == "SIGUSR2" and callable(requeue := signal.getsignal(number)):
+            requeue(number, None)  # submitit's own handler, which training had replaced
+        sys.exit(128 + number)
     if int(os.environ.get("RANK", 0)) == 0:
         advice = f"Next: skillstack eval {folder}, or skillstack play {folder}"
         print(f"{folder} is at step {steps}. {advice}")
@@ -86,8 +113,6 @@ def _train(composed: DictConfig) -> None:
 
 def _explain(error: Exception) -> str:
     """The message with advice where there is some, and without the parts that are about Hydra."""
-    if _is_full_disk(error):
-        return f"{error}. {FULL_DISK}"
     if isinstance(error, MissingConfigException) and error.options:
         group, _, name = str(error.missing_cfg_file).rpartition("/")
         more = " Skillstack's 'sweeps' extra has joblib and submitit." * (group == "hydra/launcher")

@@ -8,13 +8,13 @@ run_dir: runs/${hydra:runtime.choices.experiment}
 seed: 0
 steps: ???              # environment steps, summed over instances
 device: auto            # auto, cpu, cuda or cuda:N
-threads: 1              # PyTorch's, on the CPU: small models gain little from more
+threads: null           # of the CPU; default: one for PyTorch, and all for a batched simulation
 compile: false          # torch.compile TD-MPC2's losses and search; it needs a C++ compiler
 cuda_graphs: false      # compile them, and replay them as CUDA graphs
 mixed_precision: false  # run their matrix products in bfloat16
 replay_on_device: false # keep replay's rows on the GPU
 trust: false            # let levels.NAME.load import parts from outside skillstack
-checkpoint_seconds: 60  # also before each evaluation, at the end, and on SIGTERM or Ctrl-C
+checkpoint_seconds: 60  # also before each evaluation, at the end, and on a signal to stop
 
 env:
   id: ???               # whatever gymnasium.make takes
@@ -25,6 +25,7 @@ env:
   tasks: {}             # instances take these in turn: {light: {kwargs: {g: 5}}, other: {id: ...}}
   action_repeat: 1      # each action lasts so many steps, which `steps` counts and `discount` takes as one
   frames: 3             # an image comes with so many of its latest frames
+  vectorization_mode: auto  # a registered vector form if its spaces agree; or vector_entry_point, or sync
 
 evaluation:
   count: 4              # evaluations during training, evenly spaced; 0 for none
@@ -41,6 +42,9 @@ hydra:
   sweep:
     dir: runs
     subdir: .
+  callbacks:
+    launcher:
+      _target_: skillstack.commands.train.LauncherAdvice
   help:
     app_name: skillstack train
     header: "Train a stack, or resume it: skillstack train experiment=NAME [KEY=VALUE ...]"

@@ -1,4 +1,4 @@
-"""The Ant of the DADS paper: Gymnasium's body with motors of gear 30, too weak to flip it."""
+"""Gymnasium's Ant with motors of gear 30 in place of 150, which are too weak to flip it."""
 
 from typing import Any
 

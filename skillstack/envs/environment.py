@@ -10,11 +10,10 @@ from gymnasium.vector.utils import concatenate, create_empty_array, iterate
 from torch import Tensor
 
 from skillstack.envs.frames import FrameStack
+from skillstack.envs.instances import SUCCESS_KEYS
 from skillstack.envs.observations import Selection
 from skillstack.envs.spaces import EnvSpaces
 from skillstack.errors import SkillstackError, located
-
-SUCCESS_KEYS = ("success", "is_success")
 
 
 class Step(NamedTuple):
@@ -105,6 +104,11 @@ class Environment:
         elif not ended.any():
             observation = outcome = self._frames.push(groups)
         elif self._mode == AutoresetMode.SAME_STEP:
+            if "final_obs" not in info:
+                raise SkillstackError(
+                    "This vector environment resets in the same step, so its info needs "
+                    "`final_obs`: the last observation of each episode that has ended."
+                )
             final = self._groups(self._with_final(native, info["final_obs"], ended))
             outcome, observation = self._frames.push(final), self._frames.restart(groups, ended)
             success = torch.where(ended, self._success(info.get("final_info", {})), success)

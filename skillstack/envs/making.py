@@ -1,18 +1,32 @@
 """From Gymnasium ids to an `Environment`."""
 
 import math
-from collections.abc import Mapping
+import traceback
+from collections.abc import Mapping, Sequence
+from contextlib import closing
 from functools import partial
 from typing import Any
 
 import gymnasium
 from gymnasium.envs.registration import EnvSpec
-from gymnasium.vector import AutoresetMode
+from gymnasium.spaces.utils import is_space_dtype_shape_equiv
+from gymnasium.vector import AutoresetMode, VectorEnv
 
+from skillstack.envs.checks import check_environment
 from skillstack.envs.environment import Environment
+from skillstack.envs.instances import Instance, Instances
 from skillstack.envs.observations import Selection
-from skillstack.envs.rewinding import Recorded, RewindableVectorEnv
-from skillstack.errors import SkillstackError, check_counts, check_keys, needs_extra
+from skillstack.errors import (
+    SkillstackError,
+    check_choices,
+    check_counts,
+    check_keys,
+    check_limits,
+    located,
+    needs_extra,
+)
+
+VECTORIZATION_MODES = ("auto", "vector_entry_point", "sync")
 
 
 def make_environment(
@@ -25,37 +39,30 @@ def make_environment(
     action_repeat: int = 1,
     frames: int = 3,
     render: bool = False,
+    vectorization_mode: str = "auto",
 ) -> Environment:
-    """`num_envs` instances of whatever `gymnasium.make` takes, batched if it registers that form.
+    """`num_envs` instances of whatever `gymnasium.make` takes.
 
     tasks: for each name, another `id` or more `kwargs`. The instances take them in turn.
     With `render`, the instances draw themselves, if they can: see `vector.render_mode`.
+    vectorization_mode: `auto` takes a registered vector form if its spaces are the single one's,
+    `vector_entry_point` takes it even if they are not, and `sync` never does.
     """
     check_counts(num_envs=num_envs, action_repeat=action_repeat)
+    check_limits(num_envs=num_envs)
+    check_choices(VECTORIZATION_MODES, vectorization_mode=vectorization_mode)
     recipes = [_recipe(id, kwargs, name, task) for name, task in (tasks or {"": {}}).items()]
     trials = [_try(*recipe) for recipe in recipes]
-    _check_alike(list(tasks or ()), trials)
+    _check_alike("Tasks", list(tasks or ()), trials)
     if render and all("rgb_array" in each.metadata.get("render_modes", ()) for each in trials):
         recipes = [(name, own | {"render_mode": "rgb_array"}) for name, own in recipes]
     specs = [each.spec for each in trials if isinstance(each.spec, EnvSpec)]
     name, own = recipes[0]
-    # Gymnasium's own batched CartPole is little faster, and could not be resumed exactly.
-    batched = specs[0].vector_entry_point
-    if (
-        batched
-        and not str(batched).startswith("gymnasium.")
-        and not (tasks or action_repeat > 1 or "render_mode" in own)
-    ):
-        vector = gymnasium.make_vec(name, num_envs, **own)
-    else:
-        makers = [
-            partial(_make, *recipes[n % len(recipes)], action_repeat) for n in range(num_envs)
-        ]
-        vector = RewindableVectorEnv(
-            makers,
-            observation_mode="different" if tasks else "same",
-            autoreset_mode=AutoresetMode.DISABLED,
-        )
+    vector = None
+    if vectorization_mode != "sync" and not (tasks or action_repeat > 1 or "render_mode" in own):
+        vector = _vector_form(trials[0], name, own, num_envs, vectorization_mode == "auto")
+    if vector is None:
+        vector = _instances([recipes[n % len(recipes)] for n in range(num_envs)], action_repeat)
     environment = Environment(vector, groups, list(map(str, tasks or ())), frames)
     limits = [spec.max_episode_steps or 0 for spec in specs]
     environment.time_limit = math.ceil(max(limits) / action_repeat) if all(limits) else None
@@ -75,34 +82,75 @@ def _recipe(
     return f"{module}{chosen}", {**(kwargs or {}), **own}
 
 
-def _make(id: str, kwargs: Mapping[str, Any], action_repeat: int = 1) -> gymnasium.Env:
-    env = gymnasium.make(id, **{"disable_env_checker": True, **kwargs})
-    return Recorded(
-        gymnasium.wrappers.RepeatAction(env, action_repeat) if action_repeat > 1 else env
+def _vector_form(
+    single: gymnasium.Env, id: str, kwargs: Mapping[str, Any], num_envs: int, must_agree: bool
+) -> VectorEnv | None:
+    entry_point = single.spec and single.spec.vector_entry_point
+    # Gymnasium's own batched CartPole is little faster, and could not be resumed exactly.
+    if not entry_point or str(entry_point).startswith("gymnasium."):
+        return None
+    vector = gymnasium.make_vec(id, num_envs, **kwargs)
+    agrees = vector.single_action_space == single.action_space and is_space_dtype_shape_equiv(
+        vector.single_observation_space, single.observation_space
     )
+    if must_agree and not agrees:  # a policy trained on it could not act in `gymnasium.make`'s
+        vector.close()
+        return None
+    return vector
+
+
+def _instances(recipes: list[tuple[str, dict[str, Any]]], action_repeat: int) -> Instances:
+    envs = [Instance(_make(*recipe), action_repeat) for recipe in recipes]
+    _check_alike("Instances", list(range(len(envs))), envs)
+    # Each may have observation bounds of its own.
+    makers = [partial(envs.__getitem__, index) for index in range(len(envs))]
+    return Instances(makers, observation_mode="different", autoreset_mode=AutoresetMode.DISABLED)
+
+
+def _make(id: str, kwargs: Mapping[str, Any]) -> gymnasium.Env:
+    return gymnasium.make(id, **{"disable_env_checker": True, **kwargs})
 
 
 def _try(id: str, kwargs: Mapping[str, Any]) -> gymnasium.Env:
-    """An instance, closed again, to read spaces and settings from."""
+    """An instance, checked and closed again, to read spaces and settings from."""
     try:
         with needs_extra(f"The environment '{id}'"):
             env = _make(id, kwargs)
-    except (gymnasium.error.Error, ImportError, TypeError, ValueError) as error:
-        unknown = isinstance(error, gymnasium.error.NameNotFound | ModuleNotFoundError)
-        hint = " Name your own as MODULE:ID, with MODULE in the current folder or on PYTHONPATH."
-        message = f"Cannot make the environment '{id}': {error}{hint * unknown}"
-        raise SkillstackError(message) from error
-    env.close()
+    except SkillstackError:
+        raise
+    except Exception as error:
+        raise SkillstackError(f"Cannot make the environment '{id}': {_cause(error)}") from error
+    with closing(env), located(f"The environment '{id}'"):
+        check_environment(env)
     return env
 
 
-def _check_alike(names: list[str], envs: list[gymnasium.Env]) -> None:
+def _cause(error: Exception) -> str:
+    if isinstance(error, gymnasium.error.NameNotFound | ModuleNotFoundError):
+        return (
+            f"{error} Name your own as MODULE:ID, with MODULE in the current folder or on "
+            "PYTHONPATH."
+        )
+    if isinstance(error, gymnasium.error.Error):
+        return str(error)
+    place = traceback.extract_tb(error.__traceback__)[-1]
+    if isinstance(error, AssertionError) and "joint_type in (mujoco.mjtJoint" in str(place.line):
+        return (
+            "gymnasium-robotics compares joint types in a way that the enums of this MuJoCo fail. "
+            "Its mazes are not affected. For this task, install an older MuJoCo in a virtual "
+            "environment of its own: pip install 'mujoco==3.3.7'. The bundled Ant and Walker will "
+            "not run there."
+        )
+    return f"{type(error).__name__}: {error} (at {place.filename}, line {place.lineno})"
+
+
+def _check_alike(what: str, names: list[Any], envs: Sequence[gymnasium.Env]) -> None:
     for name, env in zip(names[1:], envs[1:], strict=True):
         observations = envs[0].observation_space, env.observation_space
-        alike = gymnasium.spaces.utils.is_space_dtype_shape_equiv(*observations)
+        alike = is_space_dtype_shape_equiv(*observations)
         if not alike or env.action_space != envs[0].action_space:
             raise SkillstackError(
-                f"Tasks must have the same spaces. '{names[0]}' has {observations[0]} and "
+                f"{what} must have the same spaces. '{names[0]}' has {observations[0]} and "
                 f"{envs[0].action_space}, and '{name}' has {observations[1]} and "
                 f"{env.action_space}."
             )

@@ -83,15 +83,26 @@ def _spelt(value: float) -> str:
 
 def find_sources(space: spaces.Space, groups: Mapping[str, Selection]) -> dict[str, Source]:
     """A Dict's entries are groups. A Box is `image`, or `body` less what `groups` cuts from it."""
-    leaves = {
-        "_".join(map(str, each.path)) or ("image" if each.image else "body"): each
-        for each in _leaves(space, ())
-    }
+    leaves = _named(list(_leaves(space, ())))
     if isinstance(space, spaces.Box) and "body" in leaves:
         sources = _cut(leaves["body"], groups)
     else:
         sources = _rename(leaves, groups)
     return dict(sorted(sources.items()))
+
+
+def _named(leaves: list[Source]) -> dict[str, Source]:
+    """Nested keys are joined by `_`, or by `__` where that would give two entries one name."""
+    named: dict[str, Source] = {}
+    for each in sorted(leaves, key=lambda leaf: list(map(str, leaf.path)), reverse=True):
+        keys = list(map(str, each.path)) or ["image" if each.image else "body"]
+        name = "__".join(keys) if "_".join(keys) in named else "_".join(keys)
+        if name in named:
+            raise SkillstackError(
+                f"{each.name} and {named[name].name} would both be the group '{name}'. Rename one."
+            )
+        named[name] = each
+    return dict(reversed(named.items()))
 
 
 def _leaves(space: spaces.Space, path: tuple[str | int, ...]) -> Iterator[Source]:

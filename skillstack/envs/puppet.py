@@ -14,6 +14,7 @@ from skillstack.errors import SkillstackError
 from skillstack.motion.joints import horizontal_entries
 
 _NEEDED = ("model", "data", "dt", "set_state", "_get_obs")
+PROBED_STATES, MIN_PROBED_STEPS = 256, 8
 
 
 class Puppet:
@@ -68,10 +69,52 @@ class Puppet:
                 "would not be comparable with them. Is there a wrapper that changes them?"
             )
         parts = []
-        for frames in np.array_split(np.arange(len(qpos)), math.ceil(len(qpos) / self.num_envs)):
+        for frames in self._batches(len(qpos)):
             self.set_state(np.arange(len(frames)), qpos[frames], qvel[frames])
             parts.append({name: values[: len(frames)] for name, values in self.observe().items()})
         return {name: torch.cat([part[name] for part in parts]) for name in given}
+
+    def falls(self, qpos: np.ndarray) -> np.ndarray:
+        """Whether an episode that starts at rest in each pose terminates in its first step."""
+        environment, ended = self._environment, []
+        steps_before, still = environment.steps, np.zeros((self.num_envs, self.model.nv))
+        actions = environment.spaces.action.project(
+            torch.zeros(self.num_envs, environment.spaces.action.size)
+        )
+        for frames in self._batches(len(qpos)):
+            environment.reset(0)
+            self.pose(np.arange(len(frames)), qpos[frames], still[: len(frames)])
+            ended.append(environment.step(actions).terminated[: len(frames)])
+        environment.steps = steps_before
+        return torch.cat(ended).numpy()
+
+    def _batches(self, count: int) -> list[np.ndarray]:
+        return np.array_split(np.arange(count), math.ceil(count / self.num_envs))
+
+    def determined_by_pose(self) -> dict[str, Tensor]:
+        """For each group, which dimensions follow from qpos and qvel alone.
+
+        Contact and actuator forces do not, nor does a goal. It acts at random, poses a fresh
+        episode in each state that it has reached, and compares. A dimension that never varies
+        proves nothing, and does not count. The environment needs a reset afterwards.
+        """
+        environment, random = self._environment, torch.Generator().manual_seed(0)
+        steps_before, action = environment.steps, environment.spaces.action
+        environment.reset(1)
+        states, seen = [], []
+        for _ in range(max(PROBED_STATES // self.num_envs, MIN_PROBED_STEPS)):
+            noise = torch.rand(self.num_envs, action.size, generator=random)
+            environment.step(action.project(2 * noise - 1))
+            states.append(self.state())
+            seen.append(self.observe())
+        environment.steps = steps_before
+        posed = self.observations(*map(np.concatenate, zip(*states, strict=True)))
+        determined = {}
+        for name, values in posed.items():
+            real = torch.cat([each[name] for each in seen]).float()
+            spread = real.amax(0) - real.amin(0)
+            determined[name] = ((real - values).abs().amax(0) <= 1e-4 * spread) & (spread > 0)
+        return determined
 
     def observe(self) -> dict[str, Tensor]:
         """Of every instance, as it stands."""

@@ -12,6 +12,7 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
 from skillstack.errors import needs_extra
+from skillstack.threads import simulation_threads
 
 with needs_extra("This body"):
     import mujoco
@@ -142,7 +143,7 @@ class BatchedSimulation(VectorEnv):
         self.single_observation_space, self.single_action_space = rules.spaces()
         self.observation_space = batch_space(self.single_observation_space, num_envs)
         self.action_space = batch_space(self.single_action_space, num_envs)
-        self.batch = Batch(self.model, num_envs)
+        self.batch = Batch(self.model, num_envs, simulation_threads())
         self._randoms = [np.random.default_rng() for _ in range(num_envs)]
         self._goals = np.stack([rules.draw_start(random).goal for random in self._randoms])
         self._lengths = np.zeros(num_envs, dtype=int)

@@ -13,7 +13,9 @@ from torch import Tensor
 from skillstack.envs.observations import Selection, Source, find_sources
 from skillstack.errors import SkillstackError, check_counts
 from skillstack.networks.vision import Image
-from skillstack.spaces import Box, Discrete, Space
+from skillstack.spaces import Box, Discrete, MultiDiscrete, Space
+
+NativeAction = gymnasium.spaces.Box | gymnasium.spaces.Discrete | gymnasium.spaces.MultiDiscrete
 
 
 @dataclass(frozen=True)
@@ -21,7 +23,7 @@ class EnvSpaces:
     """Stored with a run, so that a policy loads without its environment's code."""
 
     sources: Mapping[str, Source]
-    native_action: gymnasium.spaces.Box | gymnasium.spaces.Discrete
+    native_action: NativeAction
     tasks: tuple[str, ...] = ()
     frames: int = 1  # in the stack of each image
 
@@ -35,8 +37,12 @@ class EnvSpaces:
         frames: int = 1,
     ) -> "EnvSpaces":
         check_counts(**{"env.frames": frames})
-        if not isinstance(action, gymnasium.spaces.Box | gymnasium.spaces.Discrete):
-            raise SkillstackError(f"Actions must be a Box or a Discrete, not {action}.")
+        action = _binary_as_choices(action)
+        if not isinstance(action, NativeAction):
+            raise SkillstackError(
+                "Actions must be a Box, a Discrete, a MultiDiscrete or a MultiBinary, not "
+                f"{action}."
+            )
         if isinstance(action, gymnasium.spaces.Box) and not (
             action.is_bounded() and np.issubdtype(action.dtype, np.floating)
         ):
@@ -64,7 +70,23 @@ class EnvSpaces:
     def action(self) -> Space:
         if isinstance(self.native_action, gymnasium.spaces.Discrete):
             return Discrete(int(self.native_action.n))
+        if isinstance(self.native_action, gymnasium.spaces.MultiDiscrete):
+            return MultiDiscrete(self.native_action.nvec.flatten().tolist())
         return Box(math.prod(self.native_action.shape))
+
+    def check_same_actions(self, space: gymnasium.Space) -> None:
+        """A policy acts in shares of the bounds that it was trained with."""
+        trained, now = self.native_action, _binary_as_choices(space)
+        if isinstance(trained, gymnasium.spaces.Box) and isinstance(now, gymnasium.spaces.Box):
+            bounds = [trained.low, trained.high], [now.low, now.high]
+            same = trained.shape == now.shape and np.allclose(*bounds, atol=0)
+        else:
+            same = trained == now
+        if not same:
+            raise SkillstackError(
+                f"The environment's actions have changed since training: they were {trained} and "
+                f"are {space}."
+            )
 
     def to_groups(self, observation: Any, task: Tensor | int = 0) -> dict[str, Tensor]:
         """An image is one frame. task: an index into `tasks`, for all instances or for each."""
@@ -86,6 +108,9 @@ class EnvSpaces:
         space = self.native_action
         if isinstance(space, gymnasium.spaces.Discrete):
             return actions.argmax(-1) + int(space.start)
+        if isinstance(space, gymnasium.spaces.MultiDiscrete):
+            indices = MultiDiscrete(space.nvec.flatten().tolist()).indices(actions)
+            return indices.reshape(-1, *space.shape) + torch.tensor(space.start)
         share = (actions.reshape(-1, *space.shape) + 1) / 2
         low, high = (torch.tensor(each, dtype=actions.dtype) for each in (space.low, space.high))
         return low * (1 - share) + high * share
@@ -95,6 +120,9 @@ class EnvSpaces:
         action: dict[str, Any]
         if isinstance(space, gymnasium.spaces.Discrete):
             action = {"n": int(space.n), "start": int(space.start)}
+        elif isinstance(space, gymnasium.spaces.MultiDiscrete):
+            choices = {"nvec": space.nvec.tolist(), "start": space.start.tolist()}
+            action = choices | {"dtype": str(space.dtype)}
         else:
             action = {
                 "low": space.low.tolist(),
@@ -113,10 +141,18 @@ class EnvSpaces:
     def from_json(cls, stored: Mapping[str, Any]) -> "EnvSpaces":
         sources = {name: Source(**fields) for name, fields in stored["observation"].items()}
         action, tasks = stored["action"], tuple(stored["tasks"])
-        space: gymnasium.spaces.Box | gymnasium.spaces.Discrete
+        space: NativeAction
         if "n" in action:
             space = gymnasium.spaces.Discrete(action["n"], start=action["start"])
+        elif "nvec" in action:
+            space = gymnasium.spaces.MultiDiscrete(**action)
         else:
             low, high = (np.array(action[key], dtype=action["dtype"]) for key in ("low", "high"))
             space = gymnasium.spaces.Box(low, high, dtype=low.dtype.type)
         return cls(sources, space, tasks, stored["frames"])
+
+
+def _binary_as_choices(space: gymnasium.Space) -> gymnasium.Space:
+    if isinstance(space, gymnasium.spaces.MultiBinary):
+        return gymnasium.spaces.MultiDiscrete(np.full(space.shape, 2), dtype=np.int8)
+    return space

@@ -20,9 +20,15 @@ ABOVE_TOP = -1
 class Carry:
     """What changes within an episode, for one level. Each tensor has a row for each instance."""
 
+    # What a checkpoint holds. These names are part of its format: see runs/migrations.py.
+    STORED = (
+        *("objective_states", "command", "decisions", "previous_transition", "memory"),
+        *("observation", "action", "notes", "env_reward", "duration", "success"),
+    )
+
     def __init__(self, level: Level, instances: int, training: bool):
         # Since the episode began, for each objective that keeps a tally:
-        self.tallies = {
+        self.objective_states = {
             name: {key: value.new_zeros(instances, *value.shape) for key, value in blank.items()}
             for name, objective in level.objectives.items()
             if training and not level.frozen and (blank := objective.blank_tally())
@@ -31,7 +37,7 @@ class Carry:
         self.remembers_episode = level.learner.remembers_episode
         self.command = torch.zeros(instances, level.interface.command.size)
         self.decisions = torch.zeros(instances, dtype=torch.long)
-        self.previous_row = torch.full((instances,), NO_ROW)
+        self.previous_transition = torch.full((instances,), NO_ROW)
         self._blank_memory = level.learner.initial_memory().to(level.age.device)
         self.memory = self._blank_memory.expand(instances, *self._blank_memory.shape).clone()
         # Since the decision was made:
@@ -48,22 +54,22 @@ class Carry:
         self._discount = level.interface.discount
 
     def state(self) -> dict[str, Any]:
-        """Its tensors, and its dictionaries of them."""
-        public = {name: value for name, value in vars(self).items() if not name.startswith("_")}
-        return {name: each for name, each in public.items() if isinstance(each, Tensor | dict)}
+        return {name: getattr(self, name) for name in self.STORED}
 
     def load_state(self, state: dict[str, Any]) -> None:
-        vars(self).update(state, memory=state["memory"].to(self.memory.device))
+        for name in self.STORED:
+            setattr(self, name, state[name])
+        self.memory = self.memory.to(self._blank_memory.device)
 
     def end_episode(self, ended: Tensor) -> None:
         if self.remembers_episode:
             self.memory[_where(ended)] = self._blank_memory
-        for tally in self.tallies.values():
+        for tally in self.objective_states.values():
             for values in tally.values():
                 values[ended] = 0
 
     def begin_command(self, ids: Tensor, command: Tensor) -> None:
-        self.command[ids], self.decisions[ids], self.previous_row[ids] = command, 0, NO_ROW
+        self.command[ids], self.decisions[ids], self.previous_transition[ids] = command, 0, NO_ROW
         if not self.remembers_episode:
             self.memory[ids] = self._blank_memory
 
@@ -147,13 +153,13 @@ class Control:
             if not len(ids):
                 break
             rows = carry.rows(ids, step)
-            if carry.tallies:
-                rows["terminated"] |= level.follow(rows, ids, carry.tallies)
+            if carry.objective_states:
+                rows["terminated"] |= level.follow(rows, ids, carry.objective_states)
                 terminated = step.terminated.index_put((ids,), rows["terminated"])
                 step = step._replace(terminated=terminated)
             rows["released"] = level.releases(rows, carry.decisions[ids])
             if self.training:
-                carry.previous_row[ids] = level.store(rows, carry.previous_row[ids])
+                carry.previous_transition[ids] = level.store(rows, carry.previous_transition[ids])
             self.turn[ids[rows["released"]]] = depth - 1
         for carry in self.carries:
             carry.end_episode(step.ended | ~step.moved)

@@ -34,6 +34,7 @@ class Episode:
     rewards: Tensor  # [length]
     success: bool | None  # None if the environment does not report it
     terminated: bool
+    cut: bool  # by the evaluation, before the environment had ended it
     first: dict[str, Tensor]
     last: dict[str, Tensor]
     mean: dict[str, Tensor]  # of the observations after each step
@@ -53,6 +54,11 @@ def evaluate(
     return summarize(stack, run_episodes(stack, environment, episodes, seed, max_steps))
 
 
+def step_limit(environment: Environment, max_steps: int | None) -> int:
+    """Where an episode is cut: by default at the registered limit, or at DEFAULT_MAX_STEPS."""
+    return max_steps if max_steps is not None else environment.time_limit or DEFAULT_MAX_STEPS
+
+
 def run_episodes(
     stack: Hierarchy,
     environment: Environment,
@@ -63,11 +69,10 @@ def run_episodes(
 ) -> list[Episode]:
     """`count` episodes in rounds of one for each instance, so that short ones are not favoured.
 
-    A top level that takes commands gets its space's sweep, one command for each episode. Episodes
-    are cut at `max_steps`: by default the environment's limit, or DEFAULT_MAX_STEPS without one.
+    A top level that takes commands gets its space's sweep, one command for each episode.
     `watch` is called before each step.
     """
-    limit = max_steps if max_steps is not None else environment.time_limit or DEFAULT_MAX_STEPS
+    limit = step_limit(environment, max_steps)
     check_counts(episodes=count, max_steps=limit)
     check_counts(0, seed=seed)
     instances, episodes = environment.num_envs, []
@@ -128,6 +133,7 @@ def _round(
             rewards=all_rewards[index, :length],
             success=bool(success[index]) if environment.reports_success else None,
             terminated=bool(terminated[index]),
+            cut=bool(running[index]),
             first={name: values[index] for name, values in first.items()},
             last={name: values[index] for name, values in last.items()},
             mean={name: values[index] / length for name, values in sums.items()},
@@ -147,6 +153,8 @@ def summarize(stack: Hierarchy, episodes: list[Episode]) -> dict[str, float]:
         "length_mean": sum(len(episode.rewards) for episode in episodes) / len(episodes),
         "termination_rate": sum(episode.terminated for episode in episodes) / len(episodes),
     }
+    if cut := sum(episode.cut for episode in episodes):
+        figures["cut_rate"] = cut / len(episodes)
     if any(episode.success is not None for episode in episodes):
         figures["success_rate"] = sum(bool(episode.success) for episode in episodes) / len(episodes)
     for index, name in enumerate(stack.spaces.tasks):

@@ -15,6 +15,7 @@ from skillstack.errors import SkillstackError
 from skillstack.hierarchy.control import Control
 from skillstack.hierarchy.randomness import derive_seed, seeded
 from skillstack.hierarchy.stack import Hierarchy
+from skillstack.spaces import Sphere
 
 
 class Policy:
@@ -35,7 +36,9 @@ class Policy:
         self.reset()
 
     def reset(self, instances: ArrayLike | None = None, *, seed: int = 0) -> None:
-        """Start an episode: for everything, or for a batch's `instances` (a mask or indices).
+        """Start an episode: for everything, or for a batch's `instances`.
+
+        instances: a mask of booleans, or indices.
 
         Planning draws random numbers. After a full reset, the same `seed` and observations give
         the same actions.
@@ -44,7 +47,7 @@ class Policy:
             self._control: Control | None = None
             self._seed, self._calls = seed, 0
         elif self._control is not None and np.size(instances):
-            self._restarting[torch.as_tensor(np.asarray(instances))] = True
+            self._restarting[_selected(np.asarray(instances), len(self._restarting))] = True
 
     def act(
         self,
@@ -87,4 +90,25 @@ class Policy:
         vectors = space.from_user(torch.tensor(np.asarray(command, dtype=np.float32)))
         if vectors.shape[:-1] not in ((), (1,), (count,)):
             raise SkillstackError(f"Got {len(vectors)} commands for {count} observations.")
+        if isinstance(space, Sphere) and not vectors.any(-1).all():
+            raise SkillstackError(
+                f"A command for {space} is a direction, and a vector of zeros has none."
+            )
         return space.project(vectors).expand(count, -1)
+
+
+def _selected(instances: np.ndarray, count: int) -> Tensor:
+    if instances.dtype == bool and instances.size == count:
+        return torch.tensor(instances.flatten())
+    if 1 < count == instances.size and np.isin(instances, [0, 1]).all():
+        raise SkillstackError(
+            f"reset({instances.tolist()}) could be a mask or indices. Give a mask as booleans, "
+            "and for all of the batch a mask of True."
+        )
+    is_index = np.issubdtype(instances.dtype, np.integer)
+    if not is_index or not ((-count <= instances) & (instances < count)).all():
+        raise SkillstackError(
+            f"reset takes a mask of {count} booleans, or indices from 0 to {count - 1}, not "
+            f"{instances.tolist()}."
+        )
+    return torch.tensor(instances.flatten(), dtype=torch.long)

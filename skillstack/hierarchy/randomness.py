@@ -38,7 +38,12 @@ def load_random_state(state: dict[str, Any]) -> None:
 def seeded(seed: int) -> Iterator[None]:
     """Draw from streams of `seed` inside, and leave the outer ones as they were."""
     outer = GlobalRNGState().state_dict()
-    seed_everything(seed)
+    random.seed(seed)
+    np.random.seed(seed)
+    # Not `torch.manual_seed`: before CUDA has started, it would replace the seed that waits for it.
+    torch.default_generator.manual_seed(seed)
+    if torch.cuda.is_initialized():
+        torch.cuda.manual_seed_all(seed)
     try:
         yield
     finally:

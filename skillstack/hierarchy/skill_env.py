@@ -11,8 +11,9 @@ import torch
 from gymnasium.utils import RecordConstructorArgs
 from gymnasium.vector import AutoresetMode, SyncVectorEnv
 
-from skillstack.envs.environment import SUCCESS_KEYS, Step
+from skillstack.envs.environment import Step
 from skillstack.envs.frames import FrameStack
+from skillstack.envs.instances import SUCCESS_KEYS
 from skillstack.errors import SkillstackError, check_counts
 from skillstack.hierarchy.control import ABOVE_TOP, Control
 from skillstack.hierarchy.policy import Policy
@@ -33,6 +34,7 @@ class _Instance(gymnasium.Wrapper):
 
     def __init__(self, env: gymnasium.Env, driver: "_Driver"):
         super().__init__(env)
+        driver.spaces.check_same_actions(env.action_space)
         self._driver, self._frames = driver, FrameStack(driver.spaces.images)
         self.action_space, self.running = _gymnasium_space(driver.commands), False
         self.random = np.random.default_rng()  # for the stack's planners

@@ -27,6 +27,12 @@ class Trainer:
     def __init__(self, stack: Hierarchy, environment: Environment, seed: int = 0):
         if environment.num_envs < (tasks := len(environment.spaces.tasks)):
             raise SkillstackError(f"{tasks} tasks need env.num_envs of {tasks} or more.")
+        for name, level in stack.levels.items():
+            if not level.frozen and level.replay.capacity < environment.num_envs:
+                raise SkillstackError(
+                    f"levels.{name}.replay_capacity ({level.replay.capacity}) is less than "
+                    f"env.num_envs ({environment.num_envs}), so one step would not fit."
+                )
         self.stack, self.environment, self._seed = stack, environment, seed
         self.replay_bytes = sum(level.replay_bytes() for level in stack.levels.values())
         check_fits("Replay", self.replay_bytes, stack.top.replay.storage_device)

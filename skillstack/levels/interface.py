@@ -1,5 +1,6 @@
 """All that a level, or a part of one, knows of its place in a stack."""
 
+import warnings
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 
@@ -12,6 +13,9 @@ from skillstack.spaces import Box, Goals, Space
 from skillstack.world_models.encoder import Encoder
 from skillstack.world_models.representation import Representation
 from skillstack.world_models.skill_model import SkillModel
+
+# Packaged defaults hide these, or read them as angles, whether or not an environment has them.
+CONVENTIONAL_GROUPS = {"position", "goal"}
 
 
 @dataclass(frozen=True)
@@ -32,6 +36,8 @@ class Interface:
     off_policy: bool = True
     learner_encoder: Encoder | None = None
     log_importance: Callable[[TensorDict], Tensor] | None = None
+    # Whether the level is being rebuilt from a run. A setting with no effect must then still load.
+    restored: bool = False
 
     @property
     def action_discount(self) -> float:
@@ -41,22 +47,24 @@ class Interface:
     def groups(self, names: Iterable[str] | None, hide: Iterable[str] = ()) -> dict[str, int]:
         """The sizes of the named groups, or of all, in an order that only their names decide.
 
-        hide: groups to leave out if they are there, unless that leaves nothing.
+        hide: groups to leave out, unless that leaves nothing.
         """
         chosen = self.named(names)
-        shown = sorted(chosen - self.named(hide or ()) or chosen)
+        shown = sorted(chosen - self.present("hide", hide) or chosen, key=str)
         for name in shown:
             if name not in self.observations:
                 raise SkillstackError(
                     f"The environment has no observation group '{name}'. It has "
-                    f"{', '.join(self.observations)}.{suggestion(name, self.observations)} "
+                    f"{', '.join(self.observations)}.{suggestion(str(name), self.observations)} "
                     "env.position and env.groups make groups."
                 )
         return {name: self.observations[name] for name in shown}
 
     def vectors(self, names: Iterable[str] | None) -> dict[str, int]:
         """As `groups`, for a part that cannot read images. By default they are left out."""
-        groups = self.groups(names, hide=self.images if names is None else ())
+        groups = self.groups(
+            names, hide=self.images.keys() & self.observations if names is None else ()
+        )
         if images := groups.keys() & self.images.keys():
             raise SkillstackError(f"This needs vectors, and the group '{min(images)}' is an image.")
         return groups
@@ -83,6 +91,23 @@ class Interface:
         if not actor:
             raise SkillstackError("observations and privileged leave the actor no group to read.")
         return actor, self.groups(actor | extra)
+
+    def present(self, setting: str, names: Iterable[str] | None) -> set[str]:
+        """Of a setting that may name absent groups, so that one learner suits many environments.
+
+        A config is held to more: see `check_written_groups`.
+        """
+        given = self.named(names or ())
+        absent = given - self.observations.keys() - CONVENTIONAL_GROUPS
+        for name in () if self.restored else sorted(absent, key=str):
+            hint = suggestion(str(name), self.observations)
+            message = (
+                f"{setting} names {name!r}, but the groups are {', '.join(self.observations)}."
+            )
+            if hint or not isinstance(name, str):
+                raise SkillstackError(message + hint)
+            warnings.warn(message, stacklevel=2)
+        return given & self.observations.keys()
 
     def named(self, names: Iterable[str] | None) -> set[str]:
         if names is None:

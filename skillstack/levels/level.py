@@ -22,7 +22,7 @@ from skillstack.errors import (
 from skillstack.levels.interface import Interface
 from skillstack.levels.learners.learner import Decision, Learner
 from skillstack.levels.objectives.objective import Objective, Tally
-from skillstack.levels.part import Metrics, Part
+from skillstack.levels.part import Built, Metrics, Part
 from skillstack.levels.replay import FIXED_ROW_BYTES, Replay, joined
 from skillstack.networks.alarm import Alarm
 from skillstack.networks.blocks import Groups
@@ -43,6 +43,20 @@ def check_name(name: str) -> None:
     """Levels and objectives are attributes of modules, and their names are folders and log keys."""
     if not re.fullmatch(r"\w+", str(name)) or name == "learner" or hasattr(nn.ModuleDict(), name):
         raise SkillstackError(f"'{name}' is reserved or is not one word. Choose another name.")
+
+
+def _built(make: Callable[[Interface], Built], interface: Interface, kind: type) -> Built:
+    named = getattr(make, "func", make)  # of a partial
+    if (
+        isinstance(make, nn.Module)
+        or not callable(make)
+        or (isinstance(named, type) and not issubclass(named, kind))
+    ):
+        raise SkillstackError(
+            f"This must be a class of {kind.__name__} or a partial of one, not {named!r}. In a "
+            "config, give its _target_ and _partial_: true."
+        )
+    return make(interface)
 
 
 class Level(Resumable):
@@ -79,6 +93,8 @@ class Level(Resumable):
             check_counts(control_interval=control_interval)
         if not objectives:
             raise SkillstackError("A level needs at least one objective.")
+        if not isinstance(command, Space | None):
+            raise SkillstackError(f"command must be a space, such as a Sphere, not {command!r}.")
         check_counts(replay_capacity=replay_capacity)
         self.interface = replace(
             below,
@@ -91,7 +107,7 @@ class Level(Resumable):
         self.frozen, self.explore = frozen, explore
 
         with located("learner"):
-            self.learner = learner(self.interface)
+            self.learner = _built(learner, self.interface, Learner)
         served = replace(
             self.interface,
             off_policy=self.learner.off_policy,
@@ -102,7 +118,7 @@ class Level(Resumable):
         for name, objective in objectives.items():
             with located(f"objectives.{name}"):
                 check_name(name)
-                built[name] = objective(served)
+                built[name] = _built(objective, served, Objective)
         self.objectives = cast(Mapping[str, Objective], nn.ModuleDict(built))
         images = {name: image for name, image in below.images.items() if name in self.groups}
         self.replay = Replay(replay_capacity, self.label, self._relabel, images)

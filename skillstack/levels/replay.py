@@ -91,14 +91,14 @@ class Replay(Resumable):
         self.capacity, self.written = capacity, 0
         self._pending: list[TensorDict] = []  # written, but not yet in the buffer
         self._flushed = 0
-        self._windows, self._writer = Windows(capacity), RoundRobinWriter()
+        self._windows = Windows(capacity)
         # Follows `Module.to`, and so says where batches are wanted.
         self.register_buffer("_anchor", torch.empty(0), persistent=False)
 
     @cached_property
     def _buffer(self) -> ReplayBuffer:
         storage = LazyTensorStorage(self.capacity, device=self.storage_device)
-        buffer = ReplayBuffer(storage=storage, writer=self._writer, sample_unit=self._windows)
+        buffer = ReplayBuffer(storage=storage, writer=RoundRobinWriter(), sample_unit=self._windows)
         buffer.append_transform(lambda rows: self._label(self._relabel(self._moved(rows))))
         return buffer
 
@@ -212,8 +212,8 @@ class Replay(Resumable):
         for name, store in self.frames.items():
             store.load_state(state["frames"][name])
         if len(self):
-            self._buffer.extend(TensorDict(state["rows"], batch_size=[len(self)]))
+            rows = TensorDict(state["rows"], batch_size=[len(self)])
+            self._buffer.extend(rows)
+            if self.written > self.capacity and (wrapped := self.written % self.capacity):
+                self._buffer.extend(rows[:wrapped])  # again, to bring the writer to its place
             self._windows.successor[: len(self)] = state["successor"]
-            self._writer.load_state_dict(
-                {"_cursor": self.written % self.capacity, "_write_count": self.written}
-            )

@@ -2,18 +2,21 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from itertools import pairwise
 
 import numpy as np
 
 from skillstack.errors import SkillstackError
-from skillstack.motion.landmarks import SIDES, opposite
+from skillstack.motion.joint_names import SIDES, opposite
+from skillstack.motion.skeleton import unit
 
 HEADING_SECONDS = 1.0  # the hips swing with each step, and the heading is their mean over this long
 MIN_FRAMES = 3
-
-
-def unit(vectors: np.ndarray) -> np.ndarray:
-    return vectors / np.linalg.norm(vectors, axis=-1, keepdims=True).clip(min=1e-12)
+FOOT_LENGTH = 0.15  # in leg lengths
+MAX_POSE_SECONDS = 3.0  # for which a calibration pose may be held before the motion
+# No person's pelvis or trunk turns this fast (radians a second), or travels so (leg lengths).
+MAX_TURN_RATE, MAX_SPEED = 25.0, 20.0
+MAX_GLITCH_SECONDS = 0.5  # between two jumps, for the frames between them to be wrong as well
 
 
 @dataclass(frozen=True)
@@ -23,6 +26,7 @@ class Figure:
     points: Mapping[str, np.ndarray]  # each landmark, [frames, 3]
     up: str  # the file's axis
     skipped_frames: int
+    glitches: np.ndarray  # for each frame, whether it is at or between impossible jumps
 
     def __getitem__(self, landmark: str) -> np.ndarray:
         return _hips(self.points) if landmark == "hips" else self.points[landmark]
@@ -40,10 +44,8 @@ def make_figure(points: Mapping[str, np.ndarray], frame_time: float, dt: float) 
             for a, b in [("hip", "knee"), ("knee", "ankle")]
         ]
     )
-    if leg == 0:
-        raise SkillstackError("Its legs have no length.")
     track = np.stack(list(points.values()), axis=1) / (2 * leg)
-    skipped = int(_starts_with_a_pose(track))
+    skipped = _calibration_frames(track, frame_time)
     track = _resampled(track[skipped:], frame_time, dt)
 
     named = dict(zip(points, track.swapaxes(0, 1), strict=True))
@@ -54,20 +56,42 @@ def make_figure(points: Mapping[str, np.ndarray], frame_time: float, dt: float) 
     forward = unit(np.cross(left, up))
     turn = np.stack([forward, np.cross(up, forward), np.broadcast_to(up, forward.shape)], axis=1)
 
+    for side in SIDES:  # a skeleton with no toes holds its feet at right angles to its shins
+        ankle, knee = named[f"{side}_ankle"], named[f"{side}_knee"]
+        named.setdefault(f"{side}_toe", ankle + FOOT_LENGTH * unit(np.cross(left, knee - ankle)))
+
     hips = _hips(named)
     path = np.einsum("fij,fj->fi", turn, np.diff(hips, axis=0, prepend=hips[:1])).cumsum(0)
     straight = {name: path + np.einsum("fij,fj->fi", turn, x - hips) for name, x in named.items()}
-    return Figure(straight, "+-"[int(rise[axis] < 0)] + "xyz"[axis], skipped)
+    return Figure(straight, "+-"[int(rise[axis] < 0)] + "xyz"[axis], skipped, _glitches(named, dt))
 
 
 def _hips(points: Mapping[str, np.ndarray]) -> np.ndarray:
     return (points["left_hip"] + points["right_hip"]) / 2
 
 
-def _starts_with_a_pose(track: np.ndarray) -> bool:
-    """Converters put a T-pose before the motion, from which the second frame is a leap."""
-    leaps = np.linalg.norm(np.diff(track[:12], axis=0), axis=-1).max(-1)
-    return len(leaps) > 1 and leaps[0] > max(3 * leaps[1:].max(), 0.05)
+def _calibration_frames(track: np.ndarray, frame_time: float) -> int:
+    """Converters hold a T-pose before the motion, whose first frame is then a leap."""
+    last = round(MAX_POSE_SECONDS / frame_time)
+    leaps = np.linalg.norm(np.diff(track[: last + 12], axis=0), axis=-1).max(-1)
+    for index, leap in enumerate(leaps[:-1][:last]):
+        still = leaps[:index].max(initial=0) < 0.05 * leap
+        if still and leap > max(3 * leaps[index + 1 : index + 11].max(), 0.05):
+            return index + 1
+    return 0
+
+
+def _glitches(points: Mapping[str, np.ndarray], dt: float) -> np.ndarray:
+    hips = _hips(points)
+    jumps = np.linalg.norm(np.diff(hips, axis=0), axis=1) > MAX_SPEED * dt
+    trunk = [points["head"] - hips] if "head" in points else []
+    for axis in map(unit, [points["left_hip"] - points["right_hip"], *trunk]):
+        jumps |= np.arccos((axis[1:] * axis[:-1]).sum(1).clip(-1, 1)) > MAX_TURN_RATE * dt
+    wrong, at = np.zeros(len(hips), dtype=bool), np.flatnonzero(jumps)
+    wrong[at] = wrong[at + 1] = True
+    for start, end in pairwise(at):
+        wrong[start:end] |= (end - start) * dt <= MAX_GLITCH_SECONDS
+    return wrong
 
 
 def _resampled(track: np.ndarray, frame_time: float, dt: float) -> np.ndarray:

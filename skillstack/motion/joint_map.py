@@ -16,10 +16,11 @@ from skillstack.errors import (
     check_numbers,
     check_positive,
     check_switches,
+    explain_yaml,
     located,
     suggestion,
 )
-from skillstack.motion.landmarks import LANDMARKS, LEGS, opposite
+from skillstack.motion.joint_names import LANDMARKS, LEGS, opposite
 
 
 @dataclass(frozen=True)
@@ -52,9 +53,12 @@ def read_joint_map(path: str | PathLike[str] | None) -> JointMap:
     with located(f"The joint map {path}"):
         if path is not None:
             try:
-                own = yaml.safe_load(Path(str(path)).expanduser().read_bytes())
-            except (OSError, yaml.YAMLError) as error:
+                content = Path(str(path)).expanduser().read_bytes()
+                own = yaml.safe_load(content.replace("\N{NO-BREAK SPACE}".encode(), b" "))
+            except OSError as error:
                 raise SkillstackError(f"Cannot read it: {error}") from error
+            except yaml.YAMLError as error:
+                raise SkillstackError(f"Cannot read it. {explain_yaml(error)}") from error
             _check_entries("the file", own, entries, required=())
             entries |= own
         return _build(entries)

@@ -1,5 +1,6 @@
 """Clips for one body: from BVH files, from folders of them, and from the package."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from importlib.resources import files
 from pathlib import Path
@@ -7,14 +8,15 @@ from typing import Any
 
 import numpy as np
 
-from skillstack.errors import SkillstackError, located
+from skillstack.errors import SkillstackError, located, suggestion
+from skillstack.motion.bvh import read_bvh
 from skillstack.motion.figure import Figure, make_figure
 from skillstack.motion.joint_map import JointMap
 from skillstack.motion.joints import hinges
 from skillstack.motion.landmarks import find_landmarks
 from skillstack.motion.retarget import retarget
-
-BUNDLED = ("skillstack/walk", "skillstack/run")
+from skillstack.motion.skeleton import Skeleton
+from skillstack.motion.sources import BUNDLED, clip_files
 
 
 @dataclass(frozen=True)
@@ -24,53 +26,55 @@ class Reading:
     figure: Figure
     frames: int
     frame_time: float
-    joints: int
+    joints: list[str]
     matched: dict[str, str]  # each landmark's joint
 
 
-def read_clip(path: Path, joint_map: JointMap, dt: float) -> Reading:
-    from skillstack.motion.bvh import read_bvh  # the bundled clips need no pybvh
+@dataclass(frozen=True)
+class Clip:
+    name: str
+    qpos: np.ndarray  # as it is and mirrored: [2, frames, nq]
+    reading: Reading | None = None  # unless it is bundled
 
+    @property
+    def glitches(self) -> np.ndarray:
+        return self.reading.figure.glitches if self.reading else np.zeros(self.qpos.shape[1], bool)
+
+
+def read_clip(path: Path, joint_map: JointMap, dt: float) -> Reading:
     with located(str(path)):
         capture = read_bvh(path)
-        names = capture.names
-        nodes = find_landmarks(names, capture.parents, joint_map.landmarks, joint_map.names)
+        skeleton, names = Skeleton(capture), capture.names
+        given = {key: names.index(name) for key, name in joint_map.names.items() if name in names}
+        nodes = find_landmarks(skeleton, joint_map.landmarks, given)
         points = {landmark: capture.positions[:, node] for landmark, node in nodes.items()}
         figure = make_figure(points, capture.frame_time, dt)
-    matched = {
-        landmark: names[node] or f"the end of {names[capture.parents[node]]}"
-        for landmark, node in nodes.items()
-    }
-    joints = sum(name is not None for name in names)
+    matched = {landmark: skeleton.label(node) for landmark, node in nodes.items()}
+    joints = [name for name in names if name is not None]
     return Reading(figure, len(capture.positions), capture.frame_time, joints, matched)
 
 
-def clip_files(path: str | Path) -> list[Path]:
-    """The file itself, or a folder's BVH files at any depth, less hidden ones."""
-    path = Path(path).expanduser()
-    if path.is_file():
-        return [path]
-    if not path.is_dir():
-        raise SkillstackError(f"There is no motion file or folder {path}.")
-    found = sorted(
-        each
-        for each in path.rglob("*.[bB][vV][hH]")
-        if each.is_file() and not any(part[0] == "." for part in each.relative_to(path).parts)
-    )
-    if not found:
-        raise SkillstackError(f"The folder {path} holds no .bvh file.")
-    return found
+def check_names(joint_map: JointMap, readings: Sequence[Reading]) -> None:
+    """One map may serve clips of several skeletons, but each of its names must be in some clip."""
+    joints = {name for reading in readings for name in reading.joints}
+    for landmark, name in joint_map.names.items():
+        if name not in joints:
+            raise SkillstackError(
+                f"The joint map says {landmark}: {name}, but no BVH file given has such a joint."
+                f"{suggestion(name, joints)}"
+            )
 
 
-def load_clips(path: str, joint_map: JointMap, model: Any, dt: float) -> list[np.ndarray]:
-    """qpos of each clip at `path`, as it is and mirrored: [2, frames, nq]."""
+def load_clips(path: str, joint_map: JointMap, model: Any, dt: float) -> list[Clip]:
     if path in BUNDLED:
-        return _bundled(path, model, dt)
-    figures = [read_clip(file, joint_map, dt).figure for file in clip_files(path)]
-    return [
-        np.stack([retarget(each, joint_map, model) for each in (figure, figure.mirrored())])
-        for figure in figures
-    ]
+        return [Clip(path, qpos) for qpos in _bundled(path, model, dt)]
+    clips = []
+    for file, reading in {x: read_clip(x, joint_map, dt) for x in clip_files(path)}.items():
+        both = reading.figure, reading.figure.mirrored()
+        clips.append(
+            Clip(str(file), np.stack([retarget(x, joint_map, model) for x in both]), reading)
+        )
+    return clips
 
 
 def _bundled(name: str, model: Any, dt: float) -> list[np.ndarray]:

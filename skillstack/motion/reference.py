@@ -2,24 +2,17 @@
 
 import json
 from collections.abc import Mapping, Sequence
-from typing import Any, Protocol
+from itertools import product
+from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
 from skillstack.errors import SkillstackError
+from skillstack.motion.screening import Body, runs, screen
 from skillstack.motion.sources import Source
-
-
-class Body(Protocol):
-    """The instances of a MuJoCo environment."""
-
-    model: Any
-    dt: float  # seconds for each step
-
-    def observations(self, qpos: np.ndarray, qvel: np.ndarray) -> dict[str, Tensor]:
-        """The groups that the environment gives in each of these states."""
+from skillstack.networks.blocks import join
 
 
 class Reference(nn.Module):
@@ -28,6 +21,7 @@ class Reference(nn.Module):
     qpos: Tensor
     qvel: Tensor
     features: Tensor  # the observation `groups` of each frame, joined
+    left_out: Tensor  # the indices of the features that a pose does not determine, which are 0
     clip: Tensor  # each frame's
     clip_source: Tensor  # each clip's index in `sources`
     clip_mirrored: Tensor
@@ -49,44 +43,56 @@ class Reference(nn.Module):
         self.register_buffer("origin", torch.tensor(list(origin.encode()), dtype=torch.uint8))
         for name in ("qpos", "qvel", "features"):
             self.register_buffer(name, torch.zeros(0))
-        for name in ("clip", "clip_source", "clip_mirrored"):
+        for name in ("left_out", "clip", "clip_source", "clip_mirrored"):
             self.register_buffer(name, torch.zeros(0, dtype=torch.long))
         weights = torch.tensor([float(source.weight) for source in sources])
         self.register_buffer("_weights", weights, persistent=False)
         self.register_load_state_dict_pre_hook(_make_room)
 
-    def read(self, body: Body) -> None:
-        """Open the sources, and retarget them to `body`."""
+    def read(self, body: Body) -> list[str]:
+        """Open the sources, and retarget them to `body`. Returns warnings for the user."""
         # These need MuJoCo, which a stored policy does not.
         from skillstack.motion.joint_map import read_joint_map
-        from skillstack.motion.library import load_clips
+        from skillstack.motion.library import check_names, load_clips
         from skillstack.motion.retarget import velocities
 
-        mapping, clips, sources, mirrored = read_joint_map(self.joint_map), [], [], []
-        forms = 2 if self.mirror else 1
-        for index, source in enumerate(self.sources):
-            for pair in load_clips(source.path, mapping, body.model, body.dt):
-                if pair.shape[1] < self.window:
-                    raise SkillstackError(
-                        f"A clip of {source.path} has {pair.shape[1]} frames at the control rate, "
-                        f"fewer than the window of {self.window}."
-                    )
-                clips += list(pair[:forms])
-                sources += [index] * forms
-                mirrored += [0, 1][:forms]
+        mapping = read_joint_map(self.joint_map)
+        loaded = [load_clips(each.path, mapping, body.model, body.dt) for each in self.sources]
+        check_names(mapping, [clip.reading for each in loaded for clip in each if clip.reading])
+        clips, sources, mirrored, warnings = [], [], [], []
+        for index, clip in ((index, clip) for index, each in enumerate(loaded) for clip in each):
+            screening = screen(clip.qpos[0], clip.glitches, body)
+            warnings += [f"{clip.name}: {each}" for each in screening.warnings]
+            pieces = [each for each in screening.pieces if each.stop - each.start >= self.window]
+            if not pieces:
+                raise SkillstackError(
+                    f"{clip.name} has {clip.qpos.shape[1]} frames at the control rate, and fewer "
+                    f"than the window of {self.window} in a row can be used. "
+                    + " ".join(screening.warnings)
+                )
+            for piece, form in product(pieces, range(2 if self.mirror else 1)):
+                clips.append(clip.qpos[form, piece])
+                sources.append(index)
+                mirrored.append(form)
         qpos = np.concatenate(clips)
         qvel = np.concatenate([velocities(body.model, clip, body.dt) for clip in clips])
-        seen = body.observations(qpos, qvel)
+        determined = {
+            name: x for name, x in body.determined_by_pose().items() if name in self.groups
+        }
+        warnings += _undetermined(determined)
+        left_out = (~join(determined, self.groups)).nonzero()[:, 0]
         values = {
             "qpos": qpos,
             "qvel": qvel,
-            "features": torch.cat([seen[name] for name in self.groups], dim=-1),
+            "features": join(body.observations(qpos, qvel), self.groups).index_fill(1, left_out, 0),
+            "left_out": left_out,
             "clip": np.repeat(np.arange(len(clips)), [len(clip) for clip in clips]),
             "clip_source": sources,
             "clip_mirrored": mirrored,
         }
         for name, value in values.items():
             setattr(self, name, torch.as_tensor(value).to(getattr(self, name)))
+        return warnings
 
     def examples(self, most: int) -> list[tuple[np.ndarray, np.ndarray]]:
         """qpos and qvel of clips as they were captured, with each source's first ones first."""
@@ -108,6 +114,22 @@ class Reference(nn.Module):
         first = self.draw(count)
         frames = first[:, None] + torch.arange(self.window, device=first.device)
         return self.features[frames], self.clip_source[self.clip[first]]
+
+
+def _undetermined(determined: Mapping[str, Tensor]) -> list[str]:
+    """A clip has no contact or actuator forces, so they alone would give the agent away."""
+    if not any(each.any() for each in determined.values()):
+        raise SkillstackError(
+            f"A pose determines none of the features ({', '.join(determined)}), so no clip can "
+            "show them. Name groups of joint angles and velocities."
+        )
+    ranges = {name: runs(~each.numpy()) for name, each in determined.items()}
+    left_out = [f"{name}[{x.start}:{x.stop}]" for name, each in ranges.items() for x in each]
+    warning = (
+        f"A pose does not determine the features {', '.join(left_out)}, which may be forces, so "
+        "the discriminator leaves them out."
+    )
+    return [warning] if left_out else []
 
 
 def _make_room(reference: Reference, state: dict[str, Tensor], prefix: str, *_: Any) -> None:

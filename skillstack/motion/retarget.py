@@ -4,9 +4,10 @@ import mujoco
 import numpy as np
 
 from skillstack.errors import SkillstackError, suggestion
-from skillstack.motion.figure import Figure, unit
+from skillstack.motion.figure import Figure
 from skillstack.motion.joint_map import JointMap, Segment
 from skillstack.motion.joints import HINGE, SLIDE
+from skillstack.motion.skeleton import unit
 
 MAX_ITERATIONS, TOLERANCE, DAMPING = 60, 1e-5, 1e-2
 # The pull towards the model's own pose, which settles joints that no segment does.
@@ -22,7 +23,8 @@ def retarget(figure: Figure, joint_map: JointMap, model: "mujoco.MjModel") -> np
     hips = joint_map.leg_length * figure["hips"]
     frames = zip(hips, np.stack(directions, axis=1), strict=True)
     poses, lowest = zip(*[solver.solve(*frame) for frame in frames], strict=True)
-    qpos, floor = np.stack(poses), np.quantile(lowest, STANCE_SHARE)
+    sound = np.array(lowest)[~figure.glitches | figure.glitches.all()]
+    qpos, floor = np.stack(poses), np.quantile(sound, STANCE_SHARE)
     for pose, bottom in zip(qpos, lowest, strict=True):
         mujoco.mj_integratePos(model, pose, solver.rise, -min(floor, bottom))
     return qpos
@@ -82,6 +84,7 @@ class _Solver:
         limited = scalar & model.jnt_limited.astype(bool)
         self.limited, self.limited_dofs = model.jnt_qposadr[limited], model.jnt_dofadr[limited]
         self.low, self.high = model.jnt_range[limited].T
+        self.turning = model.jnt_qposadr[(model.jnt_type == HINGE) & ~limited]
         own = model.body_rootid[model.geom_bodyid] == model.body_rootid[self.hips]
         self.geoms = np.flatnonzero(own)
         floors = np.flatnonzero(model.geom_type == mujoco.mjtGeom.mjGEOM_PLANE)
@@ -93,6 +96,12 @@ class _Solver:
         moves, turns = np.zeros((2, 3, model.nv))
         mujoco.mj_jacBody(model, self.data, moves, turns, self.hips)
         self.rise = moves[2] * ~turns.any(0)
+        height = self._hips_point()[2] - self._lowest()
+        if not 0.4 * height < joint_map.leg_length < 2.5 * height:
+            raise SkillstackError(
+                f"The joint map's leg_length is {joint_map.leg_length:g} m, but this body's hips "
+                f"are {height:.2f} m above its feet."
+            )
 
     def solve(self, hips: np.ndarray, directions: np.ndarray) -> tuple[np.ndarray, float]:
         """qpos, and the height of the body's lowest point."""
@@ -112,16 +121,25 @@ class _Solver:
             self._place()
             if np.abs(step).max() < TOLERANCE:
                 break
-        gaps = (
-            mujoco.mj_geomDistance(model, self.data, self.floor, g, 1e3, None) for g in self.geoms
+        # A whole turn is the same pose, but not the same observation.
+        turns = (qpos[self.turning] - model.qpos0[self.turning]) / (2 * np.pi)
+        qpos[self.turning] -= 2 * np.pi * turns.round()
+        return qpos.copy(), self._lowest()
+
+    def _lowest(self) -> float:
+        return min(
+            mujoco.mj_geomDistance(self.model, self.data, self.floor, geom, 1e3, None)
+            for geom in self.geoms
         )
-        return qpos.copy(), min(gaps)
+
+    def _hips_point(self) -> np.ndarray:
+        return self.data.xpos[self.hips] + self.data.xmat[self.hips].reshape(3, 3) @ self.hips_at
 
     def _linearised(
         self, hips: np.ndarray, directions: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray]:
         model, data = self.model, self.data
-        point = data.xpos[self.hips] + data.xmat[self.hips].reshape(3, 3) @ self.hips_at
+        point = self._hips_point()
         pointing = (data.xmat[self.bodies].reshape(-1, 3, 3) @ self.alongs[..., None])[..., 0]
         jacobians = np.zeros((1 + len(self.bodies), 3, model.nv))
         mujoco.mj_jac(model, data, jacobians[0], None, point, self.hips)

@@ -3,10 +3,12 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from os import PathLike
+from pathlib import Path
 from typing import Any, TypeAlias
 
 from skillstack.errors import SkillstackError, check_keys, check_positive
 
+BUNDLED = ("skillstack/walk", "skillstack/run")
 # A file, a folder or a bundled name; or that as `path`, with a `weight` and a `command`.
 Entry: TypeAlias = str | PathLike[str] | Mapping[str, Any]
 Motions: TypeAlias = Entry | Sequence[Entry]
@@ -25,6 +27,23 @@ def parse_sources(motions: Motions) -> list[Source]:
     if not entries:
         raise SkillstackError("motions must name at least one file or folder.")
     return [_source(entry) for entry in entries]
+
+
+def clip_files(path: str | Path) -> list[Path]:
+    """The file itself, or a folder's BVH files at any depth, less hidden ones."""
+    path = Path(path).expanduser()
+    if path.is_file():
+        return [path]
+    if not path.is_dir():
+        raise SkillstackError(f"There is no motion file or folder {path}.")
+    found = sorted(
+        each
+        for each in path.rglob("*.[bB][vV][hH]")
+        if each.is_file() and not any(part[0] == "." for part in each.relative_to(path).parts)
+    )
+    if not found:
+        raise SkillstackError(f"The folder {path} holds no .bvh file.")
+    return found
 
 
 def _source(entry: Any) -> Source:

@@ -5,8 +5,6 @@ from dataclasses import dataclass
 from typing import Any
 
 import torch
-from torch import Tensor
-from torch.utils._pytree import tree_map_only
 
 from skillstack.errors import SkillstackError, check_switches
 
@@ -40,9 +38,13 @@ class Acceleration:
         mode = "reduce-overhead" if self.cuda_graphs else None
         run = torch.compile(cast, mode=mode) if self.compile or self.cuda_graphs else cast
 
-        def own(result: Tensor) -> Tensor:
+        def own(result: Any) -> Any:
             """Out of a graph's memory, which its next replay overwrites."""
+            if isinstance(result, tuple):
+                return tuple(map(own, result))
+            if isinstance(result, dict):
+                return {name: own(each) for name, each in result.items()}
             dtype = torch.float32 if result.is_floating_point() else result.dtype
             return result.to(dtype, copy=self.cuda_graphs)
 
-        return lambda *arguments: tree_map_only(Tensor, own, run(*arguments))
+        return lambda *arguments: own(run(*arguments))

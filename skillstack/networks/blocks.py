@@ -6,6 +6,7 @@ from typing import TypeAlias
 
 import torch
 from torch import Tensor, nn
+from torch.optim.swa_utils import get_ema_multi_avg_fn
 
 from skillstack.errors import check_counts
 
@@ -74,7 +75,7 @@ def follow(target: nn.Module, source: nn.Module, rate: float) -> None:
     """Move each of `target`'s parameters that share of the way to `source`'s."""
     parameters: list[Tensor] = list(target.parameters())
     if parameters:
-        torch._foreach_lerp_(parameters, list(source.parameters()), rate)
+        get_ema_multi_avg_fn(1 - rate)(parameters, list(source.parameters()), None)
 
 
 def _orthogonal(inputs: int, outputs: int, gain: float) -> nn.Linear:

@@ -13,7 +13,7 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 from torch.distributions import Distribution, Independent, Normal, OneHotCategorical
 
-from skillstack.spaces import Space
+from skillstack.spaces import MultiDiscrete, Space
 
 MIN_LOG_STD, MAX_LOG_STD = -5.0, 2.0
 
@@ -105,6 +105,30 @@ class Categorical(Head):
         log_probs = outputs.log_softmax(-1).T
         actions = torch.eye(self.space.size, device=outputs.device)[:, None]
         return Expectation(actions.expand(-1, len(outputs), -1), log_probs.exp(), log_probs)
+
+
+class MultiCategorical(Head):
+    """Independent choices. A draw is [..., choices, most options], with impossible padding."""
+
+    _columns: Tensor
+
+    def __init__(self, space: MultiDiscrete):
+        super().__init__(space, space.size)
+        self._shape = len(space.counts), max(space.counts)
+        real = torch.arange(max(space.counts)) < torch.tensor(space.counts)[:, None]
+        self.register_buffer("_columns", real.flatten().nonzero()[:, 0], persistent=False)
+
+    def forward(self, outputs: Tensor) -> Distribution:
+        padding = outputs.new_full((*outputs.shape[:-1], math.prod(self._shape)), -1e9)
+        logits = padding.index_copy(-1, self._columns, outputs).unflatten(-1, self._shape)
+        each = OneHotCategorical(logits=logits, validate_args=False)
+        return Independent(each, 1, validate_args=False)
+
+    def action(self, draw: Tensor) -> Tensor:
+        return draw.flatten(-2).index_select(-1, self._columns)
+
+    def mean(self, outputs: Tensor) -> Tensor:
+        return self.action(self(outputs).mean)
 
 
 def _diagonal(mean: Tensor, log_std: Tensor) -> Distribution:

@@ -5,6 +5,7 @@ from collections.abc import Collection, Mapping
 import torch
 from torch import Tensor, nn
 
+from skillstack.errors import SkillstackError
 from skillstack.networks.blocks import Groups
 from skillstack.networks.normalizers import Normalizer
 from skillstack.networks.vision import Image, ImageEncoder, Vision
@@ -27,6 +28,8 @@ class Inputs(nn.Module):
         angles: Collection[str] = (),
     ):
         super().__init__()
+        if not groups:
+            raise SkillstackError("observations must name at least one group.")
         self.groups = dict(groups)
         self.vectors = {name: size for name, size in groups.items() if name not in images}
         self.angles = set(angles)
@@ -43,6 +46,14 @@ class Inputs(nn.Module):
     def observe(self, observation: Groups) -> None:
         if self.vectors:
             self.normalizer.update(self._entries(observation))
+
+    def statistics(self) -> dict[str, Tensor]:
+        """The mean and standard deviation of each vector group but angles, as seen: [2, size]."""
+        sizes = [size * (1 + (name in self.angles)) for name, size in self.vectors.items()]
+        moments = torch.stack([self.normalizer.mean, self.normalizer.std]).split(sizes, dim=1)
+        return {
+            x: each for x, each in zip(self.vectors, moments, strict=False) if x not in self.angles
+        }
 
     def forward(self, observation: Groups, command: Tensor | None = None) -> Tensor:
         """[..., size]."""

@@ -5,6 +5,7 @@ from typing import Any
 
 import torch
 from torch import Tensor, nn
+from torch.optim.adam import adam
 
 from skillstack import ranks
 from skillstack.errors import check_not_negative, check_positive
@@ -17,9 +18,8 @@ from skillstack.schedules import Schedule, Scheduled
 class Optimizer(Resumable):
     """Adam with clipping. Each of `groups` is parameters and a factor on the learning rate.
 
-    It calls the kernel of `torch.optim.Adam(fused=True)` itself: for networks this small, the
-    Python around that kernel and around `clip_grad_norm_` takes longer than the arithmetic. The
-    kernel also clips, and skips a gradient that is not finite, with no wait for the device.
+    It uses the functional form of PyTorch's fused Adam, whose kernel also clips, and skips a
+    gradient that is not finite, with no wait for the device.
     """
 
     def __init__(
@@ -56,7 +56,7 @@ class Optimizer(Resumable):
         # The kernel reads plain memory, and writes the clipped gradients back to it.
         used = {index: each.contiguous() for index, each in enumerate(found) if each is not None}
         gradients = ranks.mean_of_each(list(used.values()))
-        norm = torch.stack(torch._foreach_norm(gradients)).norm()
+        norm = nn.utils.get_total_norm(gradients)
         self.alarm.unless_finite(norm)
         self._gradients = dict(zip(used, gradients, strict=True))
         self._excess = (norm / self.max_gradient_norm).clamp(min=1)
@@ -72,15 +72,15 @@ class Optimizer(Resumable):
                 [self._moments[index][key] for index in chosen]
                 for key in ("step", "mean", "square")
             )
-            torch._foreach_add_(steps, 1)
             with torch.no_grad():
-                torch._fused_adam_(
+                adam(
                     [self._trained[index] for index in chosen],
                     [self._gradients[index] for index in chosen],
                     means,
                     squares,
                     [],
                     steps,
+                    fused=True,
                     lr=self.learning_rate.value * factor,
                     beta1=0.9,
                     beta2=0.999,

@@ -19,7 +19,7 @@ def choose_backend() -> bool:
 
     Each is tried in another process, since a broken driver can abort the one that loads it.
     """
-    defaults = ["egl", "osmesa", "glfw"] if sys.platform == "linux" else ["on"]
+    defaults = ["egl", "osmesa", "glfw"] if sys.platform == "linux" else ["glfw"]
     for backend in [os.environ["MUJOCO_GL"]] if os.environ.get("MUJOCO_GL") else defaults:
         environment = os.environ | {"MUJOCO_GL": backend}
         probe = subprocess.run([sys.executable, "-c", _PROBE], env=environment, capture_output=True)

@@ -10,10 +10,11 @@ from typing import Any
 import numpy as np
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from PIL import Image, ImageDraw, ImageOps
+from tqdm import tqdm
 
 from skillstack.envs.environment import Environment
 from skillstack.errors import needs_extra
-from skillstack.hierarchy.evaluation import Episode, Moment, run_episodes
+from skillstack.hierarchy.evaluation import Episode, Moment, run_episodes, step_limit
 from skillstack.hierarchy.stack import Hierarchy
 from skillstack.reports.figures import command_name, episodes_figure
 
@@ -23,21 +24,26 @@ ANIMATION_FRAMES = 40
 
 
 class Video:
-    """An MP4 file, which is started by its first frame."""
+    """An MP4 file, which is started by its first frame. It shows progress towards `frames`."""
 
-    def __init__(self, path: Path, rate: float):
+    def __init__(self, path: Path, rate: float, frames: int):
         with needs_extra("A video"):
             from imageio_ffmpeg import write_frames
         self._open = lambda size: write_frames(str(path), size, fps=rate, ffmpeg_log_level="error")
         self._encoder: Any = None
+        self._bar = tqdm(
+            total=frames, desc="Video (--no-video skips it)", unit="frame", leave=False
+        )
 
     def add(self, frame: Image.Image) -> None:
         if self._encoder is None:
             self._encoder = self._open(frame.size)
             self._encoder.send(None)
         self._encoder.send(frame.convert("RGB").tobytes())
+        self._bar.update()
 
     def close(self) -> None:
+        self._bar.close()
         if self._encoder is not None:
             self._encoder.close()
 
@@ -76,7 +82,8 @@ def film(
                 paste(tiles - count + index, picture, label if space.size else "")
         video.add(sheet)
 
-    with closing(Video(path, steps_per_second / stride)) as video:
+    frames = math.ceil(step_limit(environment, max_steps) / stride)
+    with closing(Video(path, steps_per_second / stride, frames)) as video:
         run_episodes(stack, environment, count, max_steps=max_steps, watch=watch)
 
 
@@ -89,8 +96,9 @@ def _tile(picture: np.ndarray, label: str) -> Image.Image:
 def animate(stack: Hierarchy, episodes: list[Episode], path: Path) -> None:
     """For environments that draw nothing themselves. It needs no OpenGL."""
     longest = max(len(episode.rewards) for episode in episodes)
-    with closing(Video(path, FILM_RATE)) as video:
-        for until in np.linspace(0, longest, min(longest + 1, ANIMATION_FRAMES), dtype=int):
+    frames = min(longest + 1, ANIMATION_FRAMES)
+    with closing(Video(path, FILM_RATE, frames)) as video:
+        for until in np.linspace(0, longest, frames, dtype=int):
             canvas = FigureCanvasAgg(episodes_figure(stack, episodes, until))
             canvas.draw()
             video.add(Image.fromarray(np.asarray(canvas.buffer_rgba())))

@@ -8,13 +8,14 @@ from functools import partial
 from skillstack.envs.environment import Environment
 from skillstack.envs.making import make_environment
 from skillstack.envs.spaces import EnvSpaces
-from skillstack.errors import SkillstackError, check_keys
+from skillstack.errors import SkillstackError, check_keys, located
 from skillstack.hierarchy.stack import Hierarchy
 from skillstack.levels.interface import Interface
 from skillstack.levels.level import Level
-from skillstack.runs.checkpoint import Checkpoint
+from skillstack.runs.checkpoint import Checkpoint, describe_space
+from skillstack.runs.request import Request
 from skillstack.runs.settings import Config
-from skillstack.runs.targets import instantiate
+from skillstack.runs.targets import OWN_TARGETS, instantiate
 
 
 def build_environment(config: Config, num_envs: int, render: bool = False) -> Environment:
@@ -29,6 +30,7 @@ def build_environment(config: Config, num_envs: int, render: bool = False) -> En
         action_repeat=env["action_repeat"],
         frames=env["frames"],
         render=render,
+        vectorization_mode=env["vectorization_mode"],
     )
 
 
@@ -38,8 +40,29 @@ def build_stack(config: Config, spaces: EnvSpaces, sources: Mapping[str, Checkpo
     for name in config["stack"]:
         levels[name] = _level(f"levels.{name}", config["levels"][name])
         if name in sources:
-            levels[name] = partial(_restore, levels[name], sources[name], name)
+            levels[name] = partial(_restore, levels[name], sources[name], name, spaces)
+    bottom = config["stack"][-1]
+    if bottom in sources and list(sources[bottom].levels)[-1] == bottom:  # as it was in its run
+        with located(f"levels.{bottom}"):
+            sources[bottom].spaces.check_same_actions(spaces.native_action)
     return Hierarchy(spaces, levels)
+
+
+def check_written_groups(config: Config, request: Request, stack: Hierarchy) -> None:
+    """Packaged defaults may hide a group that is absent. What the user writes must take effect."""
+    everything = Interface(stack.spaces.groups, stack.spaces.action)
+    for name, level in stack.levels.items():
+        settings, read = config["levels"][name]["learner"], level.learner.acting_groups
+        for setting in ("hide", "angles") if settings["_target_"] in OWN_TARGETS else ():
+            if not request.wrote(key := f"levels.{name}.learner.{setting}"):
+                continue
+            with located(key):
+                named = everything.groups(settings.get(setting) or ()).keys()
+                if idle := sorted(named & read if setting == "hide" else named - read):
+                    cause = "must read" if setting == "hide" else "does not read"
+                    raise SkillstackError(
+                        f"This would have no effect, as the learner {cause} {', '.join(idle)}."
+                    )
 
 
 def _level(key: str, config: Config) -> Callable[[Interface], Level]:
@@ -58,11 +81,15 @@ def _level(key: str, config: Config) -> Callable[[Interface], Level]:
 
 
 def _restore(
-    build: Callable[[Interface], Level], checkpoint: Checkpoint, name: str, below: Interface
+    build: Callable[[Interface], Level],
+    checkpoint: Checkpoint,
+    name: str,
+    spaces: EnvSpaces,
+    below: Interface,
 ) -> Level:
-    _check_fit(checkpoint, name, below)
+    _check_fit(checkpoint, name, spaces, below)
     # The level is blind to groups that it was not trained with, such as a new task's goal.
-    level = build(replace(below, observations=checkpoint.levels[name]["groups"]))
+    level = build(replace(below, observations=checkpoint.levels[name]["groups"], restored=True))
     try:
         level.load_state_dict(checkpoint.weights[name])
     except RuntimeError as error:
@@ -73,7 +100,7 @@ def _restore(
     return level
 
 
-def _check_fit(checkpoint: Checkpoint, name: str, below: Interface) -> None:
+def _check_fit(checkpoint: Checkpoint, name: str, spaces: EnvSpaces, below: Interface) -> None:
     stored, run = checkpoint.levels[name], checkpoint.path.parents[1]
     for group, size in stored["groups"].items():
         here = below.observations.get(group)
@@ -85,9 +112,17 @@ def _check_fit(checkpoint: Checkpoint, name: str, below: Interface) -> None:
                 f"The observation group '{group}' had shape ({size},) when this level was trained "
                 f"in {run}, but here it is {found}. env.position and env.groups.NAME make groups."
             )
-    if stored["action"] != str(below.action):
+        old, new = checkpoint.spaces.images.get(group), spaces.images.get(group)
+        if old != new:
+            raise SkillstackError(
+                f"The observation group '{group}' was {old or 'no image'} when this level was "
+                f"trained in {run}, but here it is {new or 'no image'}."
+            )
+    if stored["action"] != describe_space(below.action):
+        fields = ", ".join(f"{key}={x}" for key, x in stored["action"].items() if key != "kind")
         raise SkillstackError(
-            f"In {run}, this level had actions in {stored['action']}, not {below.action}."
+            f"In {run}, this level had actions in {stored['action']['kind']}({fields}), not "
+            f"{below.action}."
         )
     if "task" in stored["groups"] and checkpoint.spaces.tasks != below.tasks:
         raise SkillstackError(

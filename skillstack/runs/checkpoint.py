@@ -1,7 +1,7 @@
 """Writing and reading one checkpoint. docs/runs.md describes the format."""
 
-import hashlib
 import json
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -15,20 +15,44 @@ from torch import Tensor
 from skillstack.envs.spaces import EnvSpaces
 from skillstack.errors import SkillstackError
 from skillstack.hierarchy.stack import Hierarchy
-from skillstack.runs.files import load_tree, save_tensors, save_tree
+from skillstack.runs.files import file_digest, load_tree, save_tensors, save_tree
+from skillstack.runs.migrations import upgrade
+from skillstack.runs.settings import Config
+from skillstack.spaces import Goals, MultiDiscrete, Space
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MANIFEST = "checkpoint.json"
+# The files of a checkpoint, and the drafts that safetensors makes of them.
+_OWN_FILES = re.compile(
+    r"checkpoint\.json|resume\.(json|safetensors)|(levels/\w+/)?(weights\.safetensors|\.tmp\w+)"
+)
+_DAMAGE = OSError, ValueError, KeyError, TypeError, AttributeError, SafetensorError, yaml.YAMLError
 
 
 @contextmanager
 def reading(path: Path, advice: str = "") -> Iterator[None]:
     try:
         yield
-    except (OSError, ValueError, KeyError, TypeError, SafetensorError, yaml.YAMLError) as error:
+    except _DAMAGE as error:
         raise SkillstackError(
             f"Cannot read {path}, which may be damaged: {error}.{advice}"
         ) from error
+
+
+def own_and_foreign_files(folder: Path) -> tuple[bool, bool]:
+    """Whether `folder` holds files that a checkpoint has, and whether it holds any others."""
+    files = (each for each in folder.rglob("*") if each.is_symlink() or not each.is_dir())
+    own = [bool(_OWN_FILES.fullmatch(each.relative_to(folder).as_posix())) for each in files]
+    return any(own), not all(own) or folder.is_file()
+
+
+def describe_space(space: Space) -> dict[str, Any]:
+    description: dict[str, Any] = {"kind": type(space).__name__, "size": space.size}
+    if isinstance(space, Goals):
+        description |= {"low": list(space.low), "high": list(space.high)}
+    if isinstance(space, MultiDiscrete):
+        description["counts"] = list(space.counts)
+    return description
 
 
 def write_checkpoint(
@@ -38,7 +62,7 @@ def write_checkpoint(
     for name, level in stack.levels.items():
         (folder / "levels" / name).mkdir(parents=True)
         save_tensors(level.state_dict(), folder / "levels" / name / "weights.safetensors")
-        levels[name] = {"groups": level.groups, "action": str(level.interface.action)}
+        levels[name] = {"groups": level.groups, "action": describe_space(level.interface.action)}
     if resume is not None:
         save_tree(resume, folder / "resume")
     files = sorted(path for path in folder.rglob("*") if path.is_file())
@@ -47,7 +71,7 @@ def write_checkpoint(
         "env_steps": env_steps,
         "spaces": stack.spaces.to_json(),
         "levels": levels,
-        "sha256": {path.relative_to(folder).as_posix(): _digest(path) for path in files},
+        "sha256": {path.relative_to(folder).as_posix(): file_digest(path) for path in files},
     }
     (folder / MANIFEST).write_text(json.dumps(manifest))
 
@@ -55,11 +79,12 @@ def write_checkpoint(
 class Checkpoint:
     """The weights are read at once, since training may replace the checkpoint at any time.
 
+    config: the run's.
     advice: what to tell the user if it is damaged.
     """
 
-    def __init__(self, path: Path, advice: str = ""):
-        self.path, self._advice = path, advice
+    def __init__(self, path: Path, config: Config, advice: str = ""):
+        self.path, self._config, self._advice = path, config, advice
         with reading(path, advice):
             manifest = json.loads((path / MANIFEST).read_bytes())
             if manifest["format"] > FORMAT_VERSION:
@@ -76,20 +101,22 @@ class Checkpoint:
                 name: load_file(self._whole(f"levels/{name}/weights.safetensors"))
                 for name in self.levels
             }
+            upgrade(config, manifest, self.weights)
+
+    def digest(self, level: str) -> str:
+        """Of the level's weights."""
+        return self._digests[f"levels/{level}/weights.safetensors"]
 
     def training_state(self) -> dict[str, Any]:
         if "resume.json" not in self._digests:
             raise SkillstackError(f"{self.path} has only weights. Take them with levels.NAME.load.")
         with reading(self.path, self._advice):
             self._whole("resume.safetensors")
-            return load_tree(self._whole("resume.json"))
+            state = load_tree(self._whole("resume.json"))
+            upgrade(self._config, weights=self.weights, resume_state=state)
+        return state
 
     def _whole(self, name: str) -> Path:
-        if _digest(self.path / name) != self._digests[name]:
+        if file_digest(self.path / name) != self._digests[name]:
             raise ValueError(f"{name} has changed since it was written")
         return self.path / name
-
-
-def _digest(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()

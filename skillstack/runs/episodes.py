@@ -3,7 +3,8 @@
 import math
 from contextlib import closing
 
-from skillstack.errors import SkillstackError, check_counts, located
+from skillstack.envs.environment import Environment
+from skillstack.errors import SkillstackError, check_counts, check_limits, located
 from skillstack.hierarchy.evaluation import Episode, run_episodes
 from skillstack.hierarchy.randomness import seeded
 from skillstack.hierarchy.stack import Hierarchy
@@ -13,18 +14,40 @@ from skillstack.runs.settings import Config
 MAX_INSTANCES = 64
 
 
+def _check_unchanged(stack: Hierarchy, environment: Environment) -> None:
+    trained, now = stack.spaces, environment.spaces
+    if not (
+        trained.groups.items() <= now.groups.items()
+        and trained.images.items() <= now.images.items()
+    ):
+        raise SkillstackError(
+            f"The environment's observation groups have changed since training: they were "
+            f"{trained.groups | trained.images} and are {now.groups | now.images}."
+        )
+    trained.check_same_actions(now.native_action)
+
+
 def sample_episodes(config: Config, stack: Hierarchy, count: int, seed: int) -> list[Episode]:
     """At least `count`, and as many of each task."""
     check_counts(episodes=count)
+    check_limits(episodes=count)
     tasks = len(stack.spaces.tasks) or 1
     count = math.ceil(count / tasks) * tasks
     instances = min(count, math.ceil(MAX_INSTANCES / tasks) * tasks)
     # A user's environment may draw random numbers even in its constructor.
     with seeded(0), closing(build_environment(config, instances)) as environment:
-        if environment.spaces.groups != stack.spaces.groups:
-            raise SkillstackError(
-                f"The environment's observation groups have changed since training: they were "
-                f"{stack.spaces.groups} and are {environment.spaces.groups}."
-            )
+        _check_unchanged(stack, environment)
         with located("In evaluation"):
             return run_episodes(stack, environment, count, seed, config["evaluation"]["max_steps"])
+
+
+def cut_warnings(config: Config, episodes: list[Episode]) -> list[str]:
+    """One, if episodes were cut at a length that the user did not choose."""
+    lengths = [len(episode.rewards) for episode in episodes if episode.cut]
+    if not lengths or config["evaluation"]["max_steps"] is not None:
+        return []
+    return [
+        f"Evaluation cut episodes off after {max(lengths)} steps, since the environment registers "
+        "no time limit, so their returns are not whole. To let them run longer, give "
+        "evaluation.max_steps=N to train, or --max-steps N to eval."
+    ]

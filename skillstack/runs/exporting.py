@@ -1,6 +1,7 @@
 """A stack as an ONNX file, which is written only if it acts as the original does."""
 
 import logging
+import math
 import warnings
 from collections import defaultdict
 from pathlib import Path
@@ -14,7 +15,8 @@ from skillstack.errors import SkillstackError, needs_extra
 from skillstack.hierarchy.graph import StepGraph, input_name, strip_to_policies
 from skillstack.hierarchy.policy import Policy
 from skillstack.hierarchy.stack import Hierarchy
-from skillstack.runs.files import publish
+from skillstack.networks.inputs import Inputs
+from skillstack.runs.files import write_whole
 from skillstack.spaces import Discrete, Goals
 
 with needs_extra("Export"):
@@ -39,9 +41,7 @@ def export(stack: Hierarchy, path: Path) -> list[str]:
             "nothing was written."
         )
     path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f"{path.name}.partial")
-    draft.write_bytes(content)
-    publish(draft, path)
+    write_whole(path, content)
     return [
         *notes,
         *(f"Input {each.name}: {each.type} {each.shape}" for each in session.get_inputs()),
@@ -71,7 +71,7 @@ def _converted(graph: StepGraph) -> Any:
 
 
 def largest_gap(graph: StepGraph, session: Any) -> float:
-    """Between the actions of `session` and of `Policy`, on one run of random observations."""
+    """Between the actions of `session` and of `Policy`, on random observations like the run's."""
     stack, random = graph.stack, np.random.default_rng(0)
     policy, spaces = Policy(stack), stack.spaces
     size = graph.inputs["state"].shape[1]
@@ -87,8 +87,12 @@ def largest_gap(graph: StepGraph, session: Any) -> float:
         tasks = [spaces.tasks[index] for index in feed["task"]]
     low, high = spaces.to_native(torch.tensor([[-1.0], [1]]).expand(2, spaces.action.size))
     span, gaps = np.where(high > low, high - low, 1), []
+    statistics = _observation_statistics(stack)
     for _ in range(CHECKED_STEPS):
-        leaves = {tuple(each.path): _draw(each, random) for each in spaces.sources.values()}
+        leaves = {
+            tuple(each.path): _draw(each, statistics[tuple(each.path)], random)
+            for each in spaces.sources.values()
+        }
         feed |= {input_name(each): leaves[tuple(each.path)] for each in graph.sources.values()}
         action, feed["state"] = session.run(None, feed)
         original = policy.act(_nested(leaves), feed.get("command"), task=tasks)
@@ -96,13 +100,31 @@ def largest_gap(graph: StepGraph, session: Any) -> float:
     return float(np.max(gaps))
 
 
-def _draw(source: Source, random: np.random.Generator) -> np.ndarray:
+def _observation_statistics(stack: Hierarchy) -> dict[tuple[str | int, ...], np.ndarray]:
+    """The mean and standard deviation of each part of the observation, by its path: [2, size].
+
+    They are those of the networks' input normalisers, or 0 and 1 where none has seen it.
+    """
+    sources = stack.spaces.sources
+    found = {
+        tuple(each.path): np.repeat([[0.0], [1.0]], math.prod(each.shape), axis=1)
+        for each in sources.values()
+    }
+    for inputs in (each for each in stack.modules() if isinstance(each, Inputs)):
+        for name, moments in inputs.statistics().items():
+            if name in sources and not sources[name].choices:
+                found[tuple(sources[name].path)][:, sources[name].indices or slice(None)] = moments
+    return found
+
+
+def _draw(source: Source, statistics: np.ndarray, random: np.random.Generator) -> np.ndarray:
     shape = CHECKED_INSTANCES, *source.shape
     if source.image:
         return random.integers(256, size=shape, dtype=np.uint8)
     if source.choices:
         return random.choice(source.choices, shape)
-    return random.standard_normal(shape, dtype=np.float32)
+    mean, std = statistics.reshape(2, *source.shape)
+    return random.normal(mean, std, shape).astype(np.float32)
 
 
 def _nested(leaves: dict[tuple[str | int, ...], np.ndarray]) -> Any:

@@ -1,7 +1,9 @@
 """Nested state as safetensors and JSON, and writes that a crash cannot tear."""
 
+import hashlib
 import json
 import os
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -41,6 +43,17 @@ def load_tree(stem: Path) -> dict[str, Any]:
     )
 
 
+def file_digest(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def write_whole(path: Path, content: bytes) -> None:
+    draft = path.with_name(f"{path.name}.partial")
+    draft.write_bytes(content)
+    publish(draft, path)
+
+
 def publish(draft: Path, target: Path) -> None:
     """Flush a file or folder to disk, then give it its name: it is there whole or not at all."""
     for path in [*draft.rglob("*"), draft]:
@@ -50,8 +63,10 @@ def publish(draft: Path, target: Path) -> None:
 
 
 def _flush(path: Path) -> None:
-    descriptor = os.open(path, os.O_RDONLY)
-    try:
-        os.fsync(descriptor)
-    finally:
-        os.close(descriptor)
+    """Windows flushes only a file that is open for writing, and cannot open a folder."""
+    with suppress(PermissionError):
+        descriptor = os.open(path, os.O_RDONLY if path.is_dir() else os.O_RDWR)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)

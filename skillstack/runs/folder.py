@@ -1,5 +1,6 @@
 """A run folder: its config, its checkpoints and its lock."""
 
+import json
 import shutil
 from os import PathLike
 from pathlib import Path
@@ -11,11 +12,21 @@ from safetensors import SafetensorError
 
 from skillstack.errors import FULL_DISK, SkillstackError
 from skillstack.hierarchy.stack import Hierarchy
-from skillstack.runs.checkpoint import Checkpoint, reading, write_checkpoint
-from skillstack.runs.files import publish
+from skillstack.runs.checkpoint import Checkpoint, own_and_foreign_files, reading, write_checkpoint
+from skillstack.runs.files import publish, write_whole
+from skillstack.runs.migrations import upgrade
 
 PRETRAINED = Path(__file__).parents[1] / "pretrained"  # skillstack/NAME is the run NAME in here
 KEPT_CHECKPOINTS = 2
+_KEYS_OF_A_RUN = {"env", "stack", "levels", "run_dir", "threads", "checkpoint_seconds"}
+# What a start leaves if it is cut off before it has written its config, beside `checkpoints`.
+_LEFTOVERS = (
+    ".lock",
+    "origin.json",
+    "origin.json.partial",
+    "config.yaml.partial",
+    "config.partial",
+)
 
 
 class RunFolder:
@@ -26,11 +37,37 @@ class RunFolder:
             self.path = PRETRAINED / path.name
         self.events = self.path / "tensorboard"
         self._config, self._checkpoints = self.path / "config.yaml", self.path / "checkpoints"
+        self._origin = self.path / "origin.json"
         self._lock = FileLock(self.path / ".lock")
 
     @property
     def exists(self) -> bool:
         return self._config.is_file()
+
+    def check_trainable(self) -> None:
+        """Training takes only a new folder, an empty one or a run."""
+        if self.exists or self.has_checkpoint:
+            self.read_config()
+        elif self.path.is_file():
+            raise SkillstackError(f"run_dir must be a folder, and {self.path} is a file.")
+        elif foreign := self._foreign_entries():
+            raise SkillstackError(
+                f"{self.path} is not empty and is not a run: it holds {foreign[0]}. Choose a new "
+                "or an empty folder as run_dir."
+            )
+
+    def _foreign_entries(self) -> list[Path]:
+        entries = [each for each in self.path.glob("*") if each.name not in _LEFTOVERS]
+        if self._saved() and self.events in entries:
+            entries.remove(self.events)
+        if self._checkpoints.is_dir():
+            entries.remove(self._checkpoints)
+            entries += [
+                each
+                for each in self._checkpoints.iterdir()
+                if each.name not in ("0", "partial") or own_and_foreign_files(each)[1]
+            ]
+        return sorted(each.relative_to(self.path) for each in entries)
 
     def lock(self) -> None:
         """Until `close`, or until the process ends in any way."""
@@ -53,15 +90,25 @@ class RunFolder:
             raise SkillstackError(f"No run at {self.path}: {cause}.")
         with reading(self._config):
             config = yaml.safe_load(self._config.read_bytes())
-        if not isinstance(config, dict) or not {"env", "stack", "levels"} <= config.keys():
-            raise SkillstackError(f"{self._config} is not the config of a skillstack run.")
+            if not isinstance(config, dict) or not config.keys() >= _KEYS_OF_A_RUN:
+                raise SkillstackError(f"{self._config} is not the config of a skillstack run.")
+            upgrade(config)
         return config
 
     def write_config(self, config: dict[str, Any]) -> None:
         """After a new run's first checkpoint: a folder with a config always loads."""
-        draft = self._config.with_suffix(".partial")
-        draft.write_text(yaml.safe_dump(config, sort_keys=False))
-        publish(draft, self._config)
+        write_whole(self._config, yaml.safe_dump(config, sort_keys=False).encode())
+
+    def read_origin(self) -> dict[str, Any] | None:
+        with reading(self._origin):
+            return json.loads(self._origin.read_bytes()) if self._origin.exists() else None
+
+    def write_origin(self, origin: dict[str, Any]) -> None:
+        write_whole(self._origin, json.dumps(origin, indent=1).encode())
+
+    def forget_start(self) -> None:
+        """Let another run take the place of one that has not got past step 0."""
+        self._config.unlink(missing_ok=True)
 
     @property
     def has_checkpoint(self) -> bool:
@@ -73,16 +120,20 @@ class RunFolder:
             raise SkillstackError(f"The run at {self.path} has no checkpoint.")
         *older, newest = self._saved()
         advice = f" Move it out of the run to go back to step {older[-1].name}." if older else ""
-        return Checkpoint(newest, advice)
+        return Checkpoint(newest, self.read_config(), advice)
 
     def save(self, stack: Hierarchy, env_steps: int, resume: dict[str, Any] | None) -> None:
         """Write a checkpoint, and only then delete an old one."""
-        if not self.has_checkpoint:
-            shutil.rmtree(self._checkpoints / "0", ignore_errors=True)
         draft, target = self._checkpoints / "partial", self._checkpoints / str(env_steps)
-        if target.exists():
+        if self.has_checkpoint and target in self._saved():
             return
-        shutil.rmtree(draft, ignore_errors=True)
+        for path in (draft, target):
+            if own_and_foreign_files(path)[1]:
+                raise SkillstackError(
+                    f"Cannot save a checkpoint: {path} holds files that are not skillstack's. "
+                    "Move them, and the same command resumes."
+                )
+            shutil.rmtree(path, ignore_errors=True)
         try:
             write_checkpoint(draft, stack, env_steps, resume)
             publish(draft, target)
@@ -92,9 +143,11 @@ class RunFolder:
                 f"Cannot save a checkpoint in {self.path}: {error}. {FULL_DISK}"
             ) from error
         for path in self._saved()[:-KEPT_CHECKPOINTS]:
-            shutil.rmtree(path.rename(draft))  # so that no kill leaves half of one under its name
+            if not (path.is_symlink() or own_and_foreign_files(path)[1]):
+                shutil.rmtree(path.rename(draft))  # so that no kill leaves half under its name
 
     def _saved(self) -> list[Path]:
         """Oldest first."""
         paths = (path for path in self._checkpoints.glob("*") if path.name.isdecimal())
-        return sorted(paths, key=lambda path: int(path.name))
+        own = (path for path in paths if own_and_foreign_files(path)[0])
+        return sorted(own, key=lambda path: int(path.name))

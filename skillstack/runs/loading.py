@@ -14,6 +14,7 @@ from skillstack.runs.folder import RunFolder
 from skillstack.runs.settings import Config, resolve_device
 from skillstack.runs.targets import refuse_foreign_code
 
+HOW_TO_TRUST = "pass --trust, or trust=True in Python"
 # What a level is, and so brings with it. The rest of its config says how a stack uses it.
 _IDENTITY = ("command", "learner", "objectives", "discount", "action_scale")
 
@@ -40,7 +41,7 @@ def open_run(path: str | PathLike[str], device: str | torch.device, trust: bool)
     config, checkpoint = folder.read_config(), folder.checkpoint()
     if not trust:
         for level in config["levels"].values():
-            refuse_foreign_code(identity(level), "pass --trust, or trust=True in Python")
+            refuse_foreign_code(identity(level), HOW_TO_TRUST)
     with seeded(0):  # building draws weights, which should not move the caller's random streams
         stack = build_stack(config, checkpoint.spaces, dict.fromkeys(config["stack"], checkpoint))
     return Run(config, stack.to(device), checkpoint.env_steps)

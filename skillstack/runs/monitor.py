@@ -23,7 +23,7 @@ MAX_STEPS_PER_POINT = 10_000
 class Monitor:
     def __init__(self, events: Path, start: int, total: int):
         # Events past the checkpoint that a run resumes from belong to steps that were lost.
-        self._writer = SummaryWriter(str(events), purge_step=start + 1 if start else None)
+        self._writer = SummaryWriter(str(events), purge_step=start + 1)
         self._bar = tqdm(
             total=total,
             initial=start,

@@ -1,4 +1,4 @@
-"""Checks on a run's config, as plain dictionaries. Constructors check their own arguments."""
+"""A run's config as plain dictionaries: its top-level keys, and how two configs differ."""
 
 import re
 from collections.abc import Iterator, Mapping
@@ -10,57 +10,92 @@ from skillstack.errors import (
     SkillstackError,
     check_counts,
     check_keys,
+    check_limits,
     check_positive,
     check_switches,
+    whole,
 )
 
 Config = dict[str, Any]
 
+MISSING = "???"  # Hydra's mark for a value that an experiment leaves to the user
 # Experiments with a style pass these on to its objective, where a run stores them.
 SHORTHANDS = ("motions", "joint_map")
 ACCELERATION = ("compile", "cuda_graphs", "mixed_precision", "replay_on_device")
-# These say where, how far, how fast and how a run is watched, but not what it learns.
-_FREE_ON_RESUME = (
-    *("run_dir", "steps", "device", "threads", "trust", "checkpoint_seconds", "evaluation"),
-    *ACCELERATION,
-)
+# These describe one command and its machine. They are never taken from a stored config.
+OF_THE_COMMAND = ("run_dir", "device", "threads", "trust", *ACCELERATION)
+# These say how far a run goes and how it is watched, but not what it learns.
+OF_THE_SCHEDULE = ("steps", "checkpoint_seconds", "evaluation")
 _KEYS = {
-    "": " ".join(["seed env stack levels", *_FREE_ON_RESUME, *SHORTHANDS]),
-    "env.": "id kwargs num_envs position groups tasks action_repeat frames",
+    "": " ".join(["seed env stack levels", *OF_THE_COMMAND, *OF_THE_SCHEDULE, *SHORTHANDS]),
+    "env.": "id kwargs num_envs position groups tasks action_repeat frames vectorization_mode",
+    "evaluation.": "count episodes max_steps",
+}
+_COUNTS = {
+    "": "seed steps threads",
+    "env.": "num_envs action_repeat frames",
     "evaluation.": "count episodes max_steps",
 }
 
 
-def checked(config: Config) -> Config:
-    """`config` with whole `steps`, and only the levels that its stack lists."""
+def normalized(config: Config) -> Config:
+    """`config` with counts such as 1e5 as integers, and without shorthands or unused levels.
+
+    It refuses a config whose layout is wrong. `check_settings` looks at the values.
+    """
+    config = dict(config)
     for prefix, keys in _KEYS.items():
-        check_keys(prefix, config[prefix[:-1]] if prefix else config, keys.split())
+        section = config[prefix[:-1]] if prefix else config
+        check_keys(prefix, section, keys.split())
+        if absent := [key for key in keys.split() if key not in (*section, *SHORTHANDS)]:
+            raise SkillstackError(f"{prefix}{absent[0]} cannot be removed from the config.")
+        counts = {key: whole(section[key]) for key in _COUNTS[prefix].split()}
+        config |= {prefix[:-1]: section | counts} if prefix else counts
+    for key in ("kwargs", "groups", "tasks"):
+        _check_mapping(f"env.{key}", config["env"][key])
+    _check_mapping("levels", config["levels"])
     for name in config.keys() & SHORTHANDS:
         if not any(is_shorthand(name, key) for key, _ in flatten(config["levels"])):
             raise SkillstackError(f"{name} is for an experiment that learns a style.")
-    config = {key: value for key, value in config.items() if key not in SHORTHANDS}
-    steps, env, evaluation = config["steps"], config["env"], config["evaluation"]
-    if isinstance(steps, float) and steps.is_integer():  # typed as 1e5
-        steps = int(steps)
-    check_counts(0, steps=steps, seed=config["seed"], **{"evaluation.count": evaluation["count"]})
-    check_counts(**{"env.num_envs": env["num_envs"], "evaluation.episodes": evaluation["episodes"]})
-    if evaluation["max_steps"] is not None:
-        check_counts(**{"evaluation.max_steps": evaluation["max_steps"]})
-    check_counts(threads=config["threads"])
-    check_positive(checkpoint_seconds=config["checkpoint_seconds"])
-    check_switches(trust=config["trust"])
-    for key in ("kwargs", "groups", "tasks"):
-        if not isinstance(env[key], dict):
-            raise SkillstackError(f"env.{key} must be a mapping, not {env[key]!r}.")
-    stack = config["stack"]
-    if not isinstance(stack, list) or len({str(name) for name in stack}) < len(stack):
+        del config[name]
+    return config | {"levels": _levels_in_stack(config["stack"], config["levels"])}
+
+
+def _levels_in_stack(stack: Any, levels: Config) -> Config:
+    if not isinstance(stack, list) or not 0 < len(stack) == len({str(name) for name in stack}):
         raise SkillstackError(f"stack must list levels from top to bottom, once each, not {stack}.")
     for name in stack:
-        if not re.fullmatch(r"\w+", str(name)) or name not in config["levels"]:
+        if not (isinstance(name, str) and re.fullmatch(r"\w+", name) and name in levels):
             raise SkillstackError(
-                f"stack names '{name}', but the levels are {', '.join(config['levels'])}."
+                f"stack names '{name}', but the levels are {', '.join(map(str, levels))}."
             )
-    return {**config, "steps": steps, "levels": {name: config["levels"][name] for name in stack}}
+        _check_mapping(f"levels.{name}", levels[name])
+        _check_mapping(f"levels.{name}.objectives", levels[name].get("objectives", {}))
+    return {name: levels[name] for name in stack}
+
+
+def _check_mapping(key: str, value: Any) -> None:
+    if not isinstance(value, dict):
+        raise SkillstackError(f"{key} must be a mapping, not {value!r}.")
+
+
+def check_settings(config: Config) -> None:
+    """The values outside `levels`, of a normalised config."""
+    if missing := [key for key, value in flatten(config) if value == MISSING]:
+        raise SkillstackError(f"This experiment needs {', '.join(f'{key}=...' for key in missing)}")
+    env, evaluation = config["env"], config["evaluation"]
+    check_counts(0, steps=config["steps"], seed=config["seed"])
+    check_counts(0, **{"evaluation.count": evaluation["count"]})
+    counts = {f"env.{key}": env[key] for key in _COUNTS["env."].split()}
+    counts["evaluation.episodes"] = evaluation["episodes"]
+    if evaluation["max_steps"] is not None:
+        counts["evaluation.max_steps"] = evaluation["max_steps"]
+    check_counts(**counts)
+    check_limits(**counts)
+    check_positive(checkpoint_seconds=config["checkpoint_seconds"])
+    check_switches(trust=config["trust"])
+    if env["position"] is not None and "position" in env["groups"]:
+        raise SkillstackError("env.position and env.groups.position are one group: give only one.")
 
 
 def is_shorthand(name: str, key: str) -> bool:
@@ -90,17 +125,25 @@ def flatten(node: Any, path: str = "") -> Iterator[tuple[str, Any]]:
         yield path, node
 
 
+def overlap(key: str, other: str) -> bool:
+    """Whether one dotted key is the other, or lies inside it."""
+    return f"{key}.".startswith(f"{other}.") or f"{other}.".startswith(f"{key}.")
+
+
 def what_it_learns(config: Config) -> Config:
-    return {key: node for key, node in config.items() if key not in _FREE_ON_RESUME}
+    free = (*OF_THE_COMMAND, *OF_THE_SCHEDULE)
+    return {key: node for key, node in config.items() if key not in free}
 
 
-def differences(stored: Config, wanted: Config) -> list[str]:
-    """What keeps `wanted` from resuming the run that was started with `stored`."""
+def differences(stored: Config, wanted: Config) -> dict[str, str]:
+    """For each key that says what is learned and has changed, a phrase with both values."""
     before, after = (dict(flatten(what_it_learns(config))) for config in (stored, wanted))
-    for leaves, config in ((before, stored), (after, wanted)):
-        leaves["the order of env.tasks"] = list(config["env"]["tasks"])
-    return [
-        f"{key} was {before.get(key, 'unset')} and is now {after.get(key, 'unset')}"
+    found = {
+        key: f"{key} was {before.get(key, 'unset')} and is now {after.get(key, 'unset')}"
         for key in before | after
-        if before.get(key) != after.get(key)
-    ]
+        if before.get(key) != after.get(key) != MISSING
+    }
+    old, new = (list(config.get("env", {}).get("tasks", ())) for config in (stored, wanted))
+    if old != new and set(old) == set(new):
+        found["env.tasks"] = f"the order of env.tasks was {old} and is now {new}"
+    return found

@@ -1,7 +1,7 @@
 """The classes that a config names with `_target_`: which may be imported, and calling them."""
 
 import inspect
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from typing import Any
 
 import hydra.utils
@@ -51,9 +51,18 @@ OWN_TARGETS = {
 }
 
 
-def refuse_foreign_code(node: Any, how_to_trust: str) -> None:
+def parts(node: Any, path: str = "") -> Iterator[tuple[str, dict[str, Any]]]:
+    """Each mapping with a `_target_`, outermost first, and its dotted key."""
+    for key, each in _walk(node, path):
+        if isinstance(each, dict) and "_target_" in each:
+            yield key, each
+
+
+def refuse_foreign_code(node: Any, how_to_trust: str, trusted: Collection[str] = ()) -> None:
+    """trusted: targets that the user has named as well."""
+    allowed = {*OWN_TARGETS, *trusted, "None"}
     for _, each in _walk(node, ""):
-        if isinstance(each, dict) and str(each.get("_target_")) not in {*OWN_TARGETS, "None"}:
+        if isinstance(each, dict) and str(each.get("_target_")) not in allowed:
             named = each["_target_"]
         elif isinstance(each, str) and "${" in each:  # Hydra could build a target from this
             named = each
@@ -73,9 +82,8 @@ def instantiate(key: str, node: Any) -> Any:
             f"{key} must be a config with a _target_, not {node!r}. "
             f"To pick a packaged one, write {group}@{key}=NAME."
         )
-    for path, each in _walk(node, key):
-        if isinstance(each, dict) and "_target_" in each:
-            _check_arguments(path, each)
+    for path, each in parts(node, key):
+        _check_arguments(path, each)
     with located(key):
         try:
             return hydra.utils.instantiate(node, _convert_="all")
@@ -85,10 +93,12 @@ def instantiate(key: str, node: Any) -> Any:
 
 def _check_arguments(path: str, node: dict[str, Any]) -> None:
     try:
-        target = hydra.utils.get_object(node["_target_"])
-    except (ImportError, ValueError) as error:
-        raise SkillstackError(f"{path}: cannot import {node['_target_']}: {error}") from error
-    parameters = inspect.signature(target).parameters
+        target = hydra.utils.get_object(str(node["_target_"]))
+        parameters = inspect.signature(target).parameters
+    except (ImportError, TypeError, ValueError) as error:
+        raise SkillstackError(
+            f"{path}._target_: cannot import the class {node['_target_']}: {error}"
+        ) from error
     if all(parameter.kind is not parameter.VAR_KEYWORD for parameter in parameters.values()):
         check_keys(f"{path}.", node, [*parameters, "_target_", "_partial_"])
 

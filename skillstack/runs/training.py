@@ -1,9 +1,12 @@
 """A training run from start to finish, or from its checkpoint onwards."""
 
+import os
+import signal
 import sys
 import time
-from collections.abc import Collection
 from contextlib import closing
+from dataclasses import asdict
+from typing import NamedTuple
 
 import torch
 from torchrl.checkpoint import StopOnSignal
@@ -15,77 +18,98 @@ from skillstack.hierarchy.randomness import derive_seed, seed_everything
 from skillstack.hierarchy.trainer import Trainer
 from skillstack.memory import spelt
 from skillstack.networks.acceleration import Acceleration
-from skillstack.runs.adopting import adopt_levels, moved_groups
-from skillstack.runs.building import build_environment, build_stack
-from skillstack.runs.episodes import sample_episodes
+from skillstack.runs.building import build_environment, build_stack, check_written_groups
+from skillstack.runs.episodes import cut_warnings, sample_episodes
 from skillstack.runs.folder import RunFolder
+from skillstack.runs.loaded_levels import moved_groups
 from skillstack.runs.monitor import Monitor
-from skillstack.runs.settings import ACCELERATION, Config, checked, differences, resolve_device
+from skillstack.runs.named_code import environment_modules, part_modules
+from skillstack.runs.request import Request
+from skillstack.runs.settings import ACCELERATION, Config, normalized, resolve_device
+from skillstack.runs.start import Start, find_start
+from skillstack.threads import use_threads
+from skillstack.user_modules import make_importable
+
+# Submitit sends SIGUSR2 shortly before a job's time limit. Windows has no such signal.
+STOP_SIGNALS = [each for each in signal.Signals if each.name in ("SIGINT", "SIGTERM", "SIGUSR2")]
 
 
-def train(config: Config, typed: Collection[str] = ()) -> tuple[int, str | None]:
-    """Train in `run_dir`. Returns the steps reached and the signal that stopped the run, if any.
+class Result(NamedTuple):
+    steps: int
+    stopped_by: str | None  # a signal's name
 
-    typed: the left sides of the overrides that the user typed.
-    """
-    config = checked(config)
-    torch.set_num_threads(config["threads"])
+
+def train(request: Request) -> Result:
+    """Train in `run_dir`, which is claimed only once the stack has been built and checked."""
+    wanted = normalized(request.config)
+    if type(run_dir := wanted["run_dir"]) not in (str, int) or not str(run_dir).strip():
+        raise SkillstackError(f"run_dir must name a folder, not {run_dir!r}.")
+    use_threads(wanted["threads"])
     with (
-        ranks.launched(resolve_device(config["device"])) as device,
-        closing(RunFolder(str(config["run_dir"]))) as folder,
+        ranks.launched(resolve_device(wanted["device"])) as device,
+        closing(RunFolder(str(run_dir))) as folder,
     ):
+        folder.check_trainable()
         if folder.exists and ranks.own() == 0:
             folder.lock()
-        return _train(config, typed, device, folder)
+        return _train(find_start(wanted, request, folder), request, device, folder)
 
 
-def _train(
-    config: Config, typed: Collection[str], device: torch.device, folder: RunFolder
-) -> tuple[int, str | None]:
-    config, sources = adopt_levels(config, folder, typed)
-    _refuse_other_run(folder, config)
-    checkpoint = folder.checkpoint() if folder.has_checkpoint else None
-    if checkpoint is not None:
-        sources = dict.fromkeys(config["stack"], checkpoint)
-    start = checkpoint.env_steps if checkpoint else 0
-
-    seed = derive_seed(config["seed"], start, *([ranks.own()] if ranks.own() else []))
+def _train(start: Start, request: Request, device: torch.device, folder: RunFolder) -> Result:
+    config, checkpoint = start.config, start.checkpoint
+    first_step = checkpoint.env_steps if checkpoint else 0
+    make_importable([*environment_modules(config), *part_modules(config)])
+    seed = derive_seed(config["seed"], first_step, *([ranks.own()] if ranks.own() else []))
     seed_everything(seed)
     with closing(build_environment(config, config["env"]["num_envs"])) as environment:
-        stack = build_stack(config, environment.spaces, sources).to(device)
+        stack = build_stack(config, environment.spaces, start.sources).to(device)
+        if checkpoint is None:
+            check_written_groups(config, request, stack)
         stack.accelerate(Acceleration(**{key: config[key] for key in ACCELERATION}))
-        environment.steps = start
+        environment.steps = first_step
         trainer = Trainer(stack, environment, seed)
         exact = checkpoint is None or trainer.load_training_state(checkpoint.training_state())
-        with StopOnSignal() as stop:
+        with StopOnSignal(STOP_SIGNALS, on_request=_acknowledge) as stop:
             if ranks.own() > 0:  # it learns in step with the first, which alone writes
                 while environment.steps < config["steps"] and not _stopping(stop):
                     trainer.step()
             else:
-                _claim(folder, config, trainer, is_new=checkpoint is None)
-                if start < config["steps"]:
+                _claim(folder, start, trainer)
+                if first_step < config["steps"]:
                     _announce(trainer, exact)
-                with closing(Monitor(folder.events, start, config["steps"])) as monitor:
-                    monitor.warn(moved_groups(sources, environment.spaces))
+                with closing(Monitor(folder.events, first_step, config["steps"])) as monitor:
+                    monitor.warn([*start.warnings, *moved_groups(start.sources, stack.spaces)])
                     _loop(config, trainer, folder, monitor, stop)
         cut_short = "SIGTERM" if environment.steps < config["steps"] else None  # by another rank
-        return environment.steps, stop.signal_name or cut_short
+        return Result(environment.steps, stop.signal_name or cut_short)
 
 
-def _claim(folder: RunFolder, config: Config, trainer: Trainer, is_new: bool) -> None:
-    """Only once the config is known to be good: a typing error must not take the folder."""
+def _claim(folder: RunFolder, start: Start, trainer: Trainer) -> None:
     folder.lock()
-    if is_new and folder.has_checkpoint:
-        raise SkillstackError(f"Another process has just trained in {folder.path}.")
+    if start.checkpoint is None:
+        if folder.has_checkpoint and not start.replaces_a_failed_start:
+            raise SkillstackError(f"Another process has just trained in {folder.path}.")
+        folder.forget_start()
     _save(folder, trainer)
-    folder.write_config(config)
+    if start.origin is not None:
+        folder.write_origin(asdict(start.origin))
+    folder.write_config(start.config)
 
 
 def _announce(trainer: Trainer, exact: bool) -> None:
-    line = f"Replay will take up to {spelt(trainer.replay_bytes)}."
+    line = (
+        f"Training on {trainer.stack.device}. Replay will take up to {spelt(trainer.replay_bytes)}."
+    )
     if steps := trainer.environment.steps:
         line += f" Resuming at step {steps}{'' if exact else ', with new episodes'}."
     print(line, file=sys.stderr)
+
+
+def _acknowledge(name: str) -> None:
+    """A step may take long, or hang. `print` could be in the middle of another call."""
+    again = "Press Ctrl-C again" if name == "SIGINT" else "Send it again"
+    message = f"\nGot {name}: saving when this step ends. {again} to stop at once, with no save.\n"
+    os.write(2, message.encode())
 
 
 def _save(folder: RunFolder, trainer: Trainer) -> None:
@@ -116,15 +140,5 @@ def _loop(
 
             episodes = sample_episodes(config, stack, config["evaluation"]["episodes"], seed=0)
             monitor.evaluation(summarize(stack, episodes), episodes_figure(stack, episodes))
+            monitor.warn(cut_warnings(config, episodes))
     _save(folder, trainer)
-
-
-def _refuse_other_run(folder: RunFolder, config: Config) -> None:
-    if (folder.exists or folder.has_checkpoint) and (
-        changed := differences(folder.read_config(), config)
-    ):
-        more = f"; and {len(changed) - 3} more" if len(changed) > 3 else ""
-        raise SkillstackError(
-            f"{folder.path} holds a run with a different config: {'; '.join(changed[:3])}{more}. "
-            "Choose another run_dir, or delete that folder."
-        )

@@ -81,6 +81,10 @@ class WorldModel(nn.Module):
         """The values of two heads picked at random: [2, ...]."""
         heads = self.target_q if target else self.q
         inputs = torch.cat([latent, action, command], dim=-1)
+        if len(heads) > 2 and torch.compiler.is_compiling():  # or each pair would be a new graph
+            logits = torch.stack([head(inputs) for head in heads])
+            chosen = torch.rand(len(heads), device=logits.device).topk(2).indices
+            return self.two_hot.decode(logits[chosen])
         pair = torch.randperm(len(heads))[:2].tolist() if len(heads) > 2 else (0, 1)
         return self.two_hot.decode(torch.stack([heads[index](inputs) for index in pair]))
 

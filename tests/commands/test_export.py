@@ -17,6 +17,7 @@ GOAL = {"goal": partial(ss.Goal, tolerance=1.2)}
 CASES = {
     "bounds and memory": ("Mimic-v0", {}, {"only": level(RECURRENT)}),
     "discrete": ("Dashboard-v0", {"kwargs": {"discrete": True}}, {"only": level(SAC)}),
+    "several choices": ("Switches-v0", {}, {"only": level(tiny_ppo)}),
     "images": ("Signal-v0", {}, {"only": level(partial(SAC, vision=ss.Vision(4, 8)))}),
     "cut groups and tasks": (
         "Pendulum-v1",
@@ -61,6 +62,17 @@ def test_the_file_acts_as_the_original_in_a_real_episode(name, tmp_path):
         actions.append(action)
         observation, *_ = env.step(action[0])
     assert np.std(actions) > 0.01
+
+
+def test_the_check_uses_observations_like_the_runs_own(tmp_path, monkeypatch):
+    """Around 0, these would all be clipped to one input, and any two policies would agree."""
+    stack = trained(ss.make_environment("Distant-v0", 8), 320, only=level(SAC))
+    stack.top.learner.actor[-1].weight.data.normal_()
+    export(stack, tmp_path / "right.onnx")
+    forward = StepGraph.forward
+    monkeypatch.setattr(StepGraph, "forward", lambda self, *x: forward(self, x[0] + 0.5, x[1]))
+    with pytest.raises(ss.SkillstackError, match="differs from the original"):
+        export(stack, tmp_path / "wrong.onnx")
 
 
 def test_the_command_says_what_becomes_of_a_search(skills_run, tmp_path, capsys):

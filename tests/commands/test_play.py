@@ -1,4 +1,5 @@
 import os
+from types import SimpleNamespace
 from unittest import mock
 
 import numpy as np
@@ -48,8 +49,25 @@ def test_the_ant_is_filmed_with_no_display(tmp_path):
         pytest.skip("this machine has no OpenGL")
     train(tmp_path, *SHORT)
     process = start("play", tmp_path, env=NO_DISPLAY)
-    assert (process.communicate()[1], process.returncode) == ("", 0)
+    said = process.communicate()[1].splitlines()
+    assert {line.split(":")[0].strip() for line in said} == {"", "Video (--no-video skips it)"}
+    assert process.returncode == 0
     assert_moving_pictures(tmp_path / "play/video.mp4")
+
+
+def test_the_video_can_be_skipped(run):
+    main(["play", str(run), "--no-video"])
+    assert {path.name for path in (run / "play").iterdir()} == {"paths.png", "explorer.html"}
+
+
+@pytest.mark.parametrize("platform", ["darwin", "win32"])
+def test_off_linux_the_backend_is_one_that_gymnasium_takes(platform, monkeypatch):
+    from gymnasium.envs.mujoco.mujoco_rendering import _ALL_RENDERERS
+
+    monkeypatch.setenv("MUJOCO_GL", "")
+    monkeypatch.setattr(opengl, "sys", SimpleNamespace(platform=platform, executable="python"))
+    monkeypatch.setattr(opengl.subprocess, "run", lambda *_, **__: SimpleNamespace(returncode=0))
+    assert opengl.choose_backend() and os.environ["MUJOCO_GL"] in _ALL_RENDERERS
 
 
 def test_with_no_opengl_it_writes_the_plot_and_says_how_to_get_the_video(tmp_path):

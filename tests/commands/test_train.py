@@ -6,7 +6,7 @@ import torch
 
 from skillstack.commands.cli import main
 from skillstack.runs.folder import RunFolder
-from tests.command_line import QUICK, refusal, start, train
+from tests.command_line import QUICK, refusal, start, train, weights
 
 GPUS = torch.cuda.device_count()
 
@@ -64,7 +64,7 @@ def test_a_mistake_is_one_line_and_a_failure_in_a_real_process():
     assert process.returncode == 1
 
 
-@pytest.mark.parametrize("stop", [signal.SIGTERM, signal.SIGINT])
+@pytest.mark.parametrize("stop", [signal.SIGTERM, signal.SIGINT, signal.SIGUSR2])
 def test_a_signal_saves_and_the_same_command_resumes(tmp_path, stop):
     def as_in_a_terminal():
         signal.signal(signal.SIGINT, signal.SIG_DFL)
@@ -85,6 +85,22 @@ def test_a_signal_saves_and_the_same_command_resumes(tmp_path, stop):
     assert saved > 0 and f"at step {saved}" in errors
     train(tmp_path, *QUICK, f"steps={saved + 16}")
     assert RunFolder(tmp_path).checkpoint().weights["skill"]["age"] == saved + 16
+
+
+def test_the_first_ctrl_c_is_answered_while_a_step_hangs(tmp_path):
+    def as_in_a_terminal():
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+    hanging = ["env.id=tests.environments:Hanging-v0", f"run_dir={tmp_path}"]
+    process = start("train", *QUICK, *hanging, preexec_fn=as_in_a_terminal)
+    try:
+        assert process.stdout.readline() == "Hanging.\n"
+        process.send_signal(signal.SIGINT)
+        assert any("Ctrl-C again" in line for line in process.stderr)
+        process.send_signal(signal.SIGINT)
+        assert process.wait(timeout=60) == 130
+    finally:
+        process.kill()
 
 
 def test_each_job_of_a_sweep_has_its_own_folder(tmp_path, monkeypatch):
@@ -115,5 +131,31 @@ def test_a_users_own_experiment_and_environment_in_the_current_folder(tmp_path, 
 def test_hydras_launchers_give_each_job_a_run_folder(launcher, tmp_path):
     sweep = [f"hydra/launcher={launcher[0]}", *launcher[1:], f"hydra.sweep.dir='{tmp_path}'"]
     process = start("train", "-m", f"run_dir='{tmp_path}'", *QUICK, "steps=16", "seed=3,4", *sweep)
-    assert process.communicate(timeout=200) and process.returncode == 0
+    errors = process.communicate(timeout=200)[1]
+    assert process.returncode == 0
+    assert ("gpus_per_node=1" in errors) == (launcher == ["submitit_local"])
     assert [RunFolder(tmp_path / job).read_config()["seed"] for job in "01"] == [3, 4]
+
+
+def test_the_experiments_that_no_other_test_runs(tmp_path):
+    def trained_steps(name, *overrides):
+        short = ["env.num_envs=2", "steps=120", "evaluation.count=1", "evaluation.episodes=2"]
+        train(tmp_path / name, f"experiment={name}", *short, "evaluation.max_steps=3", *overrides)
+        state = RunFolder(tmp_path / name).checkpoint().training_state()["stack"]
+        return max(
+            (each["0"]["step"] for key, each in state.items() if "0" in each and "learner" in key),
+            default=0,
+        )
+
+    rollouts = [f"levels.skill.learner.{key}=64" for key in ("rollout_size", "minibatch_size")]
+    assert trained_steps("skills_ppo", *rollouts) == 4
+    assert trained_steps("maze_skills", "levels.skill.learner.warmup_steps=56") == 2
+    assert trained_steps("ant_latent_skills", *rollouts) == 4
+    trained_steps("ant_latent_goals", f"levels.skill.load={tmp_path / 'ant_latent_skills'}")
+    assert weights(tmp_path / "ant_latent_goals") == weights(tmp_path / "ant_latent_skills")
+    pytest.importorskip("dm_control")
+    control_suite = [
+        "env.id=dm_control/cartpole-swingup-v0",
+        "levels.task.learner.warmup_steps=100",
+    ]
+    assert trained_steps("dmc", *control_suite) == 5

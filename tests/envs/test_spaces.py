@@ -65,7 +65,7 @@ def test_a_dict_gives_groups_whatever_its_entries():
     ("observation", "action", "message"),
     [
         (VECTOR, VECTOR, "finite bounds"),
-        (VECTOR, spaces.MultiDiscrete([2, 2]), "a Box or a Discrete"),
+        (VECTOR, spaces.Tuple([ACTION]), "a Box, a Discrete"),
         (spaces.Text(5), ACTION, "not supported"),
     ],
 )

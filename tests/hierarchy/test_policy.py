@@ -30,6 +30,34 @@ def test_one_instance_of_a_batch_can_be_reset(instances):
     assert policy.act(batch)[:, 0] == pytest.approx([0.01, 0])
 
 
+@pytest.mark.parametrize(
+    ("instances", "message"),
+    [
+        ([0, 0, 1], "could be a mask or indices"),
+        ([0, 0, 0], "could be a mask or indices"),
+        ([0.0, 1.0, 0.0], "could be a mask or indices"),
+        ([True, False], "a mask of 3 booleans"),
+        ([3], "indices from 0 to 2"),
+        ([0.5], "indices from 0 to 2"),
+    ],
+)
+def test_a_reset_that_could_mean_two_things_or_nothing_is_refused(instances, message):
+    policy = Policy(Hierarchy(clocks({}).spaces, TWO_LEVELS))
+    policy.act(np.zeros((3, 3)))
+    with pytest.raises(SkillstackError, match=message):
+        policy.reset(instances)
+    policy.reset([0, 1])
+    assert policy.act(np.zeros((3, 3)))[:, 0] == pytest.approx([0, 0, 0.01])
+
+
+def test_loading_and_acting_leave_the_seed_that_waits_for_cuda(skills_run, monkeypatch):
+    monkeypatch.setattr(torch.cuda, "is_initialized", lambda: False)
+    monkeypatch.setattr(torch.cuda, "manual_seed_all", (seeds := []).append)
+    torch.manual_seed(123)
+    skillstack.load(skills_run).act({"body": [0, 0]}, [1, 0])
+    assert seeds == [123]
+
+
 def test_a_discrete_command_is_an_index():
     policy = Policy(Hierarchy(clocks({}).spaces, {"only": level(command=Discrete(3))}))
     policy.act(np.zeros((2, 3)), command=[2, 0])
@@ -61,6 +89,7 @@ def test_unread_groups_may_be_left_out_and_a_direction_may_have_any_length(skill
         ({"position": [0, 0]}, [1, 0], r"observation\['body'\] is missing"),
         ({"body": [0, 0, 0], "position": [0, 0]}, [1, 0], r"has shape \(3,\), not \(2,\)"),
         ({"body": [0, 0], "position": [0, 0]}, [1, 0, 0], "2 finite numbers"),
+        ({"body": [0, 0], "position": [0, 0]}, [0, 0], "a vector of zeros has none"),
         ({"body": [0, 0], "position": [0, 0]}, [[1, 0]] * 2, "2 commands for 1 observation"),
     ],
 )

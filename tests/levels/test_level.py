@@ -7,6 +7,7 @@ import torch
 from skillstack import (
     Box,
     Hierarchy,
+    Interface,
     Policy,
     SkillstackError,
     Task,
@@ -88,3 +89,13 @@ def test_a_name_that_would_clash_is_refused(name):
     for levels in ({name: level()}, {"only": level(objectives={name: Task})}):
         with pytest.raises(SkillstackError, match="Choose another name"):
             Hierarchy(clocks({}).spaces, levels)
+
+
+def test_in_python_a_misspelt_group_is_refused_and_an_absent_one_is_warned_of():
+    interface = Interface({"body": 2, "position": 2}, Box(1))
+    assert list(interface.groups(None, hide=["position", "goal"])) == ["body"]
+    for hide in (["postion"], [0, 1]):
+        with pytest.raises(SkillstackError, match="hide names"):
+            interface.groups(None, hide)
+    with pytest.warns(match="hide names 'camera'"):
+        interface.groups(None, ["camera"])

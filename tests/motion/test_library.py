@@ -2,7 +2,7 @@
 
 import contextlib
 import os
-from pathlib import Path
+import re
 
 import gymnasium
 import mujoco
@@ -15,29 +15,17 @@ from skillstack import SkillstackError
 from skillstack.envs.walker import Walker
 from skillstack.motion.bvh import MAX_BYTES, read_bvh
 from skillstack.motion.joint_map import read_joint_map
-from skillstack.motion.library import clip_files, load_clips
+from skillstack.motion.library import load_clips
 from skillstack.motion.retarget import velocities
-from tests.clips import RIGS, SPEED, angles, bvh, saved
-from tests.command_line import ROOT
+from skillstack.motion.sources import clip_files
+from tests.clips import CAPTURES, HUMANOID, RIGS, SPEED, angles, bvh, saved
 
 WALKER = Walker()
-CAPTURES = Path(os.environ.get("SKILLSTACK_CAPTURES", ROOT.parent / "shared" / "motions"))
-HUMANOID = """
-leg_length: 0.8
-hips: {body: pelvis, at: [0, 0, -0.04]}
-segments:
-  - {body: torso, along: [0, 0, 1], from: hips, to: head}
-  - {body: pelvis, along: [0, 0, 1], from: hips, to: head}
-  - {body: torso, along: [0, 1, 0], from: right_hip, to: left_hip}
-  - {body: pelvis, along: [0, 1, 0], from: right_hip, to: left_hip}
-  - {body: right_thigh, along: [0, 0, -1], from: right_hip, to: right_knee}
-  - {body: right_shin, along: [0, 0, -1], from: right_knee, to: right_ankle}
-"""
 
 
 def poses(path, joint_map=None, body=WALKER):
-    (pair,) = load_clips(str(path), read_joint_map(joint_map), body.model, body.dt)
-    return pair
+    (clip,) = load_clips(str(path), read_joint_map(joint_map), body.model, body.dt)
+    return clip.qpos
 
 
 def assert_is_the_walk(qpos):
@@ -68,9 +56,9 @@ def test_the_body_stands_on_the_floor_and_never_in_it(tmp_path):
 
 @pytest.mark.parametrize(
     "options",
-    [{"rig": rig} for rig in RIGS if rig != "french"]
+    [{"rig": rig} for rig in RIGS]
     + [{"up": "+z"}, {"unit": 1}, {"unit": 39.37}, {"rate": 30}, {"rate": 100}, {"order": "XYZ"}]
-    + [{"order": "YZX"}, {"heading": 130}, {"positions": True}, {"t_pose": True}],
+    + [{"order": "YZX"}, {"heading": 130}, {"positions": True}, {"t_pose": 1}, {"t_pose": 20}],
     ids=str,
 )
 def test_every_tools_export_gives_the_same_motion(options, tmp_path):
@@ -88,14 +76,42 @@ def test_every_tools_export_gives_the_same_motion(options, tmp_path):
         lambda text: text.replace("\n{", " {"),
         lambda text: text.replace("JOINT ", "JOINT Zoë:"),
         str.rstrip,
+        str.lower,
+        lambda text: text + "\x1a",
+        lambda text: text + "\x00\x00",
+        lambda text: text.replace("Frames: 121", "Frames: 120"),
+        lambda text: text.replace("Frames: 121", "Frames: 122"),
+        lambda text: re.sub("(OFFSET.*)", r"\1 0 0 0", text),
+        lambda text: text.replace("JOINT Head", "JOINT Neck"),
     ],
 )
 def test_how_the_text_was_saved_changes_nothing(resave, tmp_path):
     assert_is_the_walk(poses(saved(tmp_path, resave(bvh())))[0])
 
 
-def test_an_unknown_skeleton_is_refused_until_its_joints_are_named(tmp_path):
-    path = saved(tmp_path, bvh("french"))
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("names: {left_knee: LeftUpLeg}", "left_knee: LeftUpLeg.*not three joints of one chain"),
+        ("names: {left_knee: RightLeg}", "not three joints of one chain"),
+        ("names: {left_knee: LeftFoot, left_ankle: LeftToeBase}", "the bones between them are"),
+        ("names: {left_toe: Head}", "Head is not below that ankle"),
+        ("names: {head: LeftFoot}", "LeftFoot is not above the hips"),
+        (
+            "names: {left_hip: RightUpLeg, left_knee: RightLeg, left_ankle: RightFoot,\n"
+            "  right_hip: LeftUpLeg, right_knee: LeftLeg, right_ankle: LeftFoot}",
+            "left and right swapped",
+        ),
+        ("leg_length: 95", r"leg_length is 95 m, but this body's hips are 1\.0\d m"),
+    ],
+)
+def test_a_joint_map_that_cannot_be_right_is_refused(text, message, tmp_path):
+    with pytest.raises(SkillstackError, match=message):
+        poses(saved(tmp_path), saved(tmp_path, text, "map.yaml"))
+
+
+def test_a_joint_map_names_what_the_shape_does_not_show(tmp_path):
+    path = saved(tmp_path, bvh("french").replace("OFFSET -0.0 -45.0 -0.0", "OFFSET 0 -20 0"))
     with pytest.raises(SkillstackError, match=r"walk\.bvh: .* left_hip, left_knee.*GenouLx.*names"):
         poses(path)
     parts = {"hip": "Cuisse", "knee": "Genou", "ankle": "Cheville"}
@@ -104,7 +120,15 @@ def test_an_unknown_skeleton_is_refused_until_its_joints_are_named(tmp_path):
         for side in ("left", "right")
         for part, name in parts.items()
     ]
-    assert_is_the_walk(poses(path, saved(tmp_path, "\n".join(["names:", *names]), "map.yaml"))[0])
+    knees = poses(path, saved(tmp_path, "\n".join(["names:", *names]), "map.yaml"))[0, :, 4]
+    assert np.degrees([knees.min(), knees.max()]) == pytest.approx([-60, -10], abs=3)
+
+
+def test_a_skeleton_that_ends_at_the_ankles_keeps_its_feet_square(tmp_path):
+    text = re.sub(r"OFFSET \S+ -5\.0 15\.0|OFFSET 0\.0 0\.0 5\.0", "OFFSET 0 0 0", bvh())
+    qpos = poses(saved(tmp_path, text))[0]
+    assert np.degrees(qpos[:, 4]) == pytest.approx(angles(np.arange(61) / 30, "right")[1], abs=1)
+    assert np.degrees(qpos[:, 5]).std() < 1
 
 
 def test_a_body_with_a_free_root_follows_a_map_of_its_own(tmp_path):
@@ -133,6 +157,12 @@ def test_velocities_are_those_that_take_the_simulator_from_frame_to_frame(tmp_pa
         (lambda text: text[: len(text) // 2], r"cut short: it declares 121 frames and holds \d+"),
         (lambda text: text[:500], "cut short"),
         (lambda text: "", "no ROOT"),
+        (
+            lambda text: text.replace("Frames: 121", "Frames: 60"),
+            "declares 60 frames and holds 121",
+        ),
+        (lambda text: re.sub("(OFFSET.*)", r"\1 0 9 0", text), "OFFSET of Hips must be three"),
+        (lambda text: text.replace("Zrotation", "Zscale", 1), "CHANNELS of Hips.* Zscale"),
         (lambda text: text.replace("Frames: 121", "Frames: 99999999999"), "at most 600"),
         (lambda text: text.replace("Time: 0.0166667", "Time: 0"), "more than 0 s"),
         (lambda text: text.replace("100.000000", "nan", 1), "not a finite number"),

@@ -8,7 +8,7 @@ import tests.environments  # noqa: F401  (registers them)
 from skillstack import Hierarchy, SkillstackError, Trainer, evaluate, make_environment
 from skillstack.networks.acceleration import Acceleration
 from skillstack.networks.alarm import Alarm
-from tests.parts import level, tiny_tdmpc2, trained
+from tests.parts import hold_at, level, tiny_tdmpc2, trained
 
 
 def test_it_learns_in_mixed_precision_with_weights_in_full():
@@ -57,6 +57,22 @@ def test_every_function_is_compiled_however_many_a_stack_has(monkeypatch):
     for function in functions:
         Acceleration(compile=True)(function, torch.device("cpu"))(torch.ones(1))
     assert len(graphs) == len(functions) > torch._dynamo.config.recompile_limit
+
+
+def test_drawing_two_of_many_heads_compiles_once():
+    graphs, stack = (
+        [],
+        trained(make_environment("Mimic-v0"), 0, only=level(partial(tiny_tdmpc2, q_heads=5))),
+    )
+    model = stack.top.learner.model
+    for index, head in enumerate(model.q):
+        hold_at(head, model.two_hot, float(index))
+    compiled = torch.compile(
+        model.q_pair, backend=lambda graph, _: graphs.append(graph) or graph, fullgraph=True
+    )
+    inputs = torch.rand(1, 16), torch.zeros(1, 1), torch.zeros(1, 0)
+    pairs = {frozenset(compiled(*inputs).round().flatten().tolist()) for _ in range(100)}
+    assert len(graphs) == 1 and [len(pair) for pair in pairs] == [2] * 10
 
 
 def test_an_alarm_that_was_set_on_a_device_rings_later():

@@ -34,6 +34,8 @@ def everything(run):
 
 @pytest.mark.parametrize("name", STACKS)
 def test_a_resumed_run_equals_an_unbroken_one_bit_for_bit(name, tmp_path, capsys):
+    if name == "tasks":
+        pytest.importorskip("dm_control")
     settings = [*STACKS[name].split(), "evaluation.count=0", "device=cpu"]
     train(tmp_path / "whole", *settings, "steps=400")
     train(tmp_path / "first", *settings, "steps=200")

@@ -6,6 +6,7 @@ from torch.testing import assert_close
 import skillstack
 from skillstack.resumable import load_training_state, training_state
 from skillstack.runs import checkpoint as checkpoint_module
+from skillstack.runs.checkpoint import FORMAT_VERSION
 from skillstack.runs.folder import RunFolder
 from tests.command_line import QUICK, refusal, train, weights
 
@@ -84,7 +85,7 @@ def test_a_collapse_is_warned_of_once_while_training(tmp_path, capsys, monkeypat
 
 def test_a_later_format_is_refused(run):
     path = RunFolder(run).checkpoint().path / "checkpoint.json"
-    path.write_text(path.read_text().replace('"format": 1', '"format": 99'))
+    path.write_text(path.read_text().replace(f'"format": {FORMAT_VERSION}', '"format": 99'))
     assert "format 99" in refusal("eval", run)
 
 

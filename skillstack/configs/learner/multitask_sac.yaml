@@ -6,7 +6,7 @@ _target_: skillstack.MultiTaskSAC
 _partial_: true
 
 observations: null        # the groups that it reads beside `task`; default: all
-hide: []                  # less these, unless that leaves nothing
+hide: []                  # less these
 
 width: 256
 depth: 2
@@ -20,6 +20,7 @@ target_rate: 0.02         # of the target critics, each time that they move
 actor_interval: 2         # updates of the critics for each of the actor and the temperatures
 target_interval: 2        # and for each move of the targets
 initial_temperature: 0.1
+shared_temperature: false # one for all tasks, in place of one for each
 target_entropy: null      # (schedule) default: minus the action's size, or 0.4 log(choices)
 divergence_limit: 1.0e+8  # the run stops when the critics' loss on a task passes this
 

@@ -6,7 +6,7 @@ _target_: skillstack.SAC
 _partial_: true
 
 observations: null        # the groups that it reads; default: all
-hide: []                  # less these, unless that leaves nothing
+hide: []                  # less these
 privileged: []            # groups that only the critics read
 
 width: 128

@@ -6,8 +6,8 @@ _target_: skillstack.TDMPC2
 _partial_: true
 
 observations: null        # the groups that it reads; default: all
-hide: []                  # less these, unless that leaves nothing
-angles: null              # groups in radians that it reads as sines and cosines, if they are there
+hide: []                  # less these
+angles: null              # groups in radians that it reads as sines and cosines
 
 # The model.
 width: 128

@@ -1,7 +1,7 @@
 """Model-predictive control over skills, with the skill model of the level below."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 
 import torch
@@ -23,6 +23,7 @@ from skillstack.world_models.skill_encoder import CONTEXT
 
 # The reward for going from one observation to the next under a command: [..., size] to [...].
 Reward = Callable[[Groups, Groups, Tensor], Tensor]
+PROBES = 64
 
 
 @dataclass(frozen=True)
@@ -34,6 +35,37 @@ class GoalDistance:
 
     def __call__(self, observation: Groups, next_observation: Groups, command: Tensor) -> Tensor:
         return -(next_observation[self.position] - next_observation[self.goal]).norm(dim=-1)
+
+
+def idle_groups(
+    reward: Reward, groups: Mapping[str, int], predicted: Collection[str], command: Tensor
+) -> list[str]:
+    """The groups g that change the reward, but never the difference between two plans' rewards.
+
+    A plan holds every group that is not `predicted` fixed. A goal still matters, since it decides
+    which predicted state is better. A separate term in g is the same for all plans.
+    """
+    random = torch.Generator().manual_seed(0)
+    scales = torch.logspace(-2, 2, len(command))[:, None]
+    start, first, second, other = (
+        {
+            name: scales * torch.randn(len(command), n, generator=random)
+            for name, n in groups.items()
+        }
+        for _ in range(4)
+    )
+
+    def rewards(now: Groups) -> Tensor:
+        ends = ({**now, **{name: end[name] for name in predicted}} for end in (first, second))
+        return torch.stack([reward(now, end, command) for end in ends])
+
+    before, idle = rewards(start), []
+    for name in (name for name in groups if name not in predicted):
+        after = rewards({**start, name: other[name]})
+        change, rounding = after - before, 1e-5 * (before.abs() + after.abs()).sum(0)
+        if (change.abs() > rounding).any() and ((change[0] - change[1]).abs() <= rounding).all():
+            idle.append(name)
+    return idle
 
 
 class Planner(Learner):
@@ -65,7 +97,8 @@ class Planner(Learner):
             raise SkillstackError(
                 "The level below a planner must give control back: set its control_interval."
             )
-        check_counts(batch_size=batch_size)
+        check_counts(batch_size=batch_size, width=width)
+        Scheduled("learning_rate", learning_rate, check_not_negative)  # a given reward needs none
         check_not_negative(encoder_rate_factor=encoder_rate_factor)
         encoder = skill_model.encoder
         reward_groups = interface.vectors([] if observations is None and encoder else observations)
@@ -98,16 +131,22 @@ class Planner(Learner):
             )
         else:
             self.reward = reward
-            self._try_reward(interface)
+            self._try_reward(interface, skill_model.features)
 
-    def _try_reward(self, interface: Interface) -> None:
-        """Fail now, with a message, if the given reward reads a group that is not there."""
-        observation = {name: torch.zeros(1, size) for name, size in self.state_groups.items()}
+    def _try_reward(self, interface: Interface, predicted: Collection[str]) -> None:
+        """Fail now, with a message, if the given reward reads a group to no purpose."""
+        command = torch.zeros(PROBES, interface.command.size)
         try:
-            self.reward(observation, observation, torch.zeros(1, interface.command.size))
+            idle = idle_groups(self.reward, self.state_groups, predicted, command)
         except KeyError as error:
             interface.groups(error.args)
             raise SkillstackError(f"The reward reads {error}: add it to observations.") from error
+        if idle and not interface.restored:
+            raise SkillstackError(
+                f"The reward depends on {', '.join(idle)}, which no plan can change: the skills' "
+                f"model predicts only {', '.join(predicted)}. Put the cost on those, or train "
+                "the skills with other features."
+            )
 
     def initial_memory(self) -> Tensor:
         return torch.zeros(self.search.horizon, self.skills.size)

@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from numbers import Real
-from typing import Any
+from typing import Any, Literal
 
 import torch
 from tensordict import TensorDict
@@ -14,6 +14,7 @@ from torch.distributions import Distribution, kl_divergence
 from skillstack import ranks
 from skillstack.errors import (
     SkillstackError,
+    check_choices,
     check_counts,
     check_fractions,
     check_not_negative,
@@ -30,7 +31,7 @@ from skillstack.levels.learners.regularizers.regularizer import (
 from skillstack.levels.part import Metrics, build_part
 from skillstack.levels.replay import NO_ROW, Replay
 from skillstack.networks.blocks import Groups, plain_mlp
-from skillstack.networks.heads import Categorical, Gaussian
+from skillstack.networks.heads import Categorical, Gaussian, Head, MultiCategorical
 from skillstack.networks.inputs import Inputs
 from skillstack.networks.learning_rates import AdaptiveRate
 from skillstack.networks.normalizers import Normalizer
@@ -38,7 +39,7 @@ from skillstack.networks.optimizer import Optimizer
 from skillstack.networks.vision import Vision
 from skillstack.resumable import Resumable
 from skillstack.schedules import Schedule, Scheduled
-from skillstack.spaces import Discrete
+from skillstack.spaces import Discrete, MultiDiscrete
 
 DEFAULT_MINIBATCH_SIZE = 256
 
@@ -107,6 +108,8 @@ class PPO(Learner, Resumable):
         max_learning_rate: float = 1e-2,
         regularizers: RegularizerMakers | None = None,
         focus: Callable[[Interface], Focus] | None = None,
+        normalize_advantages: Literal["minibatch", "rollout"] = "minibatch",
+        adapt_rate: Literal["minibatch", "rollout"] = "rollout",
     ):
         actor_groups, critic_groups = interface.actor_critic_groups(observations, hide, privileged)
         weigher = build_part("focus", focus or Focus, interface)
@@ -117,7 +120,19 @@ class PPO(Learner, Resumable):
         )
         check_counts(rollout_size=rollout_size, epochs=epochs)
         check_fractions(gae_lambda=gae_lambda)
-        check_positive(initial_std=initial_std)
+        check_positive(
+            initial_std=initial_std,
+            min_learning_rate=min_learning_rate,
+            max_learning_rate=max_learning_rate,
+        )
+        check_choices(
+            ["minibatch", "rollout"],
+            normalize_advantages=normalize_advantages,
+            adapt_rate=adapt_rate,
+        )
+        if adapt_rate == "minibatch" and target_kl is None:
+            raise SkillstackError("adapt_rate=minibatch needs a target_kl to adapt the rate to.")
+        self.normalize_advantages, self.adapt_rate = normalize_advantages, adapt_rate
         check_not_negative(bounds_weight=bounds_weight)
         if value_clip is not None:
             check_positive(value_clip=value_clip)
@@ -136,8 +151,13 @@ class PPO(Learner, Resumable):
         self.rows_learned = 0
 
         action, command_size = interface.action, interface.command.size
-        discrete = isinstance(action, Discrete)
-        self.head = Categorical(action) if discrete else Gaussian(action, initial_std)
+        self.head: Head
+        if isinstance(action, Discrete):
+            self.head = Categorical(action)
+        elif isinstance(action, MultiDiscrete):
+            self.head = MultiCategorical(action)
+        else:
+            self.head = Gaussian(action, initial_std)
         # The ratio compares two policies on one image, so the actor's is not shifted.
         steady = replace(vision, shift=0)
         self.actor_inputs = Inputs(actor_groups, command_size, interface.images, steady)
@@ -191,7 +211,7 @@ class PPO(Learner, Resumable):
         with torch.no_grad():
             kl = ranks.mean(kl_divergence(old_policy, self._policy(batch)).mean())
         rate = kl.new_full((), self.actor_optimizer.learning_rate.value)
-        if self.adaptive_rate is not None:
+        if self.adaptive_rate is not None and self.adapt_rate == "rollout":
             self.adaptive_rate.adapt(kl.item())
         # Only now, so that the policy that acted is the one that the first ratio compares with.
         self.actor_inputs.observe(rollout["observation"])
@@ -220,13 +240,15 @@ class PPO(Learner, Resumable):
         """What stays fixed through the epochs, the policy that acted, and metrics."""
         advantage, value = self.advantages(rollout)
         returns = advantage + value
+        # `value_clip` limits how far the critic's output moves, so take it before its unit changes.
+        old_output = (value - self.return_normalizer.mean) / self.return_normalizer.std
         self.return_normalizer.update(returns)
         weight, metrics = self.focus(rollout, returns)
         fixed = {
             "draw": rollout["notes", "draw"],
             "weight": weight,
             "advantage": advantage,
-            "value": self.return_normalizer(value),
+            "value": old_output,
             "target": self.return_normalizer(returns),
         }
         batch = TensorDict(fixed, [len(rollout)], value.device)
@@ -235,6 +257,8 @@ class PPO(Learner, Resumable):
                 batch[f"{network}_inputs"] = self._inputs(network, rollout)
         if images or self.regularizers or self.remembers_episode:  # else it slows each minibatch
             batch.update(rollout.exclude("serial"))
+        if self.normalize_advantages == "rollout":
+            batch["advantage"] = _standardized(advantage)
         policy = self._policy(batch)
         batch["log_prob"] = policy.log_prob(batch["draw"])
         unexplained = advantage.var(correction=0) / returns.var(correction=0).clamp(min=1e-20)
@@ -243,8 +267,15 @@ class PPO(Learner, Resumable):
     def _step(self, batch: TensorDict) -> Metrics:
         policy = self._policy(batch)
         ratio = (policy.log_prob(batch["draw"]) - batch["log_prob"]).exp()
-        _, mean, variance = ranks.moments(batch["advantage"])
-        advantage = batch["weight"] * (batch["advantage"] - mean) / (variance.sqrt() + 1e-8)
+        if self.adaptive_rate is not None and self.adapt_rate == "minibatch":
+            # E[r - 1 - log r] estimates the KL divergence. An update's first step is at 0.
+            kl = ranks.mean((ratio - 1 - ratio.log()).mean()).item()
+            if kl > 1e-9:
+                self.adaptive_rate.adapt(kl)
+        advantage = batch["advantage"]
+        if self.normalize_advantages == "minibatch":
+            advantage = _standardized(advantage)
+        advantage = batch["weight"] * advantage
         surrogate = surrogate_loss(ratio, advantage, self.clip.value)
         entropy, bounds = policy.entropy().mean(), bounds_loss(policy.mean)
         value = self._run("critic", self._inputs("critic", batch), batch)[:, 0]
@@ -295,6 +326,11 @@ class PPO(Learner, Resumable):
 
     def load_training_state(self, state: dict[str, Any]) -> None:
         self.rows_learned = state["rows_learned"]
+
+
+def _standardized(advantage: Tensor) -> Tensor:
+    _, mean, variance = ranks.moments(advantage)
+    return (advantage - mean) / (variance.sqrt() + 1e-8)
 
 
 def _check_minibatches(rollout_size: int, **settings: int | None) -> None:

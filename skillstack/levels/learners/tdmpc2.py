@@ -104,17 +104,16 @@ class TDMPC2(Learner):
         self.batch_size, self.window, self.temporal_decay = batch_size, window, temporal_decay
         self.target_rate = target_rate
         self.entropy_weight = Scheduled("entropy_weight", entropy_weight, check_not_negative)
+        self.pace = Pace(updates_per_step, warmup_steps)
         self.warmed_up = Scheduled("warmup_steps", lambda step: step >= warmup_steps)
         if normalizer_steps is not None:
             check_counts(normalizer_steps=normalizer_steps)
         until = normalizer_steps or math.inf
         self.normalizing = Scheduled("normalizer_steps", lambda step: step <= until)
-        self.pace = Pace(updates_per_step, warmup_steps)
         self.terminates = False  # until an episode has, the termination head is left out
         self.value_scale = RunningScale(rate=0.01)
-        inputs = Inputs(
-            self.groups, 0, interface.images, vision, angles=interface.named(angles or ())
-        )
+        in_radians = interface.present("angles", angles)
+        inputs = Inputs(self.groups, 0, interface.images, vision, angles=in_radians)
         self.model = model = WorldModel(
             Encoder(inputs, width, latent_size, simplex_size),
             interface.command,

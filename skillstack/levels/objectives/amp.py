@@ -1,5 +1,6 @@
 """Adversarial motion priors (Peng et al. 2021): moving in the style of reference clips."""
 
+import sys
 from collections.abc import Callable, Sequence
 
 import torch
@@ -18,12 +19,13 @@ from skillstack.errors import (
     located,
 )
 from skillstack.levels.interface import Interface
-from skillstack.levels.objectives.archive import Archive
+from skillstack.levels.objectives.discriminator_replay import DiscriminatorReplay
 from skillstack.levels.objectives.objective import Objective, Tally
 from skillstack.levels.pace import Pace
 from skillstack.levels.part import Metrics
 from skillstack.levels.replay import Replay
-from skillstack.motion.reference import Body, Reference
+from skillstack.motion.reference import Reference
+from skillstack.motion.screening import Body
 from skillstack.motion.sources import Motions, Source, parse_sources
 from skillstack.networks.alarm import Alarm
 from skillstack.networks.blocks import join
@@ -105,7 +107,9 @@ class AMP(Objective):
         self.optimizer = Optimizer(
             "discriminator", [(self.discriminator.parameters(), 1)], learning_rate
         )
-        self.archive = Archive(replay_capacity, keep_probability, (window, size))
+        self.discriminator_replay = DiscriminatorReplay(
+            replay_capacity, keep_probability, (window, size)
+        )
         self.pace, self.batch_size = Pace(updates_per_step), batch_size
         self.recent_rows = recent_rows
         self.gradient_penalty = Scheduled("gradient_penalty", gradient_penalty, check_not_negative)
@@ -124,7 +128,8 @@ class AMP(Objective):
 
     def prepare(self, make_body: Callable[[], Body]) -> None:
         if not len(self.reference.clip):
-            self.reference.read(make_body())
+            for warning in self.reference.read(make_body()):
+                print(f"Warning: {warning}", file=sys.stderr)
             self.discriminator.normalizer.update(self.reference.features)
 
     def starts(self, count: int) -> tuple[Tensor, Tensor, Tensor] | None:
@@ -151,7 +156,7 @@ class AMP(Objective):
         rows[*self._past, "frames"], rows[*self._past, "whole"] = past, whole
 
         device = self._source_labels.device
-        logit = self.discriminator(*(each.to(device) for each in self._inputs(rows)))
+        logit = self.discriminator(*self._inputs(rows))
         returns = self.discount * tally["return"].to(device) + style_reward(logit)
         self._new_returns.append(returns)
         rejected = whole & (logit.sigmoid() < self.rejection_threshold).cpu()
@@ -167,7 +172,7 @@ class AMP(Objective):
     def observe(self, rows: TensorDict) -> None:
         returns, self._new_returns = self._new_returns, []
         self.return_normalizer.update(torch.cat(returns or [rows["env_reward"][:0]]))
-        self.archive.offer(*self._whole_inputs(rows))
+        self.discriminator_replay.offer(*self._whole_inputs(rows))
 
     def reward(self, rows: TensorDict) -> Tensor:
         reward = style_reward(self.discriminator(*self._inputs(rows)))
@@ -191,7 +196,10 @@ class AMP(Objective):
         expert, sources = self.reference.sample(len(agent))
         expert_labels = self._source_labels[sources]
         discriminator.normalizer.update(torch.cat([agent, expert]))
-        fakes = {"agent": (agent, agent_labels), "replay": self.archive.sample(len(agent))}
+        fakes = {
+            "agent": (agent, agent_labels),
+            "replay": self.discriminator_replay.sample(len(agent)),
+        }
         if labels > 1:
             wrong = (expert_labels + torch.randint_like(expert_labels, 1, labels)) % labels
             fakes["mislabelled"] = expert, wrong
@@ -220,6 +228,7 @@ class AMP(Objective):
         """The discriminator's: windows [..., window, size] that end with each row, and labels."""
         pair = [join(rows[key], self.groups) for key in ("observation", "next_observation")]
         windows = torch.cat([rows[*self._past, "frames"], torch.stack(pair, dim=-2)], dim=-2)
+        windows = windows.to(self._label_commands.device).index_fill(-1, self.reference.left_out, 0)
         commands = rows["command"].to(self._label_commands.device)[..., None, :]
         return windows, (commands - self._label_commands).square().sum(-1).argmin(-1)
 

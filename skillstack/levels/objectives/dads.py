@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Collection, Sequence
+from typing import Any
 
 import torch
 from tensordict import TensorDict
@@ -24,6 +25,7 @@ from skillstack.networks.eigen import main_axes
 from skillstack.networks.normalizers import Normalizer
 from skillstack.networks.optimizer import Optimizer
 from skillstack.networks.penalties import WeightPenalty
+from skillstack.resumable import Resumable
 from skillstack.schedules import Schedule, Scheduled
 from skillstack.spaces import Discrete
 from skillstack.world_models.skill_encoder import STATE, SkillEncoder
@@ -46,7 +48,7 @@ def skill_covariance(means: Tensor) -> tuple[Tensor, Tensor]:
     return centre, centred.T @ centred / len(centred)
 
 
-class DADS(SkillDiscovery):
+class DADS(SkillDiscovery, Resumable):
     """Rewards a transition for being likelier under its own skill than under others.
 
     With `spread`, the reward is computed as if the skills' predicted effects were evenly spread
@@ -117,6 +119,7 @@ class DADS(SkillDiscovery):
             "skill model", [(self.skill_model.own_parameters, 1)], learning_rate
         )
         self.prior_samples, self.spread = prior_samples, spread
+        self._whitening: Tensor | None = None  # of the skills' effects at the latest fit
         self.penalty = WeightPenalty(orthogonal_weight, l2_weight, spectral_weight)
         self.importance_clip, self._log_importance = importance_clip, interface.log_importance
         if importance_clip is not None:
@@ -172,7 +175,8 @@ class DADS(SkillDiscovery):
         true, others = self.skill_model(observation, skill), self._alternatives(observation)
         if self.spread:
             centre, covariance = skill_covariance(self.alarm.unless_finite(others.mean))
-            matrix, centre = whitening(covariance, self.rank), centre[..., None, :]
+            matrix, centre = self._whitening, centre[..., None, :]
+            matrix = whitening(covariance, self.rank) if matrix is None else matrix.to(centre)
             true = true._replace(means=(true.means - centre) @ matrix)
             others = others._replace(means=(others.means - centre[..., None, :]) @ matrix)
         change = self.skill_model.change(observation, rows["next_observation"])
@@ -201,11 +205,12 @@ class DADS(SkillDiscovery):
         loss = -(self.importance_weights(rows) * log_prob).mean()
         self.optimizer.step(loss + self.penalty(self.skill_model.network))
         with torch.no_grad():
+            others = self._alternatives(observation)
+            _, covariance = skill_covariance(self.alarm.unless_finite(others.mean))
+            self._whitening = whitening(covariance, self.rank)
             # Normalise the mix of true and relabelled skills that the learner will see.
             reward = self.raw_reward(rows, self.redraw(rows["command"]))
             self.reward_normalizer.update(reward)
-            others = self._alternatives(observation)
-            _, covariance = skill_covariance(others.mean)
             axes = main_axes(covariance, self.rank)[0].sqrt().flip(0)
             better = self._better_skills(rows, others, change)
         metrics = {"loss": loss.detach(), "raw_reward": reward.mean(), "better_skills": better}
@@ -226,6 +231,12 @@ class DADS(SkillDiscovery):
         else:
             log_true = self.skill_model(rows["observation"], rows["command"]).log_prob(change)
         return (log_others > log_true[..., None]).sum(-1).float().mean()
+
+    def training_state(self) -> dict[str, Any]:
+        return {"whitening": self._whitening}
+
+    def load_training_state(self, state: dict[str, Any]) -> None:
+        self._whitening = state["whitening"]
 
     def path_groups(self, present: Collection[str]) -> list[str]:
         features = self.skill_model.features

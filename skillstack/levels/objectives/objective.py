@@ -10,7 +10,8 @@ from torch import Tensor
 
 from skillstack.levels.part import Part
 from skillstack.levels.replay import Replay
-from skillstack.motion.reference import Body, Reference
+from skillstack.motion.reference import Reference
+from skillstack.motion.screening import Body
 from skillstack.networks.blocks import Groups
 from skillstack.world_models.representation import Representation
 from skillstack.world_models.skill_model import SkillModel

@@ -9,4 +9,4 @@ segments:                              # each body's vector `along` points from 
   - {body: thigh_left, along: [0, 0, -1], from: left_hip, to: left_knee}
   - {body: leg_left, along: [0, 0, -1], from: left_knee, to: left_ankle}
   - {body: foot_left, along: [1, 0, 0], from: left_ankle, to: left_toe, sole: true}
-names: {}                              # joints that are not found by themselves: {left_knee: Genou_G}
+names: {}                              # to correct a landmark: {left_knee: Genou_G}

@@ -71,6 +71,15 @@ def test_each_task_has_one_temperature_which_only_its_own_rows_move(num_envs):
     assert (learner.log_temperature == math.log(0.05)).tolist() == [True, False]
 
 
+def test_a_shared_temperature_is_moved_by_any_tasks_rows():
+    learner, rows = ready(actor_interval=1, shared_temperature=True)
+    metrics = learner.update(rows[rows["observation", "task"][:, 1] == 1])
+    assert metrics["temperature"].tolist() == pytest.approx([0.05, 0.05])
+    assert (learner.log_temperature - math.log(0.05)).abs().tolist() == pytest.approx(
+        [5e-3], rel=0.01
+    )
+
+
 def test_a_rows_target_has_its_own_tasks_temperature_and_bootstraps_unless_terminated():
     learner, rows = ready()
     learner.target_critics.weights[-1].zero_()

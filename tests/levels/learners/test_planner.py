@@ -1,8 +1,10 @@
 from functools import partial
 
 import pytest
+import torch
 
 from skillstack import GoalDistance, Hierarchy, Planner, SkillstackError, evaluate, make_environment
+from skillstack.levels.learners.planner import idle_groups
 from tests.parts import level, skill_level, trained
 
 given = partial(Planner, reward=GoalDistance())
@@ -44,3 +46,25 @@ def test_a_stack_that_it_cannot_plan_in_is_refused(below, message):
     spaces = make_environment("skillstack/PointMass-v0").spaces
     with pytest.raises(SkillstackError, match=message):
         Hierarchy(spaces, {"task": level(given), **below})
+
+
+def near(_, after, command):
+    return ((after["position"] - after["goal"]).norm(dim=-1) < 0.5).float()
+
+
+def near_and_calm(before, after, command):
+    return GoalDistance()(before, after, command) - after["body"].square().sum(-1)
+
+
+@pytest.mark.parametrize(
+    ("reward", "idle"),
+    [
+        (GoalDistance(), []),
+        (near, []),
+        (near_and_calm, ["body"]),
+        (GoalDistance("body"), ["body", "goal"]),
+    ],
+)
+def test_a_group_that_changes_every_plans_reward_alike_is_found(reward, idle):
+    groups = {"body": 2, "goal": 2, "position": 2}
+    assert idle_groups(reward, groups, ["position"], torch.zeros(64, 0)) == idle

@@ -175,3 +175,35 @@ def test_an_adapted_rate_is_the_one_that_the_next_update_uses(target_kl, factor)
 def test_impossible_settings_are_refused_at_construction(settings, message):
     with pytest.raises(SkillstackError, match=message):
         PPO(Interface({"body": 3}, Box(1)), **settings)
+
+
+def test_the_first_minibatch_clips_no_value():
+    """However far the returns' normaliser has just moved."""
+    gaps = []
+
+    def watch(learner, batch):
+        value = learner.critic(batch["critic_inputs"])[:, 0]
+        gaps.append((value - batch["value"]).abs().max().item())
+
+    environment = make_environment("Pendulum-v1", 4)
+    one_update(environment, 512, watch, rollout_size=256, epochs=1, minibatches=2, value_clip=0.2)
+    assert max(gaps[0], gaps[2]) < 1e-4 < gaps[1]
+
+
+def test_advantages_can_be_normalised_over_the_rollout():
+    seen, settings = [], {"rollout_size": 64, "epochs": 1, "minibatches": 4}
+    with mock.patch.object(ppo, "surrogate_loss", wraps=ppo.surrogate_loss) as loss:
+        for where in ("minibatch", "rollout"):
+            one_update(
+                make_environment("Pendulum-v1", 4), 64, normalize_advantages=where, **settings
+            )
+            seen.append(torch.stack([call.args[1] for call in loss.call_args_list[-4:]]))
+    assert seen[0].mean(1).abs().max() < 1e-5 < 0.01 < seen[1].mean(1).abs().max()
+    assert (seen[1].mean(), seen[1].std(correction=0)) == pytest.approx((0, 1), abs=1e-5)
+
+
+@pytest.mark.parametrize(("where", "moves"), [("rollout", 1), ("minibatch", 3)])
+def test_the_rate_can_be_adapted_at_each_minibatch(where, moves):
+    settings = {"rollout_size": 64, "epochs": 1, "minibatches": 4, "target_kl": 100}
+    learner, _ = one_update(make_environment("Pendulum-v1", 4), 64, adapt_rate=where, **settings)
+    assert learner.adaptive_rate.value == pytest.approx(1e-3 * 1.5**moves)

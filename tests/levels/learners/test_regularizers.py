@@ -18,6 +18,7 @@ from skillstack import (
 )
 from skillstack.levels.interface import Interface
 from skillstack.levels.learners.regularizers.regularizer import Actions
+from skillstack.levels.learners.regularizers.symmetry import Mirror
 from tests.command_line import train
 from tests.environments import clocks
 from tests.parts import LEARNERS, level, trained
@@ -117,3 +118,11 @@ def test_mistakes_are_named(regularizer, message):
     learner = partial(LEARNERS["ppo"], regularizers={"mine": regularizer})
     with pytest.raises(SkillstackError, match=f"regularizers: mine: .*{message}"):
         trained(clocks({}), 0, only=level(learner))
+
+
+def test_a_mirror_may_be_a_matrix():
+    reflection = Mirror("action", {"matrix": [[0.6, 0.8], [0.8, -0.6]]}, 2)
+    assert reflection(torch.tensor([[1.0, 2]]))[0].tolist() == pytest.approx([2.2, -0.4])
+    for rows in ([[0, 1], [-1, 0]], [[1]], [[1, 0], [0]]):
+        with pytest.raises(SkillstackError, match=r"action\.matrix must be"):
+            Mirror("action", {"matrix": rows}, 2)

@@ -80,7 +80,7 @@ def test_the_normaliser_can_stop(steps, mean):
     assert encoder.inputs.normalizer.mean[2] == pytest.approx(mean)
 
 
-@pytest.mark.parametrize("angles", [["position", "not_there"], "position"])
+@pytest.mark.parametrize("angles", [["position", "goal"], "position"])
 def test_a_whole_turn_changes_nothing_in_a_group_of_angles(angles):
     environment = make_environment("skillstack/PointMass-v0", 4)
     only = level(partial(TDMPC2, angles=angles))

@@ -1,4 +1,5 @@
 import math
+import re
 from functools import partial
 
 import gymnasium
@@ -19,12 +20,12 @@ from skillstack import (
     make_environment,
 )
 from skillstack.levels.objectives.amp import style_reward
-from skillstack.levels.objectives.archive import Archive
+from skillstack.levels.objectives.discriminator_replay import DiscriminatorReplay
 from skillstack.networks.discriminator import classification_loss, gradient_penalty
 from skillstack.networks.optimizer import Optimizer
 from skillstack.resumable import load_training_state, training_state
 from skillstack.runs.files import load_tree, save_tree
-from tests.clips import bvh, saved
+from tests.clips import HUMANOID, bvh, saved
 from tests.environments import Clock, clocks
 from tests.parts import LEARNERS, level, skill_level, stored_rows, tiny_ppo, tiny_sac, trained
 
@@ -83,11 +84,11 @@ def test_the_gradient_penalty_covers_every_group_in_normalised_units():
     linear.weight.data = torch.tensor([[1.0] * 16 + [10.0]] * 2 + [[0.0] * 17]).flatten()[None, :35]
     amp.discriminator.network = torch.nn.Sequential(linear)
     amp.optimizer = Optimizer("discriminator", [(linear.parameters(), 1)], 0)
-    assert amp.fit(*amp.archive.sample(8))["gradient_penalty"].item() == 2 * (16 + 100)
+    assert amp.fit(*amp.discriminator_replay.sample(8))["gradient_penalty"].item() == 2 * (16 + 100)
 
 
 def test_a_full_archive_admits_a_tenth():
-    archive, labels = Archive(10_000, 0.1, (1,)), torch.zeros(5000, dtype=torch.long)
+    archive, labels = DiscriminatorReplay(10_000, 0.1, (1,)), torch.zeros(5000, dtype=torch.long)
     for value in (0, 0):
         archive.offer(torch.full((5000, 1), float(value)), labels)
     assert len(archive) == 10_000
@@ -102,7 +103,7 @@ def test_windows_reach_back_over_commands_and_never_over_episodes():
     times = ["0001", "0012", "0123", "1234", "2345", "0001", "0012"]
     assert ["".join(str(int(t)) for t in each) for each in windows[..., 2]] == times
     assert windows[..., 1].sum(-1).tolist() == [0, 0, 0, 0, 0, 4, 4]
-    assert amp.archive.training_state()["windows"][:, 0, 2].tolist() == [0, 1, 2]
+    assert amp.discriminator_replay.training_state()["windows"][:, 0, 2].tolist() == [0, 1, 2]
 
 
 @pytest.mark.parametrize("mode", AutoresetMode)
@@ -217,7 +218,7 @@ def test_a_conditional_discriminator_gives_each_command_its_style(space, command
     asked = torch.stack([space.one_from_user(each) for each in commands])
     pushes = stack.top.act(body, asked, torch.zeros(2, 0), False).action[:, 0]
     assert pushes[0] > 0.3 and pushes[1] < -0.3
-    assert amp.fit(*amp.archive.sample(64))["mislabelled_accuracy"] > 0.9
+    assert amp.fit(*amp.discriminator_replay.sample(64))["mislabelled_accuracy"] > 0.9
 
 
 def test_skills_differ_where_the_style_leaves_them_free():
@@ -285,3 +286,24 @@ def test_mistakes_are_named(make, settings, message, tmp_path, monkeypatch):
 def test_a_level_whose_decisions_last_longer_than_a_step_is_refused():
     with pytest.raises(SkillstackError, match="decides at every step"):
         trained(clocks({}), 0, top=clock_level(), low=level(command=Box(1), control_interval=2))
+
+
+def test_features_that_a_pose_does_not_determine_are_left_out(tmp_path, capsys):
+    """Humanoid-v5 observes its pose in 45 dimensions, then inertias and velocities, and
+    from 253 on, forces."""
+    motions = {"motions": saved(tmp_path), "joint_map": saved(tmp_path, HUMANOID, "map.yaml")}
+    stack = trained(make_environment("Humanoid-v5", 4), 40, only=walker_level(**motions))
+    assert re.search(r"does not determine the features body\[45:.*:348\]", capsys.readouterr().err)
+    rows, amp = stack.top.replay.since(0), stack.top.objectives["amp"]
+    before = amp.reward(rows)
+    rows["observation", "body"][:, 253:] += 1
+    assert torch.equal(amp.reward(rows), before) and not stack.reference.features[:, 253:].any()
+    rows["observation", "body"][:, 44] += 1
+    assert not torch.equal(amp.reward(rows), before)
+
+
+def test_features_that_no_clip_could_show_are_refused():
+    environment = make_environment("skillstack/WalkerPacer-v0", 2)
+    assert not len(trained(environment, 0, only=walker_level()).reference.left_out)
+    with pytest.raises(SkillstackError, match=r"determines none of the features \(goal\)"):
+        trained(environment, 0, only=walker_level(features=["goal"]))

@@ -1,3 +1,4 @@
+import math
 from functools import partial
 
 import pytest
@@ -7,6 +8,7 @@ from torch.testing import assert_close
 
 from skillstack import (
     METRA,
+    Box,
     Compass,
     Discrete,
     Hierarchy,
@@ -50,7 +52,18 @@ def test_it_finds_the_entries_that_drift_in_any_unit_and_keeps_steps_near_one():
         rows = TensorDict(facts | {"command": skill}, [256])
         duals.append(metra.fit(rows)["dual"])
     assert 0.8 < metra.reward(rows).mean() < 1.1
-    assert duals[0] == pytest.approx(30) and duals[-1] != duals[0]
+    assert duals[0] == pytest.approx(30)
+
+
+@pytest.mark.parametrize(("length", "direction"), [(3, 1), (0.1, -1)])
+def test_the_dual_rises_while_steps_are_too_long_and_falls_while_they_are_not(length, direction):
+    """Adam's first step is the learning rate, against the gradient's sign."""
+    metra = METRA(Interface({"body": 2}, Box(1), command=Sphere(2)), learning_rate=1e-3)
+    metra.embed = lambda seen: seen["body"] + 0 * metra.representation(seen)
+    skill, start = Sphere(2).sample(64), torch.randn(64, 2)
+    sides = {"observation": {"body": start}, "next_observation": {"body": start + length * skill}}
+    metra.fit(TensorDict(sides | {"command": skill}, [64]))
+    assert metra.log_dual.item() == pytest.approx(math.log(30) + direction * 10 * 1e-3, abs=1e-5)
 
 
 def test_the_reward_follows_the_representation_and_the_rows_do_not():

@@ -10,7 +10,13 @@ import torch
 from tensordict import TensorDict
 from torch import Tensor, nn
 
-from skillstack.errors import SkillstackError, check_counts, check_fractions, check_positive
+from skillstack.errors import (
+    SkillstackError,
+    check_counts,
+    check_fractions,
+    check_positive,
+    check_switches,
+)
 from skillstack.levels.interface import Interface
 from skillstack.levels.learners.learner import Decision, Learner
 from skillstack.levels.learners.multitask.auxiliary import Auxiliary, Latents, Sizes
@@ -73,6 +79,7 @@ class MultiTaskSAC(Learner, Resumable):
         actor_gradients: Callable[[int], TaskGradients] | None = None,
         auxiliary: Mapping[str, Callable[[Sizes], Auxiliary]] | None = None,
         regularizers: RegularizerMakers | None = None,
+        shared_temperature: bool = False,
     ):
         if "task" not in interface.observations:
             raise SkillstackError("Multi-task SAC needs env.tasks, or a one-hot group `task`.")
@@ -109,7 +116,11 @@ class MultiTaskSAC(Learner, Resumable):
         self.target_encoder = copy.deepcopy(self.encoder).requires_grad_(False)
         self.target_critics = copy.deepcopy(self.critics).requires_grad_(False)
         self.reward_normalizer = Normalizer(1)
-        self.log_temperature = nn.Parameter(torch.full((tasks,), math.log(initial_temperature)))
+        check_switches(shared_temperature=shared_temperature)
+        temperatures = 1 if shared_temperature else tasks
+        self.log_temperature = nn.Parameter(
+            torch.full((temperatures,), math.log(initial_temperature))
+        )
 
         sizes = Sizes(self.inputs.size, self.encoder.size, context, action.size)
         built = {
@@ -170,7 +181,7 @@ class MultiTaskSAC(Learner, Resumable):
         latent = self.target_encoder(self.inputs(observation))
         state = torch.cat([latent, self._context(observation, command)], dim=-1)
         q = action_values(self.target_critics, state, policy.actions)
-        value = soft_value(policy, q, observation["task"] @ self.log_temperature.exp())
+        value = soft_value(policy, q, observation["task"] @ self._log_temperatures.exp())
         return tamed(batch["reward"], self.reward_normalizer) + batch["discount"] * value
 
     def _update_critics(self, batch: TensorDict) -> Metrics:
@@ -188,14 +199,14 @@ class MultiTaskSAC(Learner, Resumable):
         return metrics
 
     def _update_actor(self, batch: TensorDict) -> Metrics:
-        task, temperature = batch["observation", "task"], self.log_temperature.detach().exp()
+        task, temperature = batch["observation", "task"], self._log_temperatures.detach().exp()
         state = self._actor_state(batch["observation"], batch["command"])
         policy = self.head.expectation(self.actor(state))
         q = action_values(self.critics, state.detach(), policy.actions)
         values = task_means(soft_value(policy, q, task @ temperature), task)
         entropy = -(policy.weights * policy.log_probs).sum(0).detach()
         excess = task_means(entropy - self.target_entropy.value, task)
-        loss = self.actor_gradients(-values, self._actor_side) + self.log_temperature @ excess
+        loss = self.actor_gradients(-values, self._actor_side) + self._log_temperatures @ excess
         actions = Actions.memoryless(
             batch, lambda *seen: self.head.mean(self.actor(self._actor_state(*seen)))
         )
@@ -206,6 +217,11 @@ class MultiTaskSAC(Learner, Resumable):
             "entropy": task_means(entropy, task),
             "temperature": temperature,
         }
+
+    @property
+    def _log_temperatures(self) -> Tensor:
+        """One for each task, which may all be the same parameter."""
+        return self.log_temperature.expand(len(self.tasks))
 
     def _context(self, observation: Groups, command: Tensor, loss: str = "") -> Tensor:
         return torch.cat([self.task_encoder(observation["task"], loss), command], dim=-1)

@@ -11,41 +11,57 @@ from skillstack.levels.interface import Interface
 from skillstack.levels.learners.regularizers.regularizer import Actions, Regularizer
 from skillstack.schedules import Schedule
 
-# `swap` lists pairs of entries that change places, and `negate` entries that change sign.
+# `swap` lists pairs of entries that change places, and `negate` entries that change sign. Or
+# `matrix` lists the rows of M, where the mirror image of x is Mx.
 MirrorMap: TypeAlias = Mapping[str, Sequence]
 
 
 class Mirror(nn.Module):
     """A reflection of vectors, which undoes itself."""
 
-    _order: Tensor
-    _signs: Tensor
+    _matrix: Tensor
 
     def __init__(self, key: str, entries: MirrorMap | None, size: int):
         super().__init__()
         entries = entries or {}
-        check_keys(f"{key}.", entries, ["swap", "negate"])
-        pairs, negated = entries.get("swap", []), entries.get("negate", [])
-        lists = isinstance(pairs, Sequence) and isinstance(negated, Sequence)
-        if not lists or not all(isinstance(each, Sequence) and len(each) == 2 for each in pairs):
-            raise SkillstackError(f"{key} must look like {{swap: [[0, 3], [1, 4]], negate: [2]}}.")
-        swapped = [index for pair in pairs for index in pair]
-        for index in [*swapped, *negated]:
-            if not isinstance(index, int) or not 0 <= index < size:
-                raise SkillstackError(f"{key} has {size} entries, so no entry {index!r}.")
-        if len(set(swapped)) < len(swapped):
-            raise SkillstackError(f"{key}.swap names an entry twice.")
-        order, signs = torch.arange(size), torch.ones(size)
-        signs[list(negated)] = -1
-        for left, right in pairs:
-            if signs[left] != signs[right]:
-                raise SkillstackError(f"{key} swaps {left} and {right}: negate both or neither.")
-            order[left], order[right] = right, left
-        self.register_buffer("_order", order, persistent=False)
-        self.register_buffer("_signs", signs, persistent=False)
+        check_keys(f"{key}.", entries, ["swap", "negate", "matrix"])
+        make = _given_matrix if "matrix" in entries else _signed_permutation
+        self.register_buffer("_matrix", make(key, entries, size), persistent=False)
 
     def forward(self, values: Tensor) -> Tensor:
-        return values[..., self._order] * self._signs
+        return values @ self._matrix.T
+
+
+def _given_matrix(key: str, entries: MirrorMap, size: int) -> Tensor:
+    if len(entries) > 1:
+        raise SkillstackError(f"{key} takes a matrix, or swap and negate, but not both.")
+    try:
+        matrix = torch.as_tensor(entries["matrix"], dtype=torch.float32)
+    except (TypeError, ValueError) as error:
+        raise SkillstackError(f"{key}.matrix must be a list of rows of numbers.") from error
+    if matrix.shape != (size, size) or not (matrix @ matrix).allclose(torch.eye(size), atol=1e-3):
+        raise SkillstackError(f"{key}.matrix must be {size} by {size}, and its own inverse.")
+    return matrix
+
+
+def _signed_permutation(key: str, entries: MirrorMap, size: int) -> Tensor:
+    pairs, negated = entries.get("swap", []), entries.get("negate", [])
+    lists = isinstance(pairs, Sequence) and isinstance(negated, Sequence)
+    if not lists or not all(isinstance(each, Sequence) and len(each) == 2 for each in pairs):
+        raise SkillstackError(f"{key} must look like {{swap: [[0, 3], [1, 4]], negate: [2]}}.")
+    swapped = [index for pair in pairs for index in pair]
+    for index in [*swapped, *negated]:
+        if not isinstance(index, int) or not 0 <= index < size:
+            raise SkillstackError(f"{key} has {size} entries, so no entry {index!r}.")
+    if len(set(swapped)) < len(swapped):
+        raise SkillstackError(f"{key}.swap names an entry twice.")
+    order, signs = torch.arange(size), torch.ones(size)
+    signs[list(negated)] = -1
+    for left, right in pairs:
+        if signs[left] != signs[right]:
+            raise SkillstackError(f"{key} swaps {left} and {right}: negate both or neither.")
+        order[left], order[right] = right, left
+    return signs[:, None] * torch.eye(size)[order]
 
 
 class MirrorSymmetry(Regularizer):

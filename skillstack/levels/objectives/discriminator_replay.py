@@ -11,7 +11,7 @@ from skillstack.memory import check_fits
 from skillstack.resumable import Resumable
 
 
-class Archive(Resumable):
+class DiscriminatorReplay(Resumable):
     """A ring that admits all until it is full, and then each with `keep_probability`."""
 
     _windows: Tensor

@@ -1,0 +1,101 @@
+"""Single Gymnasium environments, stepped one after another as a vector environment."""
+
+import zlib
+from collections.abc import Mapping
+from typing import Any
+
+import gymnasium
+import numpy as np
+import torch
+from gymnasium.vector import SyncVectorEnv
+
+from skillstack.envs.checks import check_reset, check_step
+from skillstack.errors import located
+
+SUCCESS_KEYS = ("success", "is_success")
+MAX_ACTIONS = 20_000  # of one episode; a longer one cannot be played again
+
+
+def _success(info: Mapping[str, Any]) -> bool | None:
+    return next((bool(np.any(info[key])) for key in SUCCESS_KEYS if key in info), None)
+
+
+class Instance(gymnasium.Wrapper):
+    """One environment of the vector.
+
+    It repeats each action, and gives every episode a seed, which it keeps with the episode's
+    actions so that a resumed run can play them again. Of `info` it passes on only success, since
+    Gymnasium cannot batch values whose shape or type varies.
+    """
+
+    def __init__(self, env: gymnasium.Env, action_repeat: int):
+        super().__init__(env)
+        self.action_repeat = action_repeat
+        self.latest_step: Any = None  # what the environment's own `step` last returned
+
+    def reset(self, *, seed: int | None = None, options: Any = None) -> tuple[Any, dict[str, Any]]:
+        if seed is None:  # 63 bits, so that no chain of seeds runs into another
+            seed = int(np.random.SeedSequence(self.chain).generate_state(1, np.uint64)[0] >> 1)
+        self.chain: int = seed
+        self.actions: list[Any] = []
+        # SyncVectorEnv takes its reset mask out of the options, and leaves an empty dict.
+        result = self.env.reset(seed=seed % 2**32, options=options or None)
+        check_reset(self.observation_space, result)
+        self.latest = result[0]
+        return self.latest, {}
+
+    def step(self, action: Any) -> Any:
+        if len(self.actions) < MAX_ACTIONS:
+            self.actions.append(np.array(action))
+        total = 0.0
+        info: dict[str, bool] = {}
+        for _ in range(self.action_repeat):
+            self.latest_step = self.env.step(action)
+            self.latest, reward, terminated, truncated, own_info = self.latest_step
+            total += float(reward)
+            if (success := _success(own_info)) is not None:
+                info["success"] = success or info.get("success", False)
+            if terminated or truncated:
+                break
+        return self.latest, total, terminated, truncated, info
+
+    @property
+    def fingerprint(self) -> int:
+        flat = gymnasium.spaces.flatten(self.observation_space, self.latest)
+        return zlib.crc32(np.asarray(flat).tobytes())
+
+
+class Instances(SyncVectorEnv):
+    """With auto-reset disabled."""
+
+    envs: list[Instance]  # type: ignore[assignment]
+
+    def step(self, actions: Any) -> Any:
+        try:
+            return super().step(actions)
+        except (TypeError, ValueError, LookupError):
+            # Checking every step would cost as much as a small environment does.
+            for index, env in enumerate(self.envs):
+                if env.latest_step is not None:
+                    with located(f"Environment {index}"):
+                        check_step(env.observation_space, env.latest_step)
+            raise
+
+    def training_state(self) -> dict[str, Any]:
+        return {
+            str(index): {
+                "seed": env.chain,
+                "actions": torch.tensor(np.array(env.actions)),
+                "fingerprint": env.fingerprint,
+            }
+            for index, env in enumerate(self.envs)
+        }
+
+    def load_training_state(self, state: dict[str, Any]) -> bool:
+        """False if an episode went otherwise this time."""
+        for env, stored in zip(self.envs, state.values(), strict=True):
+            env.reset(seed=stored["seed"])
+            ended = any(any(env.step(action)[2:4]) for action in stored["actions"].numpy())
+            if ended or len(env.actions) == MAX_ACTIONS or env.fingerprint != stored["fingerprint"]:
+                return False
+        return True

@@ -1,0 +1,68 @@
+"""Which frames of a retargeted clip can be learned from, and what to warn of."""
+
+from typing import Any, NamedTuple, Protocol
+
+import numpy as np
+from torch import Tensor
+
+from skillstack.motion.joints import horizontal_entries
+
+BACKWARD_SPEED = -0.2  # m/s
+
+
+class Body(Protocol):
+    """The instances of a MuJoCo environment. Each method leaves them in need of a reset."""
+
+    model: Any
+    dt: float  # seconds for each step
+
+    def observations(self, qpos: np.ndarray, qvel: np.ndarray) -> dict[str, Tensor]:
+        """The groups that the environment gives in each of these states."""
+
+    def falls(self, qpos: np.ndarray) -> np.ndarray:
+        """Whether an episode that starts at rest in each pose terminates in its first step."""
+
+    def determined_by_pose(self) -> dict[str, Tensor]:
+        """For each group, which dimensions follow from qpos and qvel alone."""
+
+
+class Screening(NamedTuple):
+    pieces: list[slice]  # the runs of usable frames
+    speed: float  # m/s over those, and below 0 if the person moves backwards
+    warnings: list[str]
+
+
+def screen(qpos: np.ndarray, glitches: np.ndarray, body: Body) -> Screening:
+    """qpos: [frames, nq]. glitches: [frames]."""
+    falls, warnings = body.falls(qpos) & ~glitches, []
+    for wrong, cause in [
+        (
+            glitches,
+            "The capture has a glitch (the body jumps or turns over faster than a person can)",
+        ),
+        (falls, "The environment counts the pose as a fall"),
+    ]:
+        if wrong.any():
+            times = [
+                f"{x.start * body.dt:.2f} to {(x.stop - 1) * body.dt:.2f} s" for x in runs(wrong)
+            ]
+            listed = ", ".join(times[:4]) + ", ..." * (len(times) > 4)
+            warnings.append(f"{cause} at {listed}. Training leaves those {wrong.sum()} frames out.")
+    pieces, horizontal = runs(~(falls | glitches)), horizontal_entries(body.model)
+    way = sum(
+        ((qpos[x.stop - 1] - qpos[x.start])[horizontal] for x in pieces), np.zeros(len(horizontal))
+    )
+    seconds = body.dt * max(sum(x.stop - 1 - x.start for x in pieces), 1)
+    speed = float(np.copysign(np.linalg.norm(way), way[:1].sum()) / seconds)
+    if way[:1].sum() / seconds < BACKWARD_SPEED:
+        warnings.append(
+            f"The person moves backwards, at {speed:.2f} m/s. A level that is commanded forward "
+            "speeds cannot keep this style: leave the clip out, or command speeds below 0."
+        )
+    return Screening(pieces, speed, warnings)
+
+
+def runs(mask: np.ndarray) -> list[slice]:
+    """Where it is true."""
+    edges = np.flatnonzero(np.diff(mask, prepend=False, append=False))
+    return [slice(start, stop) for start, stop in edges.reshape(-1, 2)]

@@ -1,0 +1,135 @@
+run_dir: tests/stored/format_2/walker_gaits
+seed: 0
+steps: 80
+device: auto
+threads: null
+compile: false
+cuda_graphs: false
+mixed_precision: false
+replay_on_device: false
+trust: false
+checkpoint_seconds: 60
+env:
+  id: skillstack/Walker-v0
+  kwargs: {}
+  num_envs: 2
+  position: null
+  groups: {}
+  tasks: {}
+  action_repeat: 1
+  frames: 3
+  vectorization_mode: auto
+evaluation:
+  count: 0
+  episodes: 32
+  max_steps: null
+stack:
+- style
+levels:
+  style:
+    load: null
+    frozen: null
+    explore: null
+    command:
+      _target_: skillstack.Discrete
+      size: 2
+    discount: 0.97
+    action_scale: 1.0
+    control_interval: null
+    termination_probability: 0.01
+    replay_capacity: 20000
+    learner:
+      vision:
+        _target_: skillstack.Vision
+        channels: 16
+        size: 32
+        shift: 0.05
+      _target_: skillstack.PPO
+      _partial_: true
+      observations: null
+      hide:
+      - position
+      - goal
+      privileged: []
+      width: 8
+      depth: 2
+      initial_std: 0.25
+      rollout_size: 32
+      epochs: 4
+      minibatch_size: 32
+      minibatches: null
+      gae_lambda: 0.95
+      normalize_advantages: minibatch
+      clip: 0.2
+      value_clip: null
+      entropy_weight: 0.0
+      bounds_weight: 0.01
+      max_gradient_norm: 0.5
+      learning_rate: 0.001
+      target_kl: 0.03
+      adapt_rate: rollout
+      min_learning_rate: 1.0e-05
+      max_learning_rate: 0.01
+      regularizers:
+        mirror:
+          _target_: skillstack.MirrorSymmetry
+          _partial_: true
+          observation:
+            body:
+              swap:
+              - - 2
+                - 5
+              - - 3
+                - 6
+              - - 4
+                - 7
+              - - 10
+                - 13
+              - - 11
+                - 14
+              - - 12
+                - 15
+          action:
+            swap:
+            - - 0
+              - 3
+            - - 1
+              - 4
+            - - 2
+              - 5
+          command: null
+          weight: 1.0
+      focus: null
+    objectives:
+      amp:
+        _target_: skillstack.AMP
+        _partial_: true
+        motions:
+        - path: skillstack/walk
+          command: 0
+        - path: skillstack/run
+          command: 1
+          weight: 2
+        joint_map: null
+        mirror: true
+        features:
+        - body
+        - velocity
+        window: 3
+        width: 8
+        depth: 2
+        learning_rate: 0.0003
+        batch_size: 256
+        recent_rows: 8192
+        updates_per_step: 0.05
+        replay_capacity: 50000
+        keep_probability: 0.1
+        gradient_penalty: 1.0
+        weight_decay: 0.0001
+        logit_weight_decay: 0.01
+        normalize: true
+        clip_max: 5.0
+        scale: 1.0
+        start_probability: 0.8
+        max_rejections: null
+        rejection_threshold: 0.1
