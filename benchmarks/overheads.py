@@ -15,7 +15,7 @@ import skillstack as ss
 from benchmarks.measuring import COMMAND, print_table
 from benchmarks.tdmpc2_speed import milliseconds
 from skillstack.hierarchy.control import Control
-from skillstack.runs.building import build_environment, build_stack
+from skillstack.runs.construction import build_environment, build_stack
 
 
 def start_up() -> None:

@@ -12,7 +12,7 @@ from tensordict import TensorDict
 import skillstack as ss
 from benchmarks.measuring import print_table
 from benchmarks.torchrl_peer import Peer
-from skillstack.networks.acceleration import Acceleration
+from skillstack.core.acceleration import Acceleration
 
 SIZES = {
     "default": {},

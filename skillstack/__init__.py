@@ -10,14 +10,14 @@ from typing import TYPE_CHECKING, Any
 from skillstack.envs.registry import register_environments
 
 if TYPE_CHECKING:
+    from skillstack.core.errors import SkillstackError
+    from skillstack.core.optimizer import Optimizer
+    from skillstack.core.spaces import Box, Discrete, Goals, Space, Sphere
     from skillstack.envs.environment import Environment
-    from skillstack.envs.making import make_environment
-    from skillstack.errors import SkillstackError
-    from skillstack.hierarchy.evaluation import evaluate
+    from skillstack.envs.factory import make_environment
     from skillstack.hierarchy.policy import Policy
     from skillstack.hierarchy.skill_env import SkillEnv, SkillVectorEnv
     from skillstack.hierarchy.stack import Hierarchy
-    from skillstack.hierarchy.trainer import Trainer
     from skillstack.levels.interface import Interface
     from skillstack.levels.learners.compass import Compass
     from skillstack.levels.learners.focus import WorstGroup
@@ -51,26 +51,26 @@ if TYPE_CHECKING:
     from skillstack.levels.objectives.track import Track
     from skillstack.levels.pace import Pace
     from skillstack.levels.replay import Replay
-    from skillstack.networks.optimizer import Optimizer
     from skillstack.networks.vision import Vision
     from skillstack.runs.loading import load
-    from skillstack.spaces import Box, Discrete, Goals, Space, Sphere
+    from skillstack.training.evaluation import evaluate
+    from skillstack.training.trainer import Trainer
     from skillstack.world_models.search import MPPI
 
 _HOMES = {
     "AMP": "levels.objectives.amp",
     "ActionSize": "levels.learners.regularizers.action_size",
     "Actions": "levels.learners.regularizers.regularizer",
-    "Box": "spaces",
+    "Box": "core.spaces",
     "Compass": "levels.learners.compass",
     "DADS": "levels.objectives.dads",
     "Decision": "levels.learners.learner",
     "DecoderLoss": "levels.learners.multitask.auxiliary",
-    "Discrete": "spaces",
+    "Discrete": "core.spaces",
     "Environment": "envs.environment",
     "Goal": "levels.objectives.goal",
     "GoalDistance": "levels.learners.planner",
-    "Goals": "spaces",
+    "Goals": "core.spaces",
     "GradNorm": "levels.learners.multitask.gradnorm",
     "Hierarchy": "hierarchy.stack",
     "Interface": "levels.interface",
@@ -82,7 +82,7 @@ _HOMES = {
     "MirrorSymmetry": "levels.learners.regularizers.symmetry",
     "MultiTaskSAC": "levels.learners.multitask.sac",
     "Objective": "levels.objectives.objective",
-    "Optimizer": "networks.optimizer",
+    "Optimizer": "core.optimizer",
     "Outcomes": "levels.objectives.objective",
     "PCGrad": "levels.learners.multitask.pcgrad",
     "PPO": "levels.learners.ppo",
@@ -98,22 +98,22 @@ _HOMES = {
     "SharedEncoder": "levels.learners.multitask.encoders",
     "SkillEnv": "hierarchy.skill_env",
     "SkillVectorEnv": "hierarchy.skill_env",
-    "SkillstackError": "errors",
-    "Space": "spaces",
+    "SkillstackError": "core.errors",
+    "Space": "core.spaces",
     "SpatialSmoothness": "levels.learners.regularizers.caps",
-    "Sphere": "spaces",
+    "Sphere": "core.spaces",
     "TDMPC2": "levels.learners.tdmpc2",
     "Task": "levels.objectives.task",
     "TaskEncoder": "levels.learners.multitask.encoders",
     "TemporalSmoothness": "levels.learners.regularizers.caps",
     "Track": "levels.objectives.track",
-    "Trainer": "hierarchy.trainer",
+    "Trainer": "training.trainer",
     "TransitionLoss": "levels.learners.multitask.auxiliary",
     "Vision": "networks.vision",
     "WorstGroup": "levels.learners.focus",
-    "evaluate": "hierarchy.evaluation",
+    "evaluate": "training.evaluation",
     "load": "runs.loading",
-    "make_environment": "envs.making",
+    "make_environment": "envs.factory",
 }
 
 __all__ = [

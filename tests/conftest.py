@@ -4,7 +4,7 @@ import pytest
 import torch
 from hypothesis import settings
 
-from skillstack.hierarchy.randomness import seed_everything
+from skillstack.core.randomness import seed_everything
 from tests.command_line import QUICK, train
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=25, database=None)

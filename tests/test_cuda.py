@@ -10,7 +10,7 @@ from torch.testing import assert_close
 
 import skillstack as ss
 import tests.environments  # noqa: F401  (registers them)
-from skillstack.networks.acceleration import Acceleration
+from skillstack.core.acceleration import Acceleration
 from tests.command_line import QUICK, train
 from tests.parts import LEARNERS, level, skill_level, trained
 

@@ -28,8 +28,8 @@ from skillstack import (
     TaskEncoder,
     make_environment,
 )
-from skillstack.networks.optimizer import Optimizer
-from skillstack.resumable import training_state
+from skillstack.core.optimizer import Optimizer
+from skillstack.core.resumable import training_state
 from tests.parts import level, skill_level, tiny_ppo, tiny_sac, tiny_tdmpc2, trained
 
 # These work on meta tensors, but on CUDA they read a status back or make a blocking copy.

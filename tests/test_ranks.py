@@ -10,7 +10,7 @@ import pytest
 import torch
 from torch.testing import assert_close
 
-from skillstack.resumable import training_state
+from skillstack.core.resumable import training_state
 from skillstack.runs.folder import RunFolder
 from tests.command_line import QUICK, ROOT, start
 from tests.two_ranks import before_one_update

@@ -1,8 +1,8 @@
 import pytest
 
 from skillstack import SkillstackError
-from skillstack.errors import check_positive
-from skillstack.schedules import Scheduled
+from skillstack.core.errors import check_positive
+from skillstack.core.schedules import Scheduled
 
 
 @pytest.mark.parametrize(

@@ -17,10 +17,10 @@ from skillstack import (
     make_environment,
     ranks,
 )
-from skillstack.hierarchy.randomness import seeded
+from skillstack.core.randomness import seeded
+from skillstack.core.resumable import training_state
 from skillstack.hierarchy.stack import Hierarchy
-from skillstack.hierarchy.trainer import Trainer
-from skillstack.resumable import training_state
+from skillstack.training.trainer import Trainer
 from tests.environments import clocks
 from tests.parts import level, skill_level, tiny_ppo, tiny_sac, tiny_tdmpc2, trained
 

@@ -9,17 +9,22 @@ from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.types import RunMode
 from omegaconf import DictConfig, OmegaConf
 
-from skillstack.errors import SkillstackError
+from skillstack.core.errors import SkillstackError
 from skillstack.runs.request import Request
 from skillstack.runs.settings import Config, flatten, overlap
 
 PACKAGED = ("skillstack.configs", "hydra.conf", "")  # the last holds Hydra's structured configs
 
 
+def typed_overrides() -> list[str]:
+    """As they were typed: reading them one by one would resolve their interpolations."""
+    return cast(list[str], OmegaConf.to_container(HydraConfig.get().overrides.task))
+
+
 def current_request(composed: DictConfig) -> Request:
     """Of the Hydra job that is running."""
     job = HydraConfig.get()
-    overrides, picked = list(job.overrides.task), dict(job.runtime.choices)
+    overrides, picked = typed_overrides(), dict(job.runtime.choices)
     if "experiment" in composed:
         raise SkillstackError(
             f"experiment/{picked['experiment']}.yaml must begin with the line "

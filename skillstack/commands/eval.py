@@ -6,8 +6,8 @@ from argparse import Namespace
 from contextlib import redirect_stdout
 
 from skillstack.commands.stored_run import open_with_environment
-from skillstack.hierarchy.evaluation import summarize
 from skillstack.runs.episodes import cut_warnings, sample_episodes
+from skillstack.training.evaluation import summarize
 
 
 def run(arguments: Namespace) -> None:

@@ -3,7 +3,7 @@
 from argparse import Namespace
 
 from skillstack.commands.stored_run import open_policy
-from skillstack.runs.exporting import export
+from skillstack.runs.onnx_export import export
 
 
 def run(arguments: Namespace) -> None:

@@ -4,7 +4,7 @@ import errno
 import re
 import traceback
 
-from skillstack.errors import FULL_DISK, SkillstackError
+from skillstack.core.errors import FULL_DISK, SkillstackError
 
 # Where skillstack reads and writes files. From any other of its modules, an OSError has come out
 # of the user's own code, and keeps its traceback.

@@ -9,14 +9,14 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from skillstack.envs.making import make_environment
+from skillstack.core.user_modules import make_importable
+from skillstack.envs.factory import make_environment
 from skillstack.envs.puppet import Puppet
 from skillstack.motion.joint_map import JointMap, read_joint_map
 from skillstack.motion.joints import hinges
 from skillstack.motion.screening import screen
 from skillstack.motion.sources import clip_files
 from skillstack.reports.motions import preview_figure
-from skillstack.user_modules import make_importable
 
 if TYPE_CHECKING:
     from skillstack.motion.library import Reading

@@ -4,7 +4,7 @@ import sys
 from argparse import Namespace
 from pathlib import Path
 
-from skillstack.errors import SkillstackError
+from skillstack.core.errors import SkillstackError
 from skillstack.reports import opengl
 
 
@@ -13,7 +13,7 @@ def run(arguments: Namespace) -> None:
     # Only now, because TorchRL imports MuJoCo.
     from skillstack.commands.stored_run import open_with_environment
     from skillstack.runs.folder import RunFolder
-    from skillstack.runs.showing import write_explorer, write_plot, write_style, write_video
+    from skillstack.runs.media import write_explorer, write_plot, write_style, write_video
 
     stored = open_with_environment(arguments)
     folder = RunFolder(arguments.run)

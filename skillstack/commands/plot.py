@@ -3,9 +3,9 @@
 import sys
 from argparse import Namespace
 
-from skillstack.errors import SkillstackError, suggestion
+from skillstack.core.errors import SkillstackError, suggestion
 from skillstack.reports.curves import curves_figure
-from skillstack.runs.comparing import find_runs, grouped, read_curves
+from skillstack.runs.comparison import find_runs, grouped, read_curves
 
 # What skills are judged by. The environment's return says nothing of them.
 OF_SKILLS = ["evaluation/distance_mean", "evaluation/worst_sector_distance"]

@@ -2,11 +2,11 @@
 
 from argparse import Namespace
 
+from skillstack.core.threads import use_threads
+from skillstack.core.user_modules import make_importable
 from skillstack.runs.folder import RunFolder
 from skillstack.runs.loading import HOW_TO_TRUST, Run, open_run
 from skillstack.runs.named_code import environment_modules, part_modules, refuse_code_in_run
-from skillstack.threads import use_threads
-from skillstack.user_modules import make_importable
 
 
 def open_policy(arguments: Namespace, device: str) -> Run:

@@ -21,8 +21,8 @@ from omegaconf.errors import OmegaConfBaseException
 
 from skillstack.commands.config_files import use_for_own_files
 from skillstack.commands.failures import is_full_disk, message_for
-from skillstack.errors import SkillstackError, explain_yaml, suggestion
-from skillstack.user_modules import make_importable
+from skillstack.core.errors import SkillstackError, explain_yaml, suggestion
+from skillstack.core.user_modules import make_importable
 
 
 def run(argv: list[str]) -> None:
@@ -85,16 +85,19 @@ def _unless_disk_error(failure: threading.ExceptHookArgs) -> None:
 
 def _train(composed: DictConfig) -> None:
     # These are slow, and of no use to --help or --cfg.
-    from skillstack.commands.composition import current_request
+    from skillstack.commands.composition import current_request, typed_overrides
+    from skillstack.runs.folder import RunFolder
     from skillstack.runs.training import train
 
     threading.excepthook = _unless_disk_error
     request, job = current_request(composed), HydraConfig.get()
     config = request.config
     if job.mode == RunMode.MULTIRUN:
-        typed = dict(each.lstrip("+").partition("=")[::2] for each in job.overrides.task)
-        if config["run_dir"] and "${" not in typed.get("run_dir", ""):
-            config["run_dir"] = str(Path(str(config["run_dir"]), str(job.job.num)))
+        numbered = Path(str(config["run_dir"]), str(job.job.num))
+        has_own = any(re.match(r"\+*run_dir=.*\$\{", each) for each in typed_overrides())
+        # Format 1 numbered even those folders, and such a sweep must still resume.
+        if config["run_dir"] and (not has_own or RunFolder(numbered).exists):
+            config["run_dir"] = str(numbered)
         if config["threads"] is None and "BasicLauncher" not in job.launcher._target_:
             config["threads"] = 1  # jobs side by side would fight for the cores
 

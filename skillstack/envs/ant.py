@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from skillstack.envs.course import GOAL_TOLERANCE, Course
+from skillstack.envs.goal_task import GOAL_TOLERANCE, GoalTask
 from skillstack.envs.simulation import BatchedSimulation, Rules, Simulation, State, gymnasium_model
 
 
@@ -14,7 +14,7 @@ class AntRules(Rules):
     def __init__(
         self, goal_radius: float | None = None, gear: float = 30, terminate_on_flip: bool = False
     ):
-        self.course, self.terminate_on_flip = Course(goal_radius), terminate_on_flip
+        self.course, self.terminate_on_flip = GoalTask(goal_radius), terminate_on_flip
         self.model = gymnasium_model("ant")
         self.model.actuator_gear[:, 0] = gear
 

@@ -13,16 +13,21 @@ import numpy as np
 from gymnasium import spaces
 from gymnasium.wrappers import OrderEnforcing, PassiveEnvChecker, TimeLimit
 
-from skillstack.errors import SkillstackError
+from skillstack.core.errors import SkillstackError
 
 STEP_RETURNS = "observation, reward, terminated, truncated, info"
 
 
-def check_environment(env: gymnasium.Env) -> None:
-    """Reset `env` and step it once."""
-    # `gymnasium.make` adds these, and they would fail on a mistake before it could be named.
+def without_added_wrappers(env: gymnasium.Env) -> gymnasium.Env:
+    """`env` without those that `gymnasium.make` puts around it."""
     while type(env) in (OrderEnforcing, PassiveEnvChecker, TimeLimit):
         env = cast(gymnasium.Wrapper, env).env
+    return env
+
+
+def check_environment(env: gymnasium.Env) -> None:
+    """Reset `env` and step it once."""
+    env = without_added_wrappers(env)  # which would fail on a mistake before it could be named
     for name in ("observation_space", "action_space"):
         if not isinstance(space := getattr(env, name, None), gymnasium.Space):
             raise SkillstackError(f"{name} must be one of gymnasium.spaces, not {space!r}.")
@@ -56,13 +61,13 @@ def check_step(space: gymnasium.Space, result: Any) -> None:
         )
     observation, reward, terminated, truncated, info = result
     _check_observation("The observation from step", space, observation)
-    for name, value, wanted in [
-        ("reward", reward, "one number, such as float(reward)"),
-        ("terminated", terminated, "one bool"),
-        ("truncated", truncated, "one bool"),
-    ]:
-        if (numbers := _numbers(value)) is None or numbers.ndim:
-            raise SkillstackError(f"{name} from step must be {wanted}, not {_described(value)}.")
+    if (number := _numbers(reward)) is None or number.ndim:
+        raise SkillstackError(
+            f"reward from step must be one number, such as float(reward), not {_described(reward)}."
+        )
+    for name, flag in {"terminated": terminated, "truncated": truncated}.items():
+        if flag is not None and not is_flag(flag):
+            raise SkillstackError(f"{name} from step must be one bool, not {_described(flag)}.")
     if not isinstance(info, Mapping):
         raise SkillstackError(f"info from step must be a dict, not {_described(info)}.")
 
@@ -100,6 +105,10 @@ def _check_array(name: str, space: gymnasium.Space, value: Any) -> None:
         )
     if isinstance(space, spaces.Discrete) and not space.start <= numbers < space.start + space.n:
         raise SkillstackError(f"{name} is {numbers}, which is not in {space}.")
+
+
+def is_flag(value: Any) -> bool:
+    return (numbers := _numbers(value)) is not None and numbers.size == 1
 
 
 def _numbers(value: Any) -> np.ndarray | None:

@@ -1,164 +1,227 @@
-"""Any Gymnasium vector environment, in tensors and with one way of ending episodes."""
+"""The adapter from other people's vector environments to `VecEnv`.
+
+It takes Gymnasium's, of NumPy arrays or of tensors, and the batched simulators of mjlab, Isaac Lab
+and ManiSkill. Tensors stay on their device, and NumPy goes no further than this.
+"""
 
 from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
+import gymnasium
 import numpy as np
 import torch
-from gymnasium.vector import AutoresetMode, VectorEnv
-from gymnasium.vector.utils import concatenate, create_empty_array, iterate
+from gymnasium.vector import AutoresetMode
 from torch import Tensor
 
+from skillstack.core.errors import SkillstackError, located
+from skillstack.envs.finite_values import FiniteValues
 from skillstack.envs.frames import FrameStack
 from skillstack.envs.instances import SUCCESS_KEYS
 from skillstack.envs.observations import Selection
 from skillstack.envs.spaces import EnvSpaces
-from skillstack.errors import SkillstackError, located
+from skillstack.envs.vec_env import Step
 
-
-class Step(NamedTuple):
-    """What a batch of actions led to."""
-
-    outcome: dict[str, Tensor]  # the true next observation, also at an episode's end
-    reward: Tensor
-    terminated: Tensor
-    truncated: Tensor
-    success: Tensor
-    # False where a next-step auto-reset ignored the action and began an episode instead.
-    moved: Tensor
-    observation: dict[str, Tensor]  # what to act on next
-
-    @property
-    def ended(self) -> Tensor:
-        return self.terminated | self.truncated
+FINAL_OBSERVATION_KEYS = ("final_obs", "final_observation")  # ManiSkill's is the second
+_REWARD = ""  # which is no group's name
 
 
 class Environment:
-    """Wraps `vector`, in whichever auto-reset mode it has.
+    """Wraps `vector`, in whichever auto-reset mode it has, and gives it tensors if it gives them.
 
     groups: for each group to make, the indices to cut from a Box or the Dict key to rename.
-    tasks: names that the instances take in turn. The one-hot group `task` says which each has.
+    tasks: names that the environments take in turn. The one-hot group `task` says which each has.
     frames: how many of an image's latest frames its group holds.
+
+    An environment of tensors that declares no mode resets in the same step. If it then gives no
+    final observation, the last one before it stands in: a time-out bootstraps from V(s) in place
+    of V(s'), as in rsl_rl.
     """
 
     def __init__(
         self,
-        vector: VectorEnv,
+        vector: Any,
         groups: Mapping[str, Selection] | None = None,
         tasks: Sequence[str] = (),
         frames: int = 3,
     ):
-        self.vector, self.num_envs = vector, vector.num_envs
-        self.spaces = EnvSpaces.of(
-            vector.single_observation_space, vector.single_action_space, groups or {}, tasks, frames
+        self.vector, self.num_envs = vector, int(_attribute(vector, "num_envs"))
+        observations, actions = (
+            _gymnasium_space(_attribute(vector, f"single_{name}_space"))
+            for name in ("observation", "action")
         )
-        self._frames = FrameStack(self.spaces.images)
-        self.task = torch.arange(self.num_envs) % max(len(tasks), 1)  # of each instance
+        self.spaces = EnvSpaces.of(observations, actions, groups or {}, tasks, frames)
+        self._frames, self._finite = FrameStack(self.spaces.images), FiniteValues(self._describe)
         self.action_repeat = 1  # the simulator's steps in each of this one's
-        self.time_limit = vector.spec.max_episode_steps if vector.spec else None
-        self.steps = 0  # the simulator's, summed over instances
-        self.resets = 0  # of all instances at once
+        spec = _attribute(vector, "spec", None)
+        self.time_limit: int | None = (spec and spec.max_episode_steps) or _attribute(
+            vector, "max_episode_length", None
+        )
+        self.steps = self.resets = 0
         self.reports_success = False
         # A SyncVectorEnv shares its metadata with every other one of the same environment class.
-        mode = getattr(vector.unwrapped, "autoreset_mode", vector.metadata.get("autoreset_mode"))
-        self._mode = AutoresetMode(mode or AutoresetMode.NEXT_STEP)
-        self._resetting = torch.zeros(self.num_envs, dtype=torch.bool)
-        # The instances whose latest observation is the first of an episode.
-        self.fresh = torch.zeros(self.num_envs, dtype=torch.bool)
+        declared = _attribute(vector, "metadata", {}).get("autoreset_mode")
+        self._declared_mode = _attribute(vector, "autoreset_mode", declared)
+        self._settle(torch.device("cpu"), takes_tensors=False)
+
+    def _settle(self, device: torch.device, takes_tensors: bool) -> None:
+        """What only an observation can show."""
+        self.device, self._takes_tensors = device, takes_tensors
+        default = AutoresetMode.SAME_STEP if takes_tensors else AutoresetMode.NEXT_STEP
+        self._mode = AutoresetMode(self._declared_mode or default)
+        self.resets_in_step = self._mode != AutoresetMode.NEXT_STEP
+        self.task = torch.arange(self.num_envs, device=device) % max(len(self.spaces.tasks), 1)
+        self._nowhere = torch.zeros(self.num_envs, dtype=torch.bool, device=device)
+        self._resetting, self.fresh = self._nowhere, ~self._nowhere
 
     def reset(self, seed: int) -> dict[str, Tensor]:
-        # Gymnasium gives instance i seed + i: unhashed, neighbouring seeds would share streams.
+        # Gymnasium gives environment i seed + i: unhashed, neighbouring seeds would share streams.
         first = int(np.random.SeedSequence(seed).generate_state(1)[0] >> 1)
         self.resets += 1
-        self._resetting, self.fresh = torch.zeros_like(self.fresh), torch.ones_like(self.fresh)
-        return self._frames.restart(self._groups(self.vector.reset(seed=first)[0]))
+        native, _ = self.vector.reset(seed=first)
+        example = self.spaces.example(native)
+        takes_tensors = isinstance(example, Tensor)
+        self._settle(torch.as_tensor(example).device, takes_tensors)
+        self._latest = self._checked(self._groups(native))
+        return self._frames.restart(self._latest)
 
     def restart(self, instances: Tensor) -> dict[str, Tensor]:
-        """Begin a new episode where the mask `instances` says, and observe every instance."""
+        """Begin a new episode where the mask `instances` says, and observe every environment."""
         self.fresh = self.fresh | instances
-        native, _ = self.vector.reset(options={"reset_mask": instances.numpy()})
-        return self._frames.restart(self._groups(native), instances)
+        mask = instances if self._takes_tensors else instances.numpy()
+        native, _ = self.vector.reset(options={"reset_mask": mask})
+        self._latest = self._checked(self._groups(native))
+        return self._frames.restart(self._latest, instances)
 
     def step(self, actions: Tensor) -> Step:
-        native, rewards, terminations, truncations, info = self.vector.step(
-            self.spaces.to_native(actions)
-        )
+        convert = self.spaces.to_native_tensor if self._takes_tensors else self.spaces.to_native
+        native, rewards, terminations, truncations, info = self.vector.step(convert(actions))
         moved = ~self._resetting
-        self.steps += int(moved.sum()) * self.action_repeat
-        groups = self._groups(native)
-        reward = torch.tensor(rewards, dtype=torch.float32)
-        if not reward.isfinite().all():
-            instance = int((~reward.isfinite()).nonzero()[0])
-            raise SkillstackError(
-                f"{self._when}: the reward of instance {instance} is not finite: "
-                f"{rewards[instance]}."
-            )
-        terminated, truncated = (torch.tensor(each).bool() for each in (terminations, truncations))
+        self.steps += (
+            self.num_envs if self.resets_in_step else int(moved.sum())
+        ) * self.action_repeat
+        groups, reward = self._checked(self._groups(native)), self._own(rewards, torch.float32)
+        self._finite.record(_REWARD, reward[:, None], self.steps)
+        terminated, truncated = (
+            self._own(each, torch.bool) for each in (terminations, truncations)
+        )
         ended, success = terminated | truncated, self._success(info)
 
-        self.fresh = ended
+        before, self._latest, self.fresh = self._latest, groups, ended
         if self._mode == AutoresetMode.NEXT_STEP:
             self._resetting, self.fresh = ended, ~moved
             self._frames.push(groups)
             observation = outcome = self._frames.restart(groups, self.fresh)
-        elif not ended.any():
+            reward, success = reward * moved, success & moved
+        elif (ended.is_cpu or self._mode == AutoresetMode.DISABLED) and not ended.any():
             observation = outcome = self._frames.push(groups)
         elif self._mode == AutoresetMode.SAME_STEP:
-            if "final_obs" not in info:
-                raise SkillstackError(
-                    "This vector environment resets in the same step, so its info needs "
-                    "`final_obs`: the last observation of each episode that has ended."
-                )
-            final = self._groups(self._with_final(native, info["final_obs"], ended))
-            outcome, observation = self._frames.push(final), self._frames.restart(groups, ended)
-            success = torch.where(ended, self._success(info.get("final_info", {})), success)
+            outcome = self._frames.push(self._with_final(groups, before, info, ended))
+            observation = self._frames.restart(groups, ended)
+            if "final_info" in info:
+                success = torch.where(ended, self._success(info["final_info"]), success)
         else:
             outcome, observation = self._frames.push(groups), self.restart(ended)
-        return Step(
-            outcome, reward * moved, terminated, truncated, success & moved, moved, observation
-        )
+        return Step(outcome, reward, terminated, truncated, success, moved, observation)
+
+    def check_finite(self) -> None:
+        """Raise if any observation or reward so far was not finite. On the CPU, `step` has."""
+        self._finite.check()
 
     def training_state(self) -> dict[str, Any]:
         """Empty, unless the vector environment has these two methods as well."""
-        if not hasattr(self.vector, "training_state"):
+        if (save := getattr(self.vector, "training_state", None)) is None:
             return {}
         return {
-            "vector": self.vector.training_state(),
-            "resetting": self._resetting.clone(),
-            "fresh": self.fresh.clone(),
+            "vector": save(),
+            "resetting": self._resetting,
+            "fresh": self.fresh,
             "frames": self._frames.stacks,
+            "latest": self._latest,
         }
 
     def load_training_state(self, state: dict[str, Any]) -> bool:
-        """False if the instances could not be put back, and so need a reset."""
+        """False if the episodes could not be put back, and so need a reset."""
         load = getattr(self.vector, "load_training_state", None)
         if not (state and load and load(state["vector"])):
             return False
-        self._resetting, self.fresh = state["resetting"], state["fresh"]
-        self._frames.stacks = state["frames"]
+        self._resetting, self.fresh = (state[key].to(self.device) for key in ("resetting", "fresh"))
+        self._frames.stacks, self._latest = (
+            {name: values.to(self.device) for name, values in state[key].items()}
+            for key in ("frames", "latest")
+        )
         return True
 
     def close(self) -> None:
         self.vector.close()
 
-    @property
-    def _when(self) -> str:
-        return f"At environment step {self.steps}"
+    def _own(self, values: Any, dtype: torch.dtype) -> Tensor:
+        """A copy, since simulators write each step into the same buffers."""
+        return torch.as_tensor(values).to(self.device, dtype, copy=True).reshape(self.num_envs)
 
-    def _groups(self, native: Any) -> dict[str, Tensor]:
-        with located(self._when):
-            return self.spaces.to_groups(native, self.task)
+    def _groups(self, native: Any, task: Tensor | None = None) -> dict[str, Tensor]:
+        with located(f"At environment step {self.steps}"):
+            return self.spaces.read(native, self.task if task is None else task)
 
-    def _with_final(self, native: Any, final: np.ndarray, ended: Tensor) -> Any:
-        space = self.vector.single_observation_space
-        each = zip(iterate(self.vector.observation_space, native), final, ended, strict=True)
-        chosen = [last if has_ended else current for current, last, has_ended in each]
-        batch: Any = create_empty_array(space, self.num_envs)
-        return concatenate(space, chosen, batch)
+    def _checked(self, groups: dict[str, Tensor]) -> dict[str, Tensor]:
+        for name, values in groups.items():
+            if values.is_floating_point():
+                self._finite.record(name, values, self.steps)
+        return groups
+
+    def _describe(self, name: str, env: int, dimension: int, value: float) -> str:
+        if name == _REWARD:
+            return f"the reward of instance {env} is not finite: {value}."
+        return self.spaces.sources[name].not_finite(env, dimension, value)
+
+    def _with_final(
+        self, groups: dict[str, Tensor], before: dict[str, Tensor], info: Any, ended: Tensor
+    ) -> dict[str, Tensor]:
+        """`groups`, with the final observation of each episode that has ended."""
+        given = next((info[key] for key in FINAL_OBSERVATION_KEYS if key in info), None)
+        if given is None and not self._takes_tensors:
+            raise SkillstackError(
+                "This vector environment resets in the same step, so its info needs "
+                "`final_obs`: the last observation of each episode that has ended."
+            )
+        if given is None:
+            final = before
+        elif isinstance(given, list) or (isinstance(given, np.ndarray) and given.dtype == object):
+            final = {name: values.clone() for name, values in groups.items()}
+            for env in ended.nonzero()[:, 0].tolist():  # Gymnasium's: one observation for each
+                for name, values in self._groups(given[env], self.task[env]).items():
+                    final[name][env] = values[0]
+        else:
+            final = self._groups(given)
+        return self._checked(
+            {name: torch.where(ended[:, None], final[name], x) for name, x in groups.items()}
+        )
 
     def _success(self, info: Mapping[str, Any]) -> Tensor:
         for key in SUCCESS_KEYS:
             if key in info:
-                self.reports_success = True
-                return torch.tensor(np.asarray(info[key], dtype=bool))
-        return torch.zeros(self.num_envs, dtype=torch.bool)
+                self.reports_success, values = True, info[key]
+                is_tensor = isinstance(values, Tensor)
+                return self._own(values if is_tensor else np.asarray(values, bool), torch.bool)
+        return self._nowhere
+
+
+def _attribute(vector: Any, name: str, *default: Any) -> Any:
+    """Of `vector` or of what it wraps. Simulators share these names, but no base class."""
+    for owner in (vector, getattr(vector, "unwrapped", vector)):
+        if (value := getattr(owner, name, None)) is not None:
+            return value
+    if not default:
+        raise SkillstackError(f"A vector environment needs `{name}`, and {vector} has none.")
+    return default[0]
+
+
+def _gymnasium_space(space: Any) -> gymnasium.Space:
+    """mjlab has a Box and a Dict of its own."""
+    if isinstance(space, gymnasium.Space):
+        return space
+    if isinstance(children := getattr(space, "spaces", None), Mapping):
+        return gymnasium.spaces.Dict({key: _gymnasium_space(x) for key, x in children.items()})
+    low, high = (
+        np.broadcast_to(x, space.shape).astype(space.dtype) for x in (space.low, space.high)
+    )
+    return gymnasium.spaces.Box(low, high, dtype=low.dtype.type)

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import torch
 from torch import Tensor
 
-from skillstack.networks.blocks import Groups
+from skillstack.core.groups import Groups
 from skillstack.networks.vision import Image
 
 

@@ -1,5 +1,6 @@
 """Single Gymnasium environments, stepped one after another as a vector environment."""
 
+import warnings
 import zlib
 from collections.abc import Mapping
 from typing import Any
@@ -9,15 +10,20 @@ import numpy as np
 import torch
 from gymnasium.vector import SyncVectorEnv
 
-from skillstack.envs.checks import check_reset, check_step
-from skillstack.errors import located
+from skillstack.core.errors import located
+from skillstack.envs.checks import check_reset, check_step, is_flag
 
 SUCCESS_KEYS = ("success", "is_success")
 MAX_ACTIONS = 20_000  # of one episode; a longer one cannot be played again
 
 
 def _success(info: Mapping[str, Any]) -> bool | None:
-    return next((bool(np.any(info[key])) for key in SUCCESS_KEYS if key in info), None)
+    """None if it is not reported."""
+    key = next((key for key in SUCCESS_KEYS if key in info), None)
+    if key is None or info[key] is None or is_flag(info[key]):
+        return None if key is None else bool(info[key])
+    warnings.warn(f"info['{key}'] is not one bool, so it is not read as success.", stacklevel=1)
+    return None
 
 
 class Instance(gymnasium.Wrapper):
@@ -57,7 +63,7 @@ class Instance(gymnasium.Wrapper):
                 info["success"] = success or info.get("success", False)
             if terminated or truncated:
                 break
-        return self.latest, total, terminated, truncated, info
+        return self.latest, total, bool(terminated), bool(truncated), info
 
     @property
     def fingerprint(self) -> int:

@@ -11,7 +11,7 @@ import torch
 from gymnasium import spaces
 from torch import Tensor
 
-from skillstack.errors import SkillstackError, suggestion
+from skillstack.core.errors import SkillstackError, suggestion
 
 # How to make a group: the indices to cut from a Box, or the key of a Dict to rename. A key with
 # a range, as in "observation[0:27]", cuts those entries from it.
@@ -38,33 +38,38 @@ class Source:
     def name(self) -> str:
         return "observation" + "".join(f"[{key!r}]" for key in self.path)
 
-    def find(self, observation: Any) -> np.ndarray:
+    def find(self, observation: Any) -> np.ndarray | Tensor:
         """This source's array, of one observation or of a batch."""
         try:
             for key in self.path:
                 observation = observation[key]
-            values = np.asarray(observation, dtype=None if self.image else np.float64)
+            values = observation
+            if not isinstance(values, Tensor):
+                values = np.asarray(values, dtype=None if self.image else np.float64)
         except (LookupError, TypeError, ValueError) as error:
             raise SkillstackError(f"{self.name} is missing, or is not numbers.") from error
         if tuple(self.shape) not in (values.shape, values.shape[1:]):
             raise SkillstackError(
-                f"{self.name} has shape {values.shape}, not {tuple(self.shape)} or a batch of that."
+                f"{self.name} has shape {tuple(values.shape)}, not {tuple(self.shape)} or a batch "
+                "of that."
             )
         return values
 
     def read(self, observation: Any) -> Tensor:
-        """[instances, size]. One observation is a batch of one."""
+        """A copy, [num_envs, size], on the observation's device. One is a batch of one."""
         found = self.find(observation)
-        if self.image and found.dtype != np.uint8:
+        values = (
+            found.detach().clone() if isinstance(found, Tensor) else torch.from_numpy(found.copy())
+        )
+        if self.image and values.dtype != torch.uint8:
             raise SkillstackError(f"{self.name} must be bytes (uint8), not {found.dtype}.")
-        values = torch.from_numpy(found.copy()).reshape(-1, *self.shape)
-        if not self.image and not (finite := values.float().isfinite()).all():
-            instance, entry = (~finite).reshape(len(values), -1).nonzero()[0].tolist()
-            raise SkillstackError(
-                f"{self.name} is not finite: entry {entry} of instance {instance} is "
-                f"{_spelt(values[instance].flatten()[entry].float().item())}."
-            )
-        return self.vectors(values)
+        return self.vectors(values.reshape(-1, *self.shape))
+
+    def not_finite(self, env: int, dimension: int, value: float) -> str:
+        """The message for such a value in one dimension of the group."""
+        entry = self.indices[dimension] if self.indices else dimension
+        spelt = "NaN" if math.isnan(value) else str(value)
+        return f"{self.name} is not finite: entry {entry} of instance {env} is {spelt}."
 
     def vectors(self, values: Tensor) -> Tensor:
         """[instances, *shape] to [instances, size]."""
@@ -73,12 +78,13 @@ class Source:
             return (values.movedim(-1, 1) if channels_last else values).flatten(1)
         values = values.reshape(-1, math.prod(self.shape))
         if self.choices:
-            return (values == torch.tensor(self.choices)).float()
-        return (values[:, list(self.indices)] if self.indices else values).float()
-
-
-def _spelt(value: float) -> str:
-    return "NaN" if math.isnan(value) else str(value)
+            return (
+                values == torch.tensor(self.choices).to(values.device, non_blocking=True)
+            ).float()
+        if self.indices:
+            indices = torch.tensor(self.indices).to(values.device, non_blocking=True)
+            values = values.index_select(1, indices)
+        return values.float()
 
 
 def find_sources(space: spaces.Space, groups: Mapping[str, Selection]) -> dict[str, Source]:

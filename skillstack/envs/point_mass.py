@@ -5,7 +5,7 @@ from typing import Any
 import gymnasium
 import numpy as np
 
-from skillstack.envs.course import Course
+from skillstack.envs.goal_task import GoalTask
 
 SECONDS_PER_STEP = 0.1
 RESPONSE = 0.2  # the share of the gap between velocity and action that a step closes
@@ -16,7 +16,7 @@ class PointMass(gymnasium.Env):
     """The action is a velocity to approach, in m/s. `body` is the velocity."""
 
     def __init__(self, goal_radius: float | None = None):
-        self.course = Course(goal_radius)
+        self.course = GoalTask(goal_radius)
         self.observation_space = self.course.observation_space(2)
         self.action_space = gymnasium.spaces.Box(-1, 1, (2,))
 

@@ -9,8 +9,8 @@ from gymnasium.vector import SyncVectorEnv
 from gymnasium.vector.utils import concatenate, create_empty_array
 from torch import Tensor
 
+from skillstack.core.errors import SkillstackError
 from skillstack.envs.environment import Environment
-from skillstack.errors import SkillstackError
 from skillstack.motion.joints import horizontal_entries
 
 _NEEDED = ("model", "data", "dt", "set_state", "_get_obs")

@@ -11,8 +11,8 @@ from gymnasium.utils import seeding
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
-from skillstack.errors import needs_extra
-from skillstack.threads import simulation_threads
+from skillstack.core.errors import needs_extra
+from skillstack.core.threads import simulation_threads
 
 with needs_extra("This body"):
     import mujoco

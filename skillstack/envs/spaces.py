@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
+from functools import cached_property
 from typing import Any
 
 import gymnasium
@@ -10,12 +11,14 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from skillstack.core.errors import SkillstackError, check_counts
+from skillstack.core.spaces import Box, Discrete, MultiDiscrete, Space, Unbounded
 from skillstack.envs.observations import Selection, Source, find_sources
-from skillstack.errors import SkillstackError, check_counts
 from skillstack.networks.vision import Image
-from skillstack.spaces import Box, Discrete, MultiDiscrete, Space
 
 NativeAction = gymnasium.spaces.Box | gymnasium.spaces.Discrete | gymnasium.spaces.MultiDiscrete
+# The keys by which Isaac Lab and mjlab part an observation for an asymmetric actor-critic.
+ACTOR_KEYS, CRITIC_KEY = ("policy", "actor"), "critic"
 
 
 @dataclass(frozen=True)
@@ -26,6 +29,7 @@ class EnvSpaces:
     native_action: NativeAction
     tasks: tuple[str, ...] = ()
     frames: int = 1  # in the stack of each image
+    privileged: tuple[str, ...] = ()  # the groups that the environment means for a critic alone
 
     @classmethod
     def of(
@@ -43,16 +47,17 @@ class EnvSpaces:
                 "Actions must be a Box, a Discrete, a MultiDiscrete or a MultiBinary, not "
                 f"{action}."
             )
-        if isinstance(action, gymnasium.spaces.Box) and not (
-            action.is_bounded() and np.issubdtype(action.dtype, np.floating)
+        if isinstance(action, gymnasium.spaces.Box) and not np.issubdtype(
+            action.dtype, np.floating
         ):
-            raise SkillstackError(
-                f"A Box of actions needs floats with finite bounds, not {action}."
-            )
+            raise SkillstackError(f"A Box of actions needs floats, not {action}.")
         sources = find_sources(observation, groups)
         if tasks and "task" in sources:
             raise SkillstackError("env.tasks makes a group `task`, and the observation has one.")
-        return cls(sources, action, tuple(tasks), frames)
+        keys = {name: source.path[0] for name, source in sources.items() if source.path}
+        asymmetric = set(keys.values()) & set(ACTOR_KEYS)
+        privileged = [x for x, key in keys.items() if key == CRITIC_KEY and x not in groups]
+        return cls(sources, action, tuple(tasks), frames, tuple(privileged if asymmetric else ()))
 
     @property
     def groups(self) -> dict[str, int]:
@@ -72,7 +77,7 @@ class EnvSpaces:
             return Discrete(int(self.native_action.n))
         if isinstance(self.native_action, gymnasium.spaces.MultiDiscrete):
             return MultiDiscrete(self.native_action.nvec.flatten().tolist())
-        return Box(math.prod(self.native_action.shape))
+        return (Box if self.native_action.is_bounded() else Unbounded)(self.native_action.low.size)
 
     def check_same_actions(self, space: gymnasium.Space) -> None:
         """A policy acts in shares of the bounds that it was trained with."""
@@ -88,32 +93,58 @@ class EnvSpaces:
                 f"are {space}."
             )
 
-    def to_groups(self, observation: Any, task: Tensor | int = 0) -> dict[str, Tensor]:
-        """An image is one frame. task: an index into `tasks`, for all instances or for each."""
+    def read(self, observation: Any, task: Tensor | int = 0) -> dict[str, Tensor]:
+        """An image is one frame. task: an index into `tasks`, for all environments or for each."""
         groups = {name: source.read(observation) for name, source in self.sources.items()}
         if self.tasks:
-            instances = len(next(iter(groups.values())))
-            groups["task"] = torch.eye(len(self.tasks))[torch.as_tensor(task).expand(instances)]
+            first = next(iter(groups.values()))
+            index = torch.as_tensor(task).to(first.device).expand(len(first))
+            groups["task"] = torch.eye(len(self.tasks), device=first.device)[index]
         return groups
 
+    def to_groups(self, observation: Any, task: Tensor | int = 0) -> dict[str, Tensor]:
+        """As `read`, but it refuses values that are not finite, and so waits for their device."""
+        groups = self.read(observation, task)
+        for name, source in self.sources.items():
+            if not (finite := groups[name].isfinite()).all():
+                env, dimension = (~finite).nonzero()[0].tolist()
+                value = groups[name][env, dimension].item()
+                raise SkillstackError(source.not_finite(env, dimension, value))
+        return groups
+
+    def example(self, observation: Any) -> np.ndarray | Tensor:
+        """One of its arrays, to tell its kind and device by."""
+        return next(iter(self.sources.values())).find(observation)
+
     def is_batch(self, observation: Any) -> bool:
-        source = next(iter(self.sources.values()))
-        return source.find(observation).ndim > len(source.shape)
+        return self.example(observation).ndim > len(next(iter(self.sources.values())).shape)
 
     def to_native(self, actions: Tensor) -> np.ndarray:
-        """Members of `action`, [instances, size], as the environment takes them."""
-        return self.native_tensor(actions.double()).numpy().astype(self.native_action.dtype)
+        """Members of `action`, [num_envs, size], as a NumPy environment takes them."""
+        return self.to_native_tensor(actions.double()).numpy().astype(self.native_action.dtype)
 
-    def native_tensor(self, actions: Tensor) -> Tensor:
+    def to_native_tensor(self, actions: Tensor) -> Tensor:
+        """-1 and 1 become a Box's bounds. A dimension that has none is passed on as it is."""
         space = self.native_action
         if isinstance(space, gymnasium.spaces.Discrete):
             return actions.argmax(-1) + int(space.start)
+        constants = self._constants.to(actions.device, non_blocking=True)
         if isinstance(space, gymnasium.spaces.MultiDiscrete):
             indices = MultiDiscrete(space.nvec.flatten().tolist()).indices(actions)
-            return indices.reshape(-1, *space.shape) + torch.tensor(space.start)
+            return indices.reshape(-1, *space.shape) + constants
+        at_minus_one, at_one, low, high = constants.to(actions.dtype).unbind()
         share = (actions.reshape(-1, *space.shape) + 1) / 2
-        low, high = (torch.tensor(each, dtype=actions.dtype) for each in (space.low, space.high))
-        return low * (1 - share) + high * share
+        return (at_minus_one * (1 - share) + at_one * share).clamp(low, high)
+
+    @cached_property
+    def _constants(self) -> Tensor:
+        space = self.native_action
+        if not isinstance(space, gymnasium.spaces.Box):
+            return torch.tensor(space.start)
+        low, high = torch.tensor(np.stack([space.low, space.high])).double()
+        # With one bound, the range of width 2 lies against it.
+        first = low.where(low.isfinite(), torch.where(high.isfinite(), high - 2, -1))
+        return torch.stack([first, high.where(high.isfinite(), first + 2), low, high])
 
     def to_json(self) -> dict[str, Any]:
         space = self.native_action
@@ -135,6 +166,7 @@ class EnvSpaces:
             "action": action,
             "tasks": list(self.tasks),
             "frames": self.frames,
+            "privileged": list(self.privileged),
         }
 
     @classmethod
@@ -149,7 +181,7 @@ class EnvSpaces:
         else:
             low, high = (np.array(action[key], dtype=action["dtype"]) for key in ("low", "high"))
             space = gymnasium.spaces.Box(low, high, dtype=low.dtype.type)
-        return cls(sources, space, tasks, stored["frames"])
+        return cls(sources, space, tasks, stored["frames"], tuple(stored["privileged"]))
 
 
 def _binary_as_choices(space: gymnasium.Space) -> gymnasium.Space:

@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
+from skillstack.core.errors import check_switches
 from skillstack.envs.simulation import BatchedSimulation, Rules, Simulation, State, gymnasium_model
-from skillstack.errors import check_switches
 
 RATE = 30
 # For each leg's hip, knee and ankle. A servo's target is REST + REACH * action, in radians.

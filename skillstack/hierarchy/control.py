@@ -1,170 +1,133 @@
-"""The control loop: commands go down, control comes back up."""
+"""The control loop of a stack. Training, evaluation, `Policy` and export all run this one.
+
+Levels are numbered by depth, from 0 at the top. A level's action is the command of the level below,
+which keeps it until it gives control back (option termination). One environment step is:
+
+    actions = control.decide(observation)    # down the stack: levels whose turn it is choose
+    step = environment.step(actions)
+    control.advance(step)                    # up the stack: decisions end, and are stored
+
+The bottom level decides in every step. So a stack of one level needs masks alone, and never waits
+for a GPU. Above it, finding which environments a level must decide for does wait.
+"""
 
 from collections.abc import Iterable
-from typing import Any
 
 import torch
 from tensordict import TensorDict
 from torch import Tensor
 
-from skillstack.envs.environment import Step
-from skillstack.levels.learners.learner import Decision
+from skillstack.core.groups import Groups
+from skillstack.core.transitions import Transitions
+from skillstack.envs.vec_env import Step
+from skillstack.hierarchy.carry import Carry
+from skillstack.hierarchy.subsets import EVERY, Indexed, Masked, Subset
 from skillstack.levels.level import Level
-from skillstack.levels.replay import NO_ROW
-from skillstack.networks.blocks import Groups
 
-# The turn of whoever commands the top level: the caller, or the command space's prior.
+# The depth of whoever commands the top level: the caller, or the command space's prior.
 ABOVE_TOP = -1
-
-
-class Carry:
-    """What changes within an episode, for one level. Each tensor has a row for each instance."""
-
-    # What a checkpoint holds. These names are part of its format: see runs/migrations.py.
-    STORED = (
-        *("objective_states", "command", "decisions", "previous_transition", "memory"),
-        *("observation", "action", "notes", "env_reward", "duration", "success"),
-    )
-
-    def __init__(self, level: Level, instances: int, training: bool):
-        # Since the episode began, for each objective that keeps a tally:
-        self.objective_states = {
-            name: {key: value.new_zeros(instances, *value.shape) for key, value in blank.items()}
-            for name, objective in level.objectives.items()
-            if training and not level.frozen and (blank := objective.blank_tally())
-        }
-        # Since the command began, or for the memory of a recurrent learner, the episode:
-        self.remembers_episode = level.learner.remembers_episode
-        self.command = torch.zeros(instances, level.interface.command.size)
-        self.decisions = torch.zeros(instances, dtype=torch.long)
-        self.previous_transition = torch.full((instances,), NO_ROW)
-        self._blank_memory = level.learner.initial_memory().to(level.age.device)
-        self.memory = self._blank_memory.expand(instances, *self._blank_memory.shape).clone()
-        # Since the decision was made:
-        types = dict.fromkeys(level.interface.images, torch.uint8)
-        self.observation = {
-            name: torch.zeros(instances, size, dtype=types.get(name))
-            for name, size in level.groups.items()
-        }
-        self.action = torch.zeros(instances, level.interface.action.size)
-        self.notes: dict[str, Tensor] = {}
-        self.env_reward = torch.zeros(instances)
-        self.duration = torch.zeros(instances, dtype=torch.long)
-        self.success = torch.zeros(instances, dtype=torch.bool)
-        self._discount = level.interface.discount
-
-    def state(self) -> dict[str, Any]:
-        return {name: getattr(self, name) for name in self.STORED}
-
-    def load_state(self, state: dict[str, Any]) -> None:
-        for name in self.STORED:
-            setattr(self, name, state[name])
-        self.memory = self.memory.to(self._blank_memory.device)
-
-    def end_episode(self, ended: Tensor) -> None:
-        if self.remembers_episode:
-            self.memory[_where(ended)] = self._blank_memory
-        for tally in self.objective_states.values():
-            for values in tally.values():
-                values[ended] = 0
-
-    def begin_command(self, ids: Tensor, command: Tensor) -> None:
-        self.command[ids], self.decisions[ids], self.previous_transition[ids] = command, 0, NO_ROW
-        if not self.remembers_episode:
-            self.memory[ids] = self._blank_memory
-
-    def begin_decision(self, ids: Tensor, observation: Groups, decision: Decision) -> None:
-        for name, values in observation.items():
-            self.observation[name][ids] = values
-        for name, values in decision.notes.items():
-            if name not in self.notes:
-                self.notes[name] = values.new_zeros(len(self.action), *values.shape[1:])
-            self.notes[name][ids] = values
-        self.action[ids], self.memory[ids] = decision.action, decision.memory
-        self.decisions[ids] += 1
-        self.env_reward[ids], self.duration[ids], self.success[ids] = 0, 0, False
-
-    def accumulate(self, step: Step) -> None:
-        self.env_reward += self._discount**self.duration * step.reward
-        self.duration += 1
-        self.success |= step.success
-
-    def rows(self, ids: Tensor, step: Step) -> TensorDict:
-        """The decisions of `ids`, which `step` has brought to an end."""
-        facts = {
-            "observation": {name: values[ids] for name, values in self.observation.items()},
-            "next_observation": {name: step.outcome[name][ids] for name in self.observation},
-            "command": self.command[ids],
-            "action": self.action[ids],
-            "env_reward": self.env_reward[ids],
-            "duration": self.duration[ids],
-            "terminated": step.terminated[ids],
-            "truncated": step.truncated[ids],
-            "success": self.success[ids],
-        }
-        if self.notes:
-            facts["notes"] = {name: values[ids] for name, values in self.notes.items()}
-        return TensorDict(facts, batch_size=[len(ids)])
+CPU = torch.device("cpu")
 
 
 class Control:
-    """Runs a stack on a batch of instances, each of which may be at any point of any level.
+    """Runs `levels`, top first, on a batch of environments that need not be in step.
 
     All episode state is here and none in the levels, so one stack can serve several loops.
-    `turn` is, for each instance, the depth of the highest level that has to decide next; every
-    level below that one then decides too, so that all instances act in every step.
+    `turn` is, for each environment, the depth of the highest level that must decide next. Every
+    level below that one then decides too, under a new command.
+
+    training: explore, and store transitions in each level's replay.
+    device, resets_in_step: the environment's.
+    fixed_shapes: every level computes for every environment, as an exported graph must.
     """
 
-    def __init__(self, levels: Iterable[Level], instances: int, training: bool):
-        self.levels, self.training = list(levels), training
-        self.carries = [Carry(level, instances, training) for level in self.levels]
-        self.turn = torch.full((instances,), ABOVE_TOP)
-
-    def restart(self, instances: Tensor) -> None:
-        self.turn[instances] = ABOVE_TOP
+    def __init__(
+        self,
+        levels: Iterable[Level],
+        num_envs: int,
+        training: bool,
+        device: torch.device = CPU,
+        resets_in_step: bool = False,
+        fixed_shapes: bool = False,
+    ):
+        self.levels, self.training, self.num_envs = list(levels), training, num_envs
+        self._resets_in_step, self._fixed_shapes = resets_in_step, fixed_shapes
+        self._bottom = len(self.levels) - 1
+        self.carries = [Carry(level, num_envs, training, device) for level in self.levels]
+        self.turn = torch.full((num_envs,), ABOVE_TOP, device=device)
+        self._all_above_top = self.turn
 
     def decide(self, observation: Groups, command: Tensor | None = None) -> Tensor:
-        """The environment's actions. `command` is the top level's, in place of the prior's."""
+        """The environment's actions, [num_envs, size].
+
+        command: the top level's, which then applies at once. Without it, one is drawn from the
+        prior wherever the top level has given control back.
+        """
         if command is None:
-            command = self.levels[0].interface.command.sample(len(self.turn))
+            prior = self.levels[0].interface.command
+            command = prior.sample(self.num_envs, device=self.turn.device)
         else:
-            self.carries[0].command[:] = command
+            command = self.carries[0].command = command.to(self.turn.device)
         for depth, (level, carry) in enumerate(zip(self.levels, self.carries, strict=True)):
-            if len(ids := _where(self.turn < depth)):
-                carry.begin_command(ids, command[ids])
-            if len(ids := _where(self.turn <= depth)):
-                seen = {name: observation[name][ids] for name in carry.observation}
-                decision = level.act(seen, carry.command[ids], carry.memory[ids], self.training)
-                carry.begin_decision(ids, seen, decision)
+            carry.begin_command(self.turn < depth, command)
+            envs = EVERY if depth == self._bottom else self._subset(self.turn <= depth)
+            if envs is not None:
+                seen = {name: envs.take(values) for name, values in observation.items()}
+                own_command, memory = envs.take(carry.command), envs.take(carry.memory)
+                carry.begin_decision(
+                    envs, seen, level.act(seen, own_command, memory, self.training)
+                )
             command = carry.action
-        return self.levels[-1].action_scale * command
+        scale = self.levels[-1].action_scale
+        return command if scale == 1 else scale * command
 
     def advance(self, step: Step) -> Step:
-        """End the bottom level's decisions, and those above it as far as control is released.
+        """End the bottom level's decisions, and those above it as far as control is given back.
 
-        Returns `step` with the episodes that objectives have terminated.
+        Returns `step`, also terminated wherever an objective has ended the episode early.
         """
-        for carry in self.carries:
-            carry.accumulate(step)
-        self.turn[:] = len(self.levels) - 1
-        self.restart(~step.moved)
-        for depth in reversed(range(len(self.levels))):
-            level, carry, ids = self.levels[depth], self.carries[depth], _where(self.turn == depth)
-            if not len(ids):
+        for depth, carry in enumerate(self.carries):
+            carry.accumulate(step, began=None if depth == self._bottom else self.turn <= depth)
+        # Where the environment only reset, no decision ends, and every level starts anew.
+        self.turn = self._all_above_top.masked_fill(step.moved, self._bottom)
+        for depth in range(self._bottom, ABOVE_TOP, -1):
+            if depth == self._bottom:
+                envs = EVERY if self._resets_in_step else self._subset(step.moved)
+            else:
+                envs = self._subset(self.turn == depth)
+            if envs is None:
                 break
-            rows = carry.rows(ids, step)
-            if carry.objective_states:
-                rows["terminated"] |= level.follow(rows, ids, carry.objective_states)
-                terminated = step.terminated.index_put((ids,), rows["terminated"])
-                step = step._replace(terminated=terminated)
-            rows["released"] = level.releases(rows, carry.decisions[ids])
-            if self.training:
-                carry.previous_transition[ids] = level.store(rows, carry.previous_transition[ids])
-            self.turn[ids[rows["released"]]] = depth - 1
+            step, released = self._end_decisions(
+                self.levels[depth], self.carries[depth], envs, step
+            )
+            self.turn = envs.put(self.turn, torch.where(released, depth - 1, depth))
         for carry in self.carries:
-            carry.end_episode(step.ended | ~step.moved)
+            if carry.lasts_an_episode:
+                carry.end_episode(step.ended | ~step.moved)
         return step
 
+    def _end_decisions(
+        self, level: Level, carry: Carry, envs: Subset, step: Step
+    ) -> tuple[Step, Tensor]:
+        """Store the transitions of `envs`. Returns `step`, and which of them give control back."""
+        transitions: Transitions = carry.transitions(envs, step)
+        if carry.objective_states:
+            transitions = TensorDict(transitions, transitions["duration"].shape)
+            every_index = torch.arange(self.num_envs, device=self.turn.device)
+            ends = level.follow(transitions, envs.take(every_index), carry.objective_states)
+            transitions["terminated"] = transitions["terminated"] | ends
+            step = step._replace(terminated=envs.put(step.terminated, transitions["terminated"]))
+        released = transitions["released"] = level.releases(transitions, envs.take(carry.decisions))
+        if self.training:
+            serials = level.store(transitions, envs.take(carry.previous_transition))
+            carry.previous_transition = envs.put(carry.previous_transition, serials)
+        return step, released
 
-def _where(mask: Tensor) -> Tensor:
-    return mask.nonzero()[:, 0]
+    def _subset(self, mask: Tensor) -> Subset | None:
+        """None if it is empty."""
+        if self._fixed_shapes:
+            return Masked(mask)
+        indices = mask.nonzero()[:, 0]
+        if indices.shape[0] == self.num_envs:
+            return EVERY
+        return Indexed(indices) if indices.shape[0] else None

@@ -9,13 +9,13 @@ import torch
 from numpy.typing import ArrayLike
 from torch import Tensor
 
-from skillstack.envs.environment import Step
+from skillstack.core.errors import SkillstackError
+from skillstack.core.randomness import derive_seed, seeded
+from skillstack.core.spaces import Sphere
 from skillstack.envs.frames import FrameStack
-from skillstack.errors import SkillstackError
+from skillstack.envs.vec_env import Step
 from skillstack.hierarchy.control import Control
-from skillstack.hierarchy.randomness import derive_seed, seeded
 from skillstack.hierarchy.stack import Hierarchy
-from skillstack.spaces import Sphere
 
 
 class Policy:
@@ -27,11 +27,6 @@ class Policy:
         read = stack.acting_groups.union(*(x.release_groups for x in stack.top.objectives.values()))
         sources = {name: each for name, each in stack.spaces.sources.items() if name in read}
         self._spaces = replace(stack.spaces, sources=sources or stack.spaces.sources)
-        self._unread = {
-            name: size
-            for name, size in stack.spaces.groups.items()
-            if name not in self._spaces.groups
-        }
         self.stack, self._frames = stack, FrameStack(self._spaces.images)
         self.reset()
 
@@ -46,8 +41,8 @@ class Policy:
         if instances is None:
             self._control: Control | None = None
             self._seed, self._calls = seed, 0
-        elif self._control is not None and np.size(instances):
-            self._restarting[_selected(np.asarray(instances), len(self._restarting))] = True
+        elif self._control is not None and (given := _array(instances)).size:
+            self._restarting[_selected(given, len(self._restarting))] = True
 
     def act(
         self,
@@ -55,8 +50,10 @@ class Policy:
         command: ArrayLike | None = None,
         *,
         task: str | Sequence[str] | None = None,
-    ) -> np.ndarray:
+    ) -> Any:
         """The action, in the environment's units, for one observation or for a batch of them.
+
+        It is a NumPy array, or for an observation on a GPU, a tensor there.
 
         command: what the top level takes, for all instances or one for each. A discrete command
         is an index. Left out, commands are drawn from the prior as in training.
@@ -64,21 +61,20 @@ class Policy:
         """
         spaces = self._spaces
         groups = spaces.to_groups(observation, self.stack.task_index(task))
-        count = len(next(iter(groups.values())))
-        unread = {name: torch.zeros(count, size) for name, size in self._unread.items()}
+        first = next(iter(groups.values()))
+        count, no = len(first), first.new_zeros(len(first), dtype=torch.bool)
         commands = None if command is None else self._commands(command, count)
         with seeded(derive_seed(self._seed, self._calls)):
-            if self._control is None or len(self._control.turn) != count:
-                self._control = Control(self.stack.levels.values(), count, training=False)
-                groups = self._frames.restart(groups) | unread
+            if self._control is None or self._control.num_envs != count:
+                self._control = Control(self.stack.levels.values(), count, False, first.device)
+                groups = self._frames.restart(groups)
             else:
+                restarting = self._restarting.to(first.device)
                 self._frames.push(groups)
-                groups = self._frames.restart(groups, self._restarting) | unread
-                no = torch.zeros(count, dtype=torch.bool)
-                self._control.advance(
-                    Step(groups, torch.zeros(count), no, no, no, ~self._restarting, groups)
-                )
-            actions = spaces.to_native(self._control.decide(groups, commands))
+                groups = self._frames.restart(groups, restarting)
+                self._control.advance(Step(groups, no.float(), no, no, no, ~restarting, groups))
+            members = self._control.decide(groups, commands)
+        actions = spaces.to_native(members) if first.is_cpu else spaces.to_native_tensor(members)
         self._restarting = torch.zeros(count, dtype=torch.bool)
         self._calls += 1
         return actions if spaces.is_batch(observation) else actions[0]
@@ -87,7 +83,7 @@ class Policy:
         space = self.stack.top.interface.command
         if space.size == 0:
             raise SkillstackError("This stack's top level takes no command.")
-        vectors = space.from_user(torch.tensor(np.asarray(command, dtype=np.float32)))
+        vectors = space.from_user(torch.tensor(_array(command).astype(np.float32)))
         if vectors.shape[:-1] not in ((), (1,), (count,)):
             raise SkillstackError(f"Got {len(vectors)} commands for {count} observations.")
         if isinstance(space, Sphere) and not vectors.any(-1).all():
@@ -95,6 +91,10 @@ class Policy:
                 f"A command for {space} is a direction, and a vector of zeros has none."
             )
         return space.project(vectors).expand(count, -1)
+
+
+def _array(values: Any) -> np.ndarray:
+    return values.numpy(force=True) if isinstance(values, Tensor) else np.asarray(values)
 
 
 def _selected(instances: np.ndarray, count: int) -> Tensor:

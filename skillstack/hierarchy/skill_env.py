@@ -11,14 +11,14 @@ import torch
 from gymnasium.utils import RecordConstructorArgs
 from gymnasium.vector import AutoresetMode, SyncVectorEnv
 
-from skillstack.envs.environment import Step
+from skillstack.core.errors import SkillstackError, check_counts
+from skillstack.core.randomness import seeded
+from skillstack.core.spaces import Discrete, Goals, Space
 from skillstack.envs.frames import FrameStack
 from skillstack.envs.instances import SUCCESS_KEYS
-from skillstack.errors import SkillstackError, check_counts
+from skillstack.envs.vec_env import Step
 from skillstack.hierarchy.control import ABOVE_TOP, Control
 from skillstack.hierarchy.policy import Policy
-from skillstack.hierarchy.randomness import seeded
-from skillstack.spaces import Discrete, Goals, Space
 
 
 def _gymnasium_space(space: Space) -> gymnasium.Space:

@@ -7,16 +7,16 @@ from typing import cast
 import torch
 from torch import Tensor, nn
 
+from skillstack.core.acceleration import Acceleration
+from skillstack.core.errors import SkillstackError, located
+from skillstack.core.groups import Groups
+from skillstack.core.spaces import Box, Unbounded
 from skillstack.envs.spaces import EnvSpaces
-from skillstack.errors import SkillstackError, located
 from skillstack.levels.interface import Interface
 from skillstack.levels.level import Level, check_name
 from skillstack.levels.objectives.objective import Objective
 from skillstack.levels.part import Metrics
 from skillstack.motion.reference import Reference
-from skillstack.networks.acceleration import Acceleration
-from skillstack.networks.blocks import Groups
-from skillstack.spaces import Box
 
 
 class Hierarchy(nn.Module):
@@ -31,7 +31,9 @@ class Hierarchy(nn.Module):
             raise SkillstackError("A stack needs at least one level.")
         self.spaces = spaces
         built: dict[str, Level] = {}
-        below = Interface(spaces.groups, spaces.action, spaces.tasks, spaces.images)
+        below = Interface(
+            spaces.groups, spaces.action, spaces.tasks, spaces.images, privileged=spaces.privileged
+        )
         for name in reversed(list(levels)):
             with located(f"levels.{name}"):
                 check_name(name)
@@ -39,6 +41,8 @@ class Hierarchy(nn.Module):
                     raise SkillstackError("The level below takes no command.")
                 scalable = not built and isinstance(below.action, Box)
                 built[name] = levels[name](below)
+                if built[name].action_scale > 1 and not isinstance(below.action, Unbounded):
+                    raise SkillstackError("action_scale above 1 is for actions with no bounds.")
                 if built[name].action_scale != 1 and not scalable:
                     raise SkillstackError("action_scale is for a bottom level with Box actions.")
             below = replace(built[name].offers, observations=spaces.groups)

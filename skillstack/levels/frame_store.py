@@ -28,7 +28,7 @@ class FrameStore:
     def __len__(self) -> int:
         return len(self._bytes)
 
-    def row_bytes(self, new_frames: float) -> int:
+    def transition_bytes(self, new_frames: float) -> int:
         return round(new_frames * (self.frame_size + INDEX_BYTES)) + 2 * 8 * self.frames
 
     def put(self, stacks: Tensor, serial: int) -> Tensor:

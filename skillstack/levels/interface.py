@@ -7,9 +7,9 @@ from dataclasses import dataclass, field
 from tensordict import TensorDict
 from torch import Tensor
 
-from skillstack.errors import SkillstackError, suggestion
+from skillstack.core.errors import SkillstackError, suggestion
+from skillstack.core.spaces import Box, Goals, Space
 from skillstack.networks.vision import Image
-from skillstack.spaces import Box, Goals, Space
 from skillstack.world_models.encoder import Encoder
 from skillstack.world_models.representation import Representation
 from skillstack.world_models.skill_model import SkillModel
@@ -38,6 +38,7 @@ class Interface:
     log_importance: Callable[[TensorDict], Tensor] | None = None
     # Whether the level is being rebuilt from a run. A setting with no effect must then still load.
     restored: bool = False
+    privileged: tuple[str, ...] = ()  # groups that by default only a critic reads
 
     @property
     def action_discount(self) -> float:
@@ -86,7 +87,8 @@ class Interface:
         self, names: Iterable[str] | None, hide: Iterable[str], privileged: Iterable[str]
     ) -> tuple[dict[str, int], dict[str, int]]:
         """The `groups` for an actor, and for a critic that alone sees the `privileged` ones."""
-        extra = self.groups(privileged or ())
+        by_default = self.observations.keys() & set(self.privileged) if names is None else ()
+        extra = self.groups(self.named(privileged or ()) | set(by_default))
         actor = self.groups(self.named(names) - extra.keys(), hide)
         if not actor:
             raise SkillstackError("observations and privileged leave the actor no group to read.")
@@ -111,5 +113,5 @@ class Interface:
 
     def named(self, names: Iterable[str] | None) -> set[str]:
         if names is None:
-            return set(self.observations)
+            return set(self.observations) - set(self.privileged)
         return {names} if isinstance(names, str) else set(names)

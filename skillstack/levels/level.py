@@ -10,8 +10,8 @@ import torch
 from tensordict import TensorDict
 from torch import Tensor, nn
 
-from skillstack import ranks
-from skillstack.errors import (
+from skillstack.core import distributed
+from skillstack.core.errors import (
     SkillstackError,
     check_counts,
     check_fractions,
@@ -19,16 +19,17 @@ from skillstack.errors import (
     check_switches,
     located,
 )
+from skillstack.core.finite_check import FiniteCheck
+from skillstack.core.groups import Groups
+from skillstack.core.resumable import Resumable
+from skillstack.core.schedules import Scheduled
+from skillstack.core.spaces import Space
+from skillstack.core.transitions import Transitions, concatenated
 from skillstack.levels.interface import Interface
 from skillstack.levels.learners.learner import Decision, Learner
 from skillstack.levels.objectives.objective import Objective, Tally
 from skillstack.levels.part import Built, Metrics, Part
-from skillstack.levels.replay import FIXED_ROW_BYTES, Replay, joined
-from skillstack.networks.alarm import Alarm
-from skillstack.networks.blocks import Groups
-from skillstack.resumable import Resumable
-from skillstack.schedules import Scheduled
-from skillstack.spaces import Space
+from skillstack.levels.replay import FIXED_TRANSITION_BYTES, Replay
 
 
 def expected_decisions(control_interval: int | None, termination_probability: float) -> float:
@@ -88,7 +89,6 @@ class Level(Resumable):
         check_fractions(discount=discount, termination_probability=termination_probability)
         check_switches(frozen=frozen, explore=explore)
         check_positive(action_scale=action_scale)
-        check_fractions(action_scale=action_scale)
         if control_interval is not None:
             check_counts(control_interval=control_interval)
         if not objectives:
@@ -126,10 +126,13 @@ class Level(Resumable):
             self.requires_grad_(False)
         self.register_buffer("age", torch.zeros((), dtype=torch.long))
         self._schedules = [module for module in self.modules() if isinstance(module, Scheduled)]
-        self._alarms = [module for module in self.modules() if isinstance(module, Alarm)]
-        self.register_load_state_dict_post_hook(lambda level, _: level._move_schedules())
+        self._finite_checks = [
+            module for module in self.modules() if isinstance(module, FiniteCheck)
+        ]
+        self.register_load_state_dict_post_hook(lambda level, _: level._read_age())
+        self._age = 0  # a copy on the host, since reading the buffer would wait for a GPU
         self._unlearned_steps = 0
-        self._unobserved: list[TensorDict] = []
+        self._unobserved: list[Transitions] = []
 
     @property
     def parts(self) -> dict[str, Part]:
@@ -156,6 +159,7 @@ class Level(Resumable):
             tasks=self.interface.tasks,
             action_steps=decisions * self.interface.action_steps,
             images=self.interface.images,
+            privileged=self.interface.privileged,
             skill_model=self.lent("skill_model"),
             representation=self.lent("representation"),
             skill_decisions=decisions,
@@ -163,38 +167,42 @@ class Level(Resumable):
 
     @torch.no_grad()
     def act(self, observation: Groups, command: Tensor, memory: Tensor, training: bool) -> Decision:
-        """Inputs and results are on the CPU, but for the memory, which stays on the device."""
-        device = self.age.device
-        inputs = {name: observation[name].to(device) for name in self.learner.groups}
+        """The learner's decision. The action and notes come back on the device of `command`, which
+        is the environment's, and the memory stays on the model's."""
+        learner, device, home = self.learner, self.age.device, command.device
+        names = learner.groups if training else learner.acting_groups
+        inputs = {name: observation[name].to(device) for name in learner.groups if name in names}
         explore = training and self.explore
-        action, memory, notes = self.learner.act(inputs, command.to(device), memory, explore)
+        action, memory, notes = learner.act(inputs, command.to(device), memory, explore)
         stored = training and not self.frozen
-        return Decision(action.cpu(), memory, {key: notes[key].cpu() for key in notes if stored})
+        return Decision(action.to(home), memory, {x: notes[x].to(home) for x in notes if stored})
 
     @torch.no_grad()
     def follow(self, rows: TensorDict, ids: Tensor, tallies: Mapping[str, Tally]) -> Tensor:
         """Update the objectives' tallies of instances `ids`. True where one ends the episode."""
         ends = torch.zeros_like(rows["terminated"])
         for name, tally in tallies.items():
-            before = {key: values[ids] for key, values in tally.items()}
+            before = {key: values[ids.to(values.device)] for key, values in tally.items()}
             after, ended = self.objectives[name].follow(rows, before)
             for key, values in after.items():
-                tally[key][ids] = values
+                tally[key] = tally[key].index_copy(0, ids.to(values.device), values)
             ends |= ended
         return ends
 
-    def releases(self, rows: TensorDict, decisions: Tensor) -> Tensor:
+    def releases(self, rows: Transitions, decisions: Tensor) -> Tensor:
         """Whether each row, the last of `decisions` under its command, gives control back."""
         released = rows["terminated"] | rows["truncated"]
         if self.control_interval is not None:
             released |= decisions >= self.control_interval
         if self.termination_probability:
-            released |= torch.rand(len(rows)) < self.termination_probability
+            released |= (
+                torch.rand(decisions.shape, device=decisions.device) < self.termination_probability
+            )
         for objective in self.objectives.values():
             released |= objective.releases(rows["next_observation"], rows["command"])
         return released
 
-    def store(self, rows: TensorDict, previous: Tensor) -> Tensor:
+    def store(self, rows: Transitions, previous: Tensor) -> Tensor:
         """Keep `rows` to learn from. Arguments and result are those of `Replay.add`."""
         if self.frozen:
             return previous
@@ -216,11 +224,13 @@ class Level(Resumable):
             action, _, notes = self.act(seen, torch.zeros(1, interface.command.size), memory, True)
         tallies = (each.blank_tally().values() for each in self.objectives.values())
         parts = [action, *notes.values(), *(each for tally in tallies for each in tally)]
-        row = sum(each.nbytes for each in parts) + 4 * interface.command.size + FIXED_ROW_BYTES
+        row = (
+            sum(each.nbytes for each in parts) + 4 * interface.command.size + FIXED_TRANSITION_BYTES
+        )
         for name, values in seen.items():
             if name in images:
                 new = min(interface.action_steps, images[name].frames)
-                row += self.replay.frames[name].row_bytes(new)
+                row += self.replay.frames[name].transition_bytes(new)
             else:
                 row += 2 * values.nbytes
         return row * self.replay.capacity
@@ -230,9 +240,10 @@ class Level(Resumable):
         if self.frozen:
             return {}
         self.age += steps
+        self._age += steps
         self._move_schedules()
         self._unlearned_steps += steps
-        if not all(ranks.each(len(self.replay))):
+        if not all(distributed.each(len(self.replay))):
             return {}
         self._observe()
         steps, self._unlearned_steps = self._unlearned_steps, 0
@@ -242,8 +253,8 @@ class Level(Resumable):
             for name, value in part.learn(self.replay, steps).items()
         }
         if metrics and not self.age.is_cpu:
-            for alarm in self._alarms:
-                alarm.ring()
+            for finite_check in self._finite_checks:
+                finite_check.raise_if_failed()
         return metrics
 
     @torch.no_grad()
@@ -263,9 +274,11 @@ class Level(Resumable):
     def _observe(self) -> None:
         """Not as rows are stored, which each process does at times of its own."""
         new, self._unobserved = self._unobserved, []
-        if any(ranks.each(len(new))):
+        if any(distributed.each(len(new))):
             new = new or [self.replay.sample_recent(0, 1)]
-            rows = joined(new) if self.age.is_cpu else joined(new).to(self.age.device)
+            rows = concatenated(new, sum(len(each["duration"]) for each in new))
+            if rows["duration"].device != self.age.device:
+                rows = rows.to(self.age.device)
             for part in self.parts.values():
                 part.observe(rows)
 
@@ -275,6 +288,9 @@ class Level(Resumable):
         return windows
 
     def _move_schedules(self) -> None:
-        age = int(self.age)
         for schedule in self._schedules:
-            schedule.move_to(age)
+            schedule.move_to(self._age)
+
+    def _read_age(self) -> None:
+        self._age = int(self.age)
+        self._move_schedules()

@@ -3,8 +3,8 @@
 import math
 from typing import Any
 
-from skillstack.errors import check_counts, check_not_negative
-from skillstack.resumable import Resumable
+from skillstack.core.errors import check_counts, check_not_negative
+from skillstack.core.resumable import Resumable
 
 
 class Pace(Resumable):
@@ -19,11 +19,11 @@ class Pace(Resumable):
 
     def advance(self, steps: int) -> int:
         """Count `steps` more, and return the updates that they earn."""
-        before = self._earned()
+        before = self._updates_due()
         self.steps += steps
-        return self._earned() - before
+        return self._updates_due() - before
 
-    def _earned(self) -> int:
+    def _updates_due(self) -> int:
         return math.floor(max(self.steps - self.warmup_steps, 0) * self.updates_per_step)
 
     def training_state(self) -> dict[str, Any]:

@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 from tensordict import TensorDict
 from torch import Tensor, nn
 
-from skillstack.errors import SkillstackError, located
+from skillstack.core.errors import SkillstackError, located
 from skillstack.levels.replay import Replay
 
 Metrics = dict[str, Tensor]

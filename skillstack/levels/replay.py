@@ -1,10 +1,8 @@
-"""A level's memory of its decisions, on TorchRL's replay buffer.
+"""A level's replay buffer, on TorchRL's. core/transitions.py says what a transition holds.
 
-A row holds facts: `observation` and `next_observation` (groups), `command`, `action`,
-`env_reward` (discounted over the decision), `duration` (in environment steps), `terminated`,
-`truncated`, `released`, `success`, the learner's `notes` if it takes any, and a `serial` number.
-In the buffer, an image is the numbers of its frames. What a row is worth is worked out each time
-it is sampled.
+Rewards are not stored. They are computed each time a batch is sampled, so they always come from the
+objectives' current models. Frames are deduplicated by content, and a transition stores only their
+indices.
 """
 
 import logging
@@ -18,24 +16,20 @@ from torch import Tensor
 from torchrl.data import LazyTensorStorage, ReplayBuffer
 from torchrl.data.replay_buffers import RoundRobinWriter, SampleUnit
 
-from skillstack.errors import SkillstackError
+from skillstack.core.errors import SkillstackError
+from skillstack.core.resumable import Resumable
+from skillstack.core.transitions import SIDES, Transitions, concatenated
 from skillstack.levels.frame_store import FrameStore
 from skillstack.networks.vision import Image
-from skillstack.resumable import Resumable
 
-NO_ROW = -1
-FIXED_ROW_BYTES = 32  # reward, duration, four flags, serial and successor
-SIDES = "observation", "next_observation"
+NO_TRANSITION = -1
+FIXED_TRANSITION_BYTES = 32  # reward, duration, four flags, serial and successor
 # TorchRL's cost is for each call more than for each row, so calls are shared up to so many rows.
-ROWS_PER_CALL = 1024
+TRANSITIONS_PER_CALL = 1024
 Transform = Callable[[TensorDict], TensorDict]
 
 # TorchRL would announce each new storage on standard output, in the middle of the progress bar.
 logging.getLogger("torchrl").addFilter(lambda record: "LazyTensorStorage" not in str(record.msg))
-
-
-def joined(parts: list[TensorDict]) -> TensorDict:
-    return parts[0] if len(parts) == 1 else TensorDict.cat(parts)
 
 
 class Windows(SampleUnit):
@@ -45,26 +39,24 @@ class Windows(SampleUnit):
     is newer than its row and is overwritten later, so a link never leads to a stranger.
     """
 
-    def __init__(self, capacity: int):
-        self.capacity, self.length = capacity, 1
-
-    @cached_property
-    def successor(self) -> Tensor:
-        """Made on first use, so that a run with a huge replay loads on a small machine."""
-        return torch.empty(self.capacity, dtype=torch.long)
+    def __init__(self, capacity: int, device: torch.device):
+        self.length = 1
+        # The slot of each slot's successor. A spare last one takes the writes that link nothing.
+        self.successor = torch.empty(capacity + 1, dtype=torch.long, device=device)
 
     def expand(
         self, index: Tensor, info: dict[str, Any], storage: Any
     ) -> tuple[Tensor, dict[str, Any]]:
-        slots, valid = self.follow(index.cpu(), self.length)
+        slots, valid = self.follow(index, self.length)
         return slots, {**info, "valid": valid}
 
     def follow(self, index: Tensor, length: int) -> tuple[Tensor, Tensor]:
         """The slots of windows, and where they have not run out: both [length, count]."""
+        index = index.to(self.successor.device)
         slots, valid = [index], [torch.ones_like(index, dtype=torch.bool)]
         for _ in range(length - 1):
             successor = self.successor[slots[-1]]
-            valid.append(successor != NO_ROW)
+            valid.append(successor != NO_TRANSITION)
             slots.append(torch.where(valid[-1], successor, slots[-1]))
         return torch.stack(slots), torch.stack(valid)
 
@@ -89,11 +81,16 @@ class Replay(Resumable):
         self._label, self._relabel = label, relabel
         self.storage_device = torch.device("cpu")
         self.capacity, self.written = capacity, 0
-        self._pending: list[TensorDict] = []  # written, but not yet in the buffer
+        # Written but not yet in the buffer, each with the serial numbers that it continues.
+        self._pending: list[tuple[Transitions, Tensor]] = []
         self._flushed = 0
-        self._windows = Windows(capacity)
         # Follows `Module.to`, and so says where batches are wanted.
         self.register_buffer("_anchor", torch.empty(0), persistent=False)
+
+    @cached_property
+    def _windows(self) -> Windows:
+        """Made on first use, so that a run with a huge replay loads on a small machine."""
+        return Windows(self.capacity, self.storage_device)
 
     @cached_property
     def _buffer(self) -> ReplayBuffer:
@@ -105,30 +102,28 @@ class Replay(Resumable):
     def __len__(self) -> int:
         return min(self.written, self.capacity)
 
-    def add(self, rows: TensorDict, previous: Tensor) -> Tensor:
+    def add(self, rows: Transitions, previous: Tensor) -> Tensor:
         """Store `rows`, and return their serial numbers.
 
-        previous: the serial number of the row that each continues, or NO_ROW.
+        previous: the serial number of the row that each continues, or NO_TRANSITION.
         """
-        if len(rows) > self.capacity:
+        count = previous.shape[0]
+        if count > self.capacity:
             raise SkillstackError(
-                f"replay_capacity ({self.capacity}) is less than one step's {len(rows)} rows."
+                f"replay_capacity ({self.capacity}) is less than one step's {count} transitions."
             )
-        if self.written - self._flushed + len(rows) > min(ROWS_PER_CALL, self.capacity):
+        if self.written - self._flushed + count > min(TRANSITIONS_PER_CALL, self.capacity):
             self._flush()
-        serials = torch.arange(self.written, self.written + len(rows))
-        self.written += len(rows)
+        serials = torch.arange(self.written, self.written + count, device=previous.device)
+        self.written += count
         rows["serial"] = serials
         for name, store in self.frames.items():
-            rows = rows.copy()
+            rows = dict(rows.items())
             for side in SIDES:
-                rows[side, name] = store.put(rows[side, name], self.written - 1)
+                indices = store.put(rows[side][name].cpu(), self.written - 1).to(previous.device)
+                rows[side] = dict(rows[side].items()) | {name: indices}
             store.forget(before=self.written - self.capacity)
-        self._pending.append(rows)
-        slots = serials % self.capacity
-        self._windows.successor[slots] = NO_ROW
-        kept = previous >= max(self.written - self.capacity, 0)
-        self._windows.successor[previous[kept] % self.capacity] = slots[kept]
+        self._pending.append((rows, previous.clone()))
         return serials
 
     def sample(self, count: int, length: int = 1) -> TensorDict:
@@ -145,7 +140,7 @@ class Replay(Resumable):
     def batches(self, count: int, size: int, length: int = 1) -> Iterator[TensorDict]:
         """`count` samples of `size` windows, for updates that leave the rewards as they are."""
         while count > 0:
-            together = min(count, max(ROWS_PER_CALL // (size * length), 1))
+            together = min(count, max(TRANSITIONS_PER_CALL // (size * length), 1))
             windows, count = self.sample(together * size, length), count - together
             # Dealt in turn, so that each gets its share of those that were relabelled.
             yield from windows.view(length, size, together).unbind(2) if together > 1 else [windows]
@@ -158,41 +153,59 @@ class Replay(Resumable):
     def since(self, serial: int) -> TensorDict:
         """The rows from `serial` on, labelled under their own commands.
 
-        `successor` is the index among them of the row that continues each, or NO_ROW.
+        `successor` is the index among them of the row that continues each, or NO_TRANSITION.
         """
         if self.written - serial > self.capacity:
             raise SkillstackError(
                 f"A rollout of {self.written - serial} rows does not fit in replay_capacity "
                 f"({self.capacity})."
             )
-        serials = torch.arange(serial, self.written)
+        self._flush()
+        serials = torch.arange(serial, self.written, device=self.storage_device)
         slots = self._windows.successor[serials % self.capacity]
-        successor = torch.where(slots == NO_ROW, NO_ROW, (slots - serial) % self.capacity)
+        successor = torch.where(
+            slots == NO_TRANSITION, NO_TRANSITION, (slots - serial) % self.capacity
+        )
         rows = self._label(self._stored(serials))
         return rows.set("successor", successor.to(self._anchor.device))
 
     def later(self, serials: Tensor, most: int) -> TensorDict:
         """For each row, one drawn uniformly from the window of length `most` that it starts."""
-        slots, valid = self._windows.follow(serials.cpu() % self.capacity, most)
-        chosen = (torch.rand(len(serials)) * valid.sum(0)).long()
+        self._flush()
+        slots, valid = self._windows.follow(serials % self.capacity, most)
+        chosen = (torch.rand(len(serials), device=valid.device) * valid.sum(0)).long()
         return self._stored(slots.gather(0, chosen[None])[0])
 
     def _flush(self) -> None:
         if self._pending:
-            self._buffer.extend(joined(self._pending))
+            batches, previous = zip(*self._pending, strict=True)
+            transitions = concatenated(batches, self.written - self._flushed)
+            self._buffer.extend(transitions)
+            self._link(torch.cat(previous).to(self.storage_device))
         self._pending, self._flushed = [], self.written
+
+    def _link(self, previous: Tensor) -> None:
+        """Make each of the newest transitions the successor of the one that it continues."""
+        slots = torch.arange(self._flushed, self.written, device=previous.device) % self.capacity
+        still_there = previous >= max(self.written - self.capacity, 0)
+        predecessors = torch.where(still_there, previous % self.capacity, self.capacity)
+        self._windows.successor.index_fill_(0, slots, NO_TRANSITION).index_copy_(
+            0, predecessors, slots
+        )
 
     def _stored(self, serials: Tensor) -> TensorDict:
         self._flush()
-        return self._moved(self._buffer.storage.get(serials % self.capacity))
+        return self._moved(
+            self._buffer.storage.get(serials.to(self.storage_device) % self.capacity)
+        )
 
     def _moved(self, rows: TensorDict) -> TensorDict:
         """With their images, and on the device but for the serials, which index this replay."""
         for name, store in self.frames.items():
             for side in SIDES:
-                rows[side, name] = store.get(rows[side, name])
+                rows[side, name] = store.get(rows[side, name]).to(self.storage_device)
         device = self._anchor.device
-        if device.type == "cpu":
+        if device.type == "cpu" == self.storage_device.type:
             return rows
         return rows.to(device).clear_device_().set("serial", rows["serial"])
 
@@ -216,4 +229,4 @@ class Replay(Resumable):
             self._buffer.extend(rows)
             if self.written > self.capacity and (wrapped := self.written % self.capacity):
                 self._buffer.extend(rows[:wrapped])  # again, to bring the writer to its place
-            self._windows.successor[: len(self)] = state["successor"]
+            self._windows.successor[: len(self)] = state["successor"].to(self.storage_device)

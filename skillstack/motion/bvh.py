@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from skillstack.errors import SkillstackError
+from skillstack.core.errors import SkillstackError
 
 MAX_BYTES, MAX_SECONDS, MAX_JOINTS = 50_000_000, 600, 1000
 _CHANNELS = [axis + kind for kind in ("position", "rotation") for axis in "xyz"]
@@ -55,7 +55,8 @@ def read_bvh(path: Path) -> Capture:
                 f"{frames} frames of {frame_time:g} s last {frames * frame_time:g} s. A clip must "
                 f"last more than 0 s and at most {MAX_SECONDS}."
             )
-        nodes = _hierarchy(deque(re.findall(r"[{}]|[^\s{}]+", text[: timing.start()])))
+        header = re.sub(r"(?m)^\s*(#|//).*", "", text[: timing.start()])
+        nodes = _hierarchy(deque(re.findall(r"[{}]|[^\s{}]+", header)))
         table = _table(text[timing.end() :], frames, sum(len(node.channels) for node in nodes))
     except (ValueError, OverflowError) as error:
         raise SkillstackError(f"This is not valid BVH: {error}") from error

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import yaml
 
-from skillstack.errors import (
+from skillstack.core.errors import (
     SkillstackError,
     check_keys,
     check_numbers,

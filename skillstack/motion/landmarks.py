@@ -7,7 +7,7 @@ from typing import cast
 
 import numpy as np
 
-from skillstack.errors import SkillstackError
+from skillstack.core.errors import SkillstackError
 from skillstack.motion.joint_names import ARM, LANDMARKS, LEG, SIDES, hints, side_of
 from skillstack.motion.skeleton import Limb, Skeleton, proportion, unit
 

@@ -8,11 +8,11 @@ from typing import Any
 
 import numpy as np
 
-from skillstack.errors import SkillstackError, located, suggestion
+from skillstack.core.errors import SkillstackError, located, suggestion
 from skillstack.motion.bvh import read_bvh
-from skillstack.motion.figure import Figure, make_figure
 from skillstack.motion.joint_map import JointMap
 from skillstack.motion.joints import hinges
+from skillstack.motion.keypoints import KeypointClip, keypoint_clip
 from skillstack.motion.landmarks import find_landmarks
 from skillstack.motion.retarget import retarget
 from skillstack.motion.skeleton import Skeleton
@@ -23,7 +23,7 @@ from skillstack.motion.sources import BUNDLED, clip_files
 class Reading:
     """What was made of a file."""
 
-    figure: Figure
+    figure: KeypointClip
     frames: int
     frame_time: float
     joints: list[str]
@@ -48,7 +48,7 @@ def read_clip(path: Path, joint_map: JointMap, dt: float) -> Reading:
         given = {key: names.index(name) for key, name in joint_map.names.items() if name in names}
         nodes = find_landmarks(skeleton, joint_map.landmarks, given)
         points = {landmark: capture.positions[:, node] for landmark, node in nodes.items()}
-        figure = make_figure(points, capture.frame_time, dt)
+        figure = keypoint_clip(points, capture.frame_time, dt)
     matched = {landmark: skeleton.label(node) for landmark, node in nodes.items()}
     joints = [name for name in names if name is not None]
     return Reading(figure, len(capture.positions), capture.frame_time, joints, matched)

@@ -9,10 +9,10 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from skillstack.errors import SkillstackError
+from skillstack.core.errors import SkillstackError
+from skillstack.core.groups import join
 from skillstack.motion.screening import Body, runs, screen
 from skillstack.motion.sources import Source
-from skillstack.networks.blocks import join
 
 
 class Reference(nn.Module):

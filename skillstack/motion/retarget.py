@@ -3,10 +3,10 @@
 import mujoco
 import numpy as np
 
-from skillstack.errors import SkillstackError, suggestion
-from skillstack.motion.figure import Figure
+from skillstack.core.errors import SkillstackError, suggestion
 from skillstack.motion.joint_map import JointMap, Segment
 from skillstack.motion.joints import HINGE, SLIDE
+from skillstack.motion.keypoints import KeypointClip
 from skillstack.motion.skeleton import unit
 
 MAX_ITERATIONS, TOLERANCE, DAMPING = 60, 1e-5, 1e-2
@@ -16,7 +16,7 @@ REST_WEIGHT = 1e-3
 STANCE_SHARE = 0.25
 
 
-def retarget(figure: Figure, joint_map: JointMap, model: "mujoco.MjModel") -> np.ndarray:
+def retarget(figure: KeypointClip, joint_map: JointMap, model: "mujoco.MjModel") -> np.ndarray:
     """qpos for each frame, standing on the plane z = 0 and never sunk into it."""
     solver = _Solver(model, joint_map, [_along(each, figure) for each in joint_map.segments])
     directions = [unit(figure[each.end] - figure[each.start]) for each in joint_map.segments]
@@ -40,7 +40,7 @@ def velocities(model: "mujoco.MjModel", qpos: np.ndarray, dt: float) -> np.ndarr
 
 
 def bones(
-    figure: Figure, qpos: np.ndarray, joint_map: JointMap, model: "mujoco.MjModel"
+    figure: KeypointClip, qpos: np.ndarray, joint_map: JointMap, model: "mujoco.MjModel"
 ) -> tuple[np.ndarray, np.ndarray]:
     """The ends of each segment, of the person and of the body: [frames, segments, 2, 3] in metres.
 
@@ -62,7 +62,7 @@ def bones(
     return person, body
 
 
-def _along(segment: Segment, figure: Figure) -> np.ndarray:
+def _along(segment: Segment, figure: KeypointClip) -> np.ndarray:
     """A flat foot's toe is below its ankle, by an angle that each skeleton has its own of."""
     if not segment.sole:
         return segment.along

@@ -6,7 +6,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, TypeAlias
 
-from skillstack.errors import SkillstackError, check_keys, check_positive
+from skillstack.core.errors import SkillstackError, check_keys, check_positive
 
 BUNDLED = ("skillstack/walk", "skillstack/run")
 # A file, a folder or a bundled name; or that as `path`, with a `weight` and a `command`.

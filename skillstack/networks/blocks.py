@@ -1,21 +1,12 @@
 """The layers that every model here is made of."""
 
-from collections.abc import Iterable, Mapping
 from itertools import pairwise
-from typing import TypeAlias
 
 import torch
 from torch import Tensor, nn
 from torch.optim.swa_utils import get_ema_multi_avg_fn
 
-from skillstack.errors import check_counts
-
-# An observation: each named group as [..., the group's size].
-Groups: TypeAlias = Mapping[str, Tensor]
-
-
-def join(groups: Groups, names: Iterable[str]) -> Tensor:
-    return torch.cat([groups[name] for name in names], dim=-1)
+from skillstack.core.errors import check_counts
 
 
 class SimNorm(nn.Module):
@@ -71,7 +62,7 @@ def plain_mlp(
 
 
 @torch.no_grad()
-def follow(target: nn.Module, source: nn.Module, rate: float) -> None:
+def polyak_update(target: nn.Module, source: nn.Module, rate: float) -> None:
     """Move each of `target`'s parameters that share of the way to `source`'s."""
     parameters: list[Tensor] = list(target.parameters())
     if parameters:

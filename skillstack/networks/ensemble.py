@@ -6,7 +6,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from skillstack.errors import check_counts
+from skillstack.core.errors import check_counts
 
 
 class Ensemble(nn.Module):

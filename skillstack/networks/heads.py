@@ -13,7 +13,7 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 from torch.distributions import Distribution, Independent, Normal, OneHotCategorical
 
-from skillstack.spaces import MultiDiscrete, Space
+from skillstack.core.spaces import MultiDiscrete, Space, Unbounded
 
 MIN_LOG_STD, MAX_LOG_STD = -5.0, 2.0
 
@@ -46,6 +46,10 @@ class Head(nn.Module, ABC):
     def forward(self, outputs: Tensor) -> Distribution:
         """The distribution of draws."""
 
+    def sample(self, outputs: Tensor) -> Tensor:
+        """A draw, with no gradient."""
+        return self(outputs).sample()
+
     def action(self, draw: Tensor) -> Tensor:
         return self.space.project(draw)
 
@@ -63,6 +67,12 @@ class Gaussian(Head):
 
     def forward(self, outputs: Tensor) -> Distribution:
         return _diagonal(outputs, self.log_std)
+
+    def sample(self, outputs: Tensor) -> Tensor:
+        return torch.randn_like(outputs).mul_(self.log_std.detach().exp()).add_(outputs.detach())
+
+    def action(self, draw: Tensor) -> Tensor:
+        return draw if isinstance(self.space, Unbounded) else self.space.project(draw)
 
 
 class SquashedGaussian(Head):

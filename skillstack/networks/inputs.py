@@ -5,8 +5,8 @@ from collections.abc import Collection, Mapping
 import torch
 from torch import Tensor, nn
 
-from skillstack.errors import SkillstackError
-from skillstack.networks.blocks import Groups
+from skillstack.core.errors import SkillstackError
+from skillstack.core.groups import Groups
 from skillstack.networks.normalizers import Normalizer
 from skillstack.networks.vision import Image, ImageEncoder, Vision
 

@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor, nn
 
-from skillstack import ranks
+from skillstack.core import distributed
 
 
 class Normalizer(nn.Module):
@@ -25,7 +25,7 @@ class Normalizer(nn.Module):
 
     @torch.no_grad()
     def update(self, values: Tensor) -> None:
-        rows, mean, variance = ranks.moments(values.reshape(-1, len(self.mean)))
+        rows, mean, variance = distributed.moments(values.reshape(-1, len(self.mean)))
         self.count += rows
         share = (rows / self.count).clamp(min=self.rate)
         between = share * (1 - share) * (mean - self.mean).square()
@@ -58,6 +58,6 @@ class RunningScale(nn.Module):
     @torch.no_grad()
     def update(self, values: Tensor) -> None:
         # `quantile` would wait for the device, to check its levels.
-        ordered = ranks.joined(values).sort().values
+        ordered = distributed.joined(values).sort().values
         low, high = (ordered[round(level * (len(ordered) - 1))] for level in (0.05, 0.95))
         self.value.lerp_((high - low).clamp(min=1), self.rate)

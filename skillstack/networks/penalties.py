@@ -3,9 +3,9 @@
 import torch
 from torch import Tensor, nn
 
-from skillstack.errors import check_not_negative
+from skillstack.core.errors import check_not_negative
+from skillstack.core.schedules import Schedule, Scheduled
 from skillstack.networks.eigen import main_axes
-from skillstack.schedules import Schedule, Scheduled
 
 
 def orthogonal_penalty(weight: Tensor) -> Tensor:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import torch
 from torch import Tensor, nn
 
-from skillstack.errors import SkillstackError, check_counts
+from skillstack.core.errors import SkillstackError, check_counts
 from skillstack.networks.blocks import plain_mlp
 
 CELLS = {"gru": nn.GRUCell, "lstm": nn.LSTMCell}

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import torch
 from torch import Tensor, nn
 
-from skillstack.errors import check_counts, check_fractions
+from skillstack.core.errors import check_counts, check_fractions
 
 LAST_SIDE = 4  # convolutions halve an image until it is no larger than this
 

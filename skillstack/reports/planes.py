@@ -6,8 +6,8 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-from skillstack.hierarchy.evaluation import Episode
 from skillstack.hierarchy.stack import Hierarchy
+from skillstack.training.evaluation import Episode
 
 
 class Plane(NamedTuple):

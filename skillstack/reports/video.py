@@ -12,11 +12,11 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from PIL import Image, ImageDraw, ImageOps
 from tqdm import tqdm
 
+from skillstack.core.errors import needs_extra
 from skillstack.envs.environment import Environment
-from skillstack.errors import needs_extra
-from skillstack.hierarchy.evaluation import Episode, Moment, run_episodes, step_limit
 from skillstack.hierarchy.stack import Hierarchy
-from skillstack.reports.figures import command_name, episodes_figure
+from skillstack.reports.episode_plots import command_name, episodes_figure
+from skillstack.training.evaluation import Episode, Moment, run_episodes, step_limit
 
 TILE_SIZE, COLUMNS = 240, 4
 FILM_RATE = 10  # frames a second, at about the environment's own speed
@@ -71,7 +71,7 @@ def film(
         sheet.paste(_tile(np.asarray(picture), label), corner)
 
     def watch(moment: Moment) -> None:
-        commands, running = moment.control.carries[0].command, moment.running
+        commands, running = moment.control.carries[0].command.cpu(), moment.running
         if (step := next(steps)) % stride:
             return
         for index, picture in enumerate(references(step)):

@@ -13,7 +13,7 @@ from types import NoneType, UnionType
 from typing import Any, Literal, Union, get_args, get_origin
 
 import skillstack
-from skillstack.errors import SkillstackError, check_limits, check_switches, whole
+from skillstack.core.errors import SkillstackError, check_limits, check_switches, whole
 from skillstack.levels.level import Level
 from skillstack.runs.settings import Config
 from skillstack.runs.targets import OWN_TARGETS, parts

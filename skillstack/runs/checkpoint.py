@@ -12,13 +12,13 @@ from safetensors import SafetensorError
 from safetensors.torch import load_file
 from torch import Tensor
 
+from skillstack.core.errors import SkillstackError
+from skillstack.core.spaces import Goals, MultiDiscrete, Space
 from skillstack.envs.spaces import EnvSpaces
-from skillstack.errors import SkillstackError
 from skillstack.hierarchy.stack import Hierarchy
 from skillstack.runs.files import file_digest, load_tree, save_tensors, save_tree
 from skillstack.runs.migrations import upgrade
 from skillstack.runs.settings import Config
-from skillstack.spaces import Goals, MultiDiscrete, Space
 
 FORMAT_VERSION = 2
 MANIFEST = "checkpoint.json"
@@ -94,7 +94,6 @@ class Checkpoint:
                 )
             self._digests: dict[str, str] = manifest["sha256"]
             self.env_steps: int = manifest["env_steps"]
-            self.spaces = EnvSpaces.from_json(manifest["spaces"])
             # For each level, the `groups` that it reads and the `action` space that it acts in.
             self.levels: dict[str, dict[str, Any]] = manifest["levels"]
             self.weights: dict[str, dict[str, Tensor]] = {
@@ -102,6 +101,7 @@ class Checkpoint:
                 for name in self.levels
             }
             upgrade(config, manifest, self.weights)
+            self.spaces = EnvSpaces.from_json(manifest["spaces"])
 
     def digest(self, level: str) -> str:
         """Of the level's weights."""

@@ -3,15 +3,15 @@
 import math
 from contextlib import closing
 
+from skillstack.core.errors import SkillstackError, check_counts, check_limits, located
+from skillstack.core.randomness import seeded
 from skillstack.envs.environment import Environment
-from skillstack.errors import SkillstackError, check_counts, check_limits, located
-from skillstack.hierarchy.evaluation import Episode, run_episodes
-from skillstack.hierarchy.randomness import seeded
 from skillstack.hierarchy.stack import Hierarchy
-from skillstack.runs.building import build_environment
+from skillstack.runs.construction import build_environment
 from skillstack.runs.settings import Config
+from skillstack.training.evaluation import Episode, run_episodes
 
-MAX_INSTANCES = 64
+MAX_ENVS = 64
 
 
 def _check_unchanged(stack: Hierarchy, environment: Environment) -> None:
@@ -33,7 +33,7 @@ def sample_episodes(config: Config, stack: Hierarchy, count: int, seed: int) -> 
     check_limits(episodes=count)
     tasks = len(stack.spaces.tasks) or 1
     count = math.ceil(count / tasks) * tasks
-    instances = min(count, math.ceil(MAX_INSTANCES / tasks) * tasks)
+    instances = min(count, math.ceil(MAX_ENVS / tasks) * tasks)
     # A user's environment may draw random numbers even in its constructor.
     with seeded(0), closing(build_environment(config, instances)) as environment:
         _check_unchanged(stack, environment)

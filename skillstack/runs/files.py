@@ -14,7 +14,13 @@ _TENSOR = "$tensor"
 
 
 def save_tensors(tensors: dict[str, Tensor], path: Path) -> None:
-    save_file({name: each.detach().cpu().contiguous() for name, each in tensors.items()}, path)
+    own, storages = {}, set()
+    for name, tensor in tensors.items():
+        tensor = tensor.detach().cpu().contiguous()
+        storage = tensor.untyped_storage().data_ptr()
+        own[name] = tensor.clone() if storage in storages else tensor  # safetensors refuses sharing
+        storages.add(storage)
+    save_file(own, path)
     path.chmod(path.parent.stat().st_mode & 0o666)  # safetensors lets only the owner read it
 
 

@@ -10,7 +10,7 @@ import yaml
 from filelock import FileLock, Timeout
 from safetensors import SafetensorError
 
-from skillstack.errors import FULL_DISK, SkillstackError
+from skillstack.core.errors import FULL_DISK, SkillstackError
 from skillstack.hierarchy.stack import Hierarchy
 from skillstack.runs.checkpoint import Checkpoint, own_and_foreign_files, reading, write_checkpoint
 from skillstack.runs.files import publish, write_whole

@@ -1,13 +1,12 @@
 """Levels that a run takes from other runs, with `levels.NAME.load`."""
 
-import re
 from collections.abc import Iterable, Iterator, Mapping
 from typing import cast
 
 from omegaconf import DictConfig, OmegaConf
 
+from skillstack.core.errors import SkillstackError, located
 from skillstack.envs.spaces import EnvSpaces
-from skillstack.errors import SkillstackError, located
 from skillstack.runs.checkpoint import Checkpoint
 from skillstack.runs.folder import RunFolder
 from skillstack.runs.loading import identity
@@ -48,13 +47,14 @@ def with_stored_settings(name: str, level: Config, stored: Config, request: Requ
         parent, _, leaf = key.rpartition(".")
         if isinstance(node := OmegaConf.select(merged, parent), DictConfig):
             node.pop(leaf, None)
-    # A file's defaults list usually restates the level's parts, but may add one to such a part.
-    additions = [
+    # A file's defaults list may only restate which part the level has. Its stored settings stay.
+    other_parts = [
         key
         for key in inside(request.file_choices)
-        if not re.fullmatch(r"objectives\.\w+", key) and OmegaConf.select(merged, key) is None
+        if OmegaConf.select(merged, f"{key}._target_")
+        != OmegaConf.select(composed, f"{key}._target_")
     ]
-    for key in [*additions, *inside(request.typed_choices)]:
+    for key in [*other_parts, *inside(request.typed_choices)]:
         if (chosen := OmegaConf.select(composed, key)) is not None:
             OmegaConf.update(merged, key, chosen, merge=False)
     for key, value in flatten(level):

@@ -6,10 +6,10 @@ from typing import Any
 
 import torch
 
+from skillstack.core.randomness import seeded
 from skillstack.hierarchy.policy import Policy
-from skillstack.hierarchy.randomness import seeded
 from skillstack.hierarchy.stack import Hierarchy
-from skillstack.runs.building import build_stack
+from skillstack.runs.construction import build_stack
 from skillstack.runs.folder import RunFolder
 from skillstack.runs.settings import Config, resolve_device
 from skillstack.runs.targets import refuse_foreign_code

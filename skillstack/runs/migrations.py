@@ -56,9 +56,8 @@ def upgrade(
 ) -> None:
     """Upgrade, in place, a run's config and as much of its checkpoint as has been read."""
     _upgrade_config(config)
-    for level in manifest["levels"].values() if manifest else ():
-        if isinstance(level["action"], str):
-            level["action"] = _parse_space(level["action"])
+    if manifest is not None:
+        _upgrade_manifest(manifest)
     for name, tensors in (weights or {}).items():
         for change in MODULE_CHANGES:
             marker = f".{change.recognised_by}"
@@ -66,8 +65,17 @@ def upgrade(
                 _upgrade_weights(tensors, path, change)
                 if resume_state is not None:
                     _upgrade_resume_state(resume_state["stack"], f"levels.{name}.{path}", change)
+    if resume_state and resume_state["environment"]:
+        resume_state["environment"].setdefault("latest", {})  # no environment of format 1 reads it
     for carry in resume_state["carries"].values() if resume_state else ():
         _rename(carry, "", RENAMED_IN_CARRY)
+
+
+def _upgrade_manifest(manifest: dict[str, Any]) -> None:
+    manifest["spaces"].setdefault("privileged", [])
+    for level in manifest["levels"].values():
+        if isinstance(level["action"], str):
+            level["action"] = _parse_space(level["action"])
 
 
 def _upgrade_config(config: Config) -> None:

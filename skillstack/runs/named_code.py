@@ -3,10 +3,10 @@
 from collections.abc import Collection
 from pathlib import Path
 
-from skillstack.errors import SkillstackError
+from skillstack.core.errors import SkillstackError
+from skillstack.core.user_modules import comes_from
 from skillstack.runs.settings import Config
 from skillstack.runs.targets import OWN_TARGETS, parts
-from skillstack.user_modules import comes_from
 
 
 def environment_modules(config: Config) -> list[str]:

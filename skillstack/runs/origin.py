@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from skillstack.errors import SkillstackError
+from skillstack.core.errors import SkillstackError
 from skillstack.motion.sources import BUNDLED, clip_files, parse_sources
 from skillstack.runs.checkpoint import Checkpoint
 from skillstack.runs.files import file_digest

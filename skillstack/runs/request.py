@@ -36,12 +36,23 @@ class Request:
         return _covers(self.typed, key)
 
     def for_unused_levels(self) -> list[str]:
-        """Written keys of levels that are not in the stack. A typed `stack` overrules a file."""
-        written = [*self.typed, *self.typed_choices]
-        if not self.has_typed("stack"):
-            written += [*self.from_files, *self.file_choices]
-        levels = {key: key.split(".")[1] for key in written if key.startswith("levels.")}
-        return [key for key, level in levels.items() if level not in self.config["stack"]]
+        """Written keys of levels that are not in the stack.
+
+        A file may define a whole level that the user's own `stack` then leaves out.
+        """
+        levels, stack = self.config["levels"], self.config["stack"]
+        whole = [
+            name for name, each in levels.items() if isinstance(each, dict) and "learner" in each
+        ]
+        spared = whole if self.wrote("stack") else []
+        return [
+            *_outside([*self.typed, *self.typed_choices], stack),
+            *_outside([*self.from_files, *self.file_choices], [*stack, *spared]),
+        ]
+
+
+def _outside(keys: list[str], levels: list[str]) -> list[str]:
+    return [key for key in keys if key.startswith("levels.") and key.split(".")[1] not in levels]
 
 
 def _covers(written: Collection[str], key: str) -> bool:

@@ -62,6 +62,7 @@ def resumption(
         for key, value in wanted["evaluation"].items()
         if request.wrote(f"evaluation.{key}")
     }
+    changed.pop("env.vectorization_mode", None)  # an upgrade's doing, and seldom of any effect
     if config["steps"] != wanted["steps"] != MISSING:
         changed = {"steps": f"steps was {config['steps']} and is now {wanted['steps']}"} | changed
     return Resumption(config, _listed(conflicts), _listed(changed) if request.experiment else "")

@@ -6,7 +6,7 @@ from typing import Any
 
 import torch
 
-from skillstack.errors import (
+from skillstack.core.errors import (
     SkillstackError,
     check_counts,
     check_keys,

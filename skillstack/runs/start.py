@@ -3,7 +3,7 @@
 import shlex
 from dataclasses import dataclass, field, replace
 
-from skillstack.errors import SkillstackError, suggestion
+from skillstack.core.errors import SkillstackError, suggestion
 from skillstack.runs.arguments import check_arguments, completed
 from skillstack.runs.checkpoint import Checkpoint
 from skillstack.runs.folder import RunFolder

@@ -7,7 +7,7 @@ from typing import Any
 import hydra.utils
 from hydra.errors import InstantiationException
 
-from skillstack.errors import SkillstackError, check_keys, located
+from skillstack.core.errors import SkillstackError, check_keys, located
 
 # What a stored run may name without being trusted.
 OWN_TARGETS = {

@@ -11,14 +11,14 @@ from typing import NamedTuple
 import torch
 from torchrl.checkpoint import StopOnSignal
 
-from skillstack import ranks
-from skillstack.errors import SkillstackError
-from skillstack.hierarchy.evaluation import summarize
-from skillstack.hierarchy.randomness import derive_seed, seed_everything
-from skillstack.hierarchy.trainer import Trainer
-from skillstack.memory import spelt
-from skillstack.networks.acceleration import Acceleration
-from skillstack.runs.building import build_environment, build_stack, check_written_groups
+from skillstack.core import distributed
+from skillstack.core.acceleration import Acceleration
+from skillstack.core.errors import SkillstackError
+from skillstack.core.memory import spelt
+from skillstack.core.randomness import derive_seed, seed_everything
+from skillstack.core.threads import use_threads
+from skillstack.core.user_modules import make_importable
+from skillstack.runs.construction import build_environment, build_stack, check_written_groups
 from skillstack.runs.episodes import cut_warnings, sample_episodes
 from skillstack.runs.folder import RunFolder
 from skillstack.runs.loaded_levels import moved_groups
@@ -27,8 +27,8 @@ from skillstack.runs.named_code import environment_modules, part_modules
 from skillstack.runs.request import Request
 from skillstack.runs.settings import ACCELERATION, Config, normalized, resolve_device
 from skillstack.runs.start import Start, find_start
-from skillstack.threads import use_threads
-from skillstack.user_modules import make_importable
+from skillstack.training.evaluation import summarize
+from skillstack.training.trainer import Trainer
 
 # Submitit sends SIGUSR2 shortly before a job's time limit. Windows has no such signal.
 STOP_SIGNALS = [each for each in signal.Signals if each.name in ("SIGINT", "SIGTERM", "SIGUSR2")]
@@ -46,11 +46,11 @@ def train(request: Request) -> Result:
         raise SkillstackError(f"run_dir must name a folder, not {run_dir!r}.")
     use_threads(wanted["threads"])
     with (
-        ranks.launched(resolve_device(wanted["device"])) as device,
+        distributed.launched(resolve_device(wanted["device"])) as device,
         closing(RunFolder(str(run_dir))) as folder,
     ):
         folder.check_trainable()
-        if folder.exists and ranks.own() == 0:
+        if folder.exists and distributed.own() == 0:
             folder.lock()
         return _train(find_start(wanted, request, folder), request, device, folder)
 
@@ -59,7 +59,9 @@ def _train(start: Start, request: Request, device: torch.device, folder: RunFold
     config, checkpoint = start.config, start.checkpoint
     first_step = checkpoint.env_steps if checkpoint else 0
     make_importable([*environment_modules(config), *part_modules(config)])
-    seed = derive_seed(config["seed"], first_step, *([ranks.own()] if ranks.own() else []))
+    seed = derive_seed(
+        config["seed"], first_step, *([distributed.own()] if distributed.own() else [])
+    )
     seed_everything(seed)
     with closing(build_environment(config, config["env"]["num_envs"])) as environment:
         stack = build_stack(config, environment.spaces, start.sources).to(device)
@@ -70,7 +72,7 @@ def _train(start: Start, request: Request, device: torch.device, folder: RunFold
         trainer = Trainer(stack, environment, seed)
         exact = checkpoint is None or trainer.load_training_state(checkpoint.training_state())
         with StopOnSignal(STOP_SIGNALS, on_request=_acknowledge) as stop:
-            if ranks.own() > 0:  # it learns in step with the first, which alone writes
+            if distributed.own() > 0:  # it learns in step with the first, which alone writes
                 while environment.steps < config["steps"] and not _stopping(stop):
                     trainer.step()
             else:
@@ -117,7 +119,7 @@ def _save(folder: RunFolder, trainer: Trainer) -> None:
 
 
 def _stopping(stop: StopOnSignal) -> bool:
-    return any(ranks.each(int(stop.requested)))
+    return any(distributed.each(int(stop.requested)))
 
 
 def _loop(
@@ -136,7 +138,9 @@ def _loop(
             _save(folder, trainer)
             saved_at = time.monotonic()
         if evaluate and not stop.requested:
-            from skillstack.reports.figures import episodes_figure  # Matplotlib slows the start
+            from skillstack.reports.episode_plots import (
+                episodes_figure,
+            )  # Matplotlib slows the start
 
             episodes = sample_episodes(config, stack, config["evaluation"]["episodes"], seed=0)
             monitor.evaluation(summarize(stack, episodes), episodes_figure(stack, episodes))

@@ -2,8 +2,9 @@
 
 from torch import Tensor, nn
 
-from skillstack.errors import SkillstackError, check_counts
-from skillstack.networks.blocks import Groups, SimNorm, mlp
+from skillstack.core.errors import SkillstackError, check_counts
+from skillstack.core.groups import Groups
+from skillstack.networks.blocks import SimNorm, mlp
 from skillstack.networks.inputs import Inputs
 
 

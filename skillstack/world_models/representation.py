@@ -3,7 +3,8 @@
 import torch
 from torch import Tensor, nn
 
-from skillstack.networks.blocks import Groups, join, plain_mlp
+from skillstack.core.groups import Groups, join
+from skillstack.networks.blocks import plain_mlp
 from skillstack.networks.inputs import Inputs
 from skillstack.networks.normalizers import Normalizer
 

@@ -6,8 +6,9 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from skillstack.errors import check_counts
-from skillstack.networks.blocks import Groups, join, mlp
+from skillstack.core.errors import check_counts
+from skillstack.core.groups import Groups, join
+from skillstack.networks.blocks import mlp
 from skillstack.networks.normalizers import Normalizer
 
 

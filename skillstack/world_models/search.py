@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor
 
-from skillstack.errors import SkillstackError, check_counts, check_not_negative, check_positive
-from skillstack.spaces import Space
+from skillstack.core.errors import SkillstackError, check_counts, check_not_negative, check_positive
+from skillstack.core.spaces import Space
 
 
 def rollout_return(

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 from torch import Tensor, nn
 
-from skillstack.networks.blocks import Groups
+from skillstack.core.groups import Groups
 
 STATE, CONTEXT = "latent_state", "latent_context"
 

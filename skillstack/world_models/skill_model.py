@@ -8,10 +8,11 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from skillstack.errors import check_counts, check_positive, check_switches
-from skillstack.networks.blocks import Groups, join, mlp
+from skillstack.core.errors import check_counts, check_positive, check_switches
+from skillstack.core.groups import Groups, join
+from skillstack.core.schedules import Schedule, Scheduled
+from skillstack.networks.blocks import mlp
 from skillstack.networks.normalizers import Normalizer
-from skillstack.schedules import Schedule, Scheduled
 from skillstack.world_models.skill_encoder import SkillEncoder
 
 

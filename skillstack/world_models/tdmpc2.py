@@ -11,11 +11,11 @@ from typing import NamedTuple
 import torch
 from torch import Tensor, nn
 
-from skillstack.errors import check_counts, check_fractions, check_positive
+from skillstack.core.errors import check_counts, check_fractions, check_positive
+from skillstack.core.spaces import Space
 from skillstack.networks.blocks import mlp
 from skillstack.networks.heads import squashed_log_prob
 from skillstack.networks.two_hot import TwoHot
-from skillstack.spaces import Space
 from skillstack.world_models.encoder import Encoder, latent_network
 
 MIN_LOG_STD, MAX_LOG_STD = -10.0, 2.0

@@ -14,7 +14,7 @@ import skillstack as ss
 from skillstack.reports.explorer.page import explorer_page
 from skillstack.reports.explorer.recording import record
 from skillstack.runs.loading import open_run
-from skillstack.runs.showing import write_explorer
+from skillstack.runs.media import write_explorer
 from tests.parts import level, skill_level, tiny_sac, trained
 
 OFFLINE = "headless disable-gpu disable-quic no-first-run disable-background-networking"

@@ -7,8 +7,8 @@ import pytest
 
 import skillstack as ss
 from skillstack.commands.cli import main
-from skillstack.hierarchy.graph import StepGraph
-from skillstack.runs.exporting import export
+from skillstack.hierarchy.exported_step import StepGraph
+from skillstack.runs.onnx_export import export
 from tests.parts import level, skill_level, tiny_ppo, tiny_sac, tiny_tdmpc2, trained
 
 RECURRENT = partial(ss.RecurrentPPO, **tiny_ppo.keywords, cell="lstm")

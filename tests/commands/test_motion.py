@@ -63,6 +63,20 @@ def test_frames_that_cannot_be_learned_are_named_and_left_out(pitches, warning, 
     assert reference.qpos[:, 2].abs().max() < 1.1 and reference.qvel[:, 2].abs().max() < 5
 
 
+def test_motion_before_a_jump_is_no_calibration_pose_and_two_poses_are(tmp_path, capsys):
+    header, frames = bvh().split("Frame Time: 0.0166667\n")
+    rest = ["0 " * len(frames.split("\n")[0].split())]
+    for name, lines in {
+        "looped": frames.splitlines() * 2,
+        "posed": ["0 500 " + rest[0][4:], *rest, *frames.splitlines()],
+    }.items():
+        timing = f"{header.replace('121', str(len(lines)))}Frame Time: 0.0166667"
+        saved(tmp_path, "\n".join([timing, *lines]), f"clips/{name}.bvh")
+    clips = described(capsys, tmp_path, tmp_path / "clips")
+    assert clips["looped"]["skipped_frames"] == 0 and "glitch" in clips["looped"]["warnings"][0]
+    assert clips["posed"]["skipped_frames"] == 2 and not clips["posed"]["warnings"]
+
+
 def test_a_backward_walk_has_a_negative_speed_and_a_warning(tmp_path, capsys):
     clip = saved(tmp_path, bvh(speed=-SPEED))
     assert described(capsys, tmp_path, clip)["walk"]["speed"] == pytest.approx(-SPEED, abs=0.01)

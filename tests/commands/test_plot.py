@@ -4,7 +4,7 @@ from PIL import Image
 
 from skillstack.commands.cli import main
 from skillstack.reports.curves import Curve, aggregate, curves_figure
-from skillstack.runs.comparing import find_runs, grouped, read_curves
+from skillstack.runs.comparison import find_runs, grouped, read_curves
 from tests.command_line import QUICK, refusal, train
 
 

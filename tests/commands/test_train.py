@@ -110,6 +110,25 @@ def test_each_job_of_a_sweep_has_its_own_folder(tmp_path, monkeypatch):
     assert [run.read_config()["seed"] for run in runs] == [3, 4]
 
 
+def test_a_sweep_may_name_its_folders_and_still_finds_numbered_ones(tmp_path):
+    train(tmp_path / "seed_3/0", *QUICK, "steps=16", "seed=3")
+    main(
+        [
+            "train",
+            "-m",
+            *QUICK,
+            "steps=32",
+            "seed=3,4",
+            f"run_dir={tmp_path}/seed_${{seed}}",
+            f"hydra.sweep.dir={tmp_path}",
+        ]
+    )
+    assert [RunFolder(tmp_path / x).checkpoint().env_steps for x in ("seed_3/0", "seed_4")] == [
+        32,
+        32,
+    ]
+
+
 def test_a_users_own_experiment_and_environment_in_the_current_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "my_module.py").write_text(

@@ -64,7 +64,7 @@ def test_a_dict_gives_groups_whatever_its_entries():
 @pytest.mark.parametrize(
     ("observation", "action", "message"),
     [
-        (VECTOR, VECTOR, "finite bounds"),
+        (VECTOR, spaces.Box(0, 5, (2,), int), "needs floats"),
         (VECTOR, spaces.Tuple([ACTION]), "a Box, a Discrete"),
         (spaces.Text(5), ACTION, "not supported"),
     ],

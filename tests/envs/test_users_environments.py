@@ -16,7 +16,7 @@ from gymnasium.vector import AutoresetMode, SyncVectorEnv, VectorWrapper
 
 import skillstack as ss
 from skillstack.commands.cli import main
-from skillstack.threads import use_threads
+from skillstack.core.threads import use_threads
 from tests.command_line import ROOT, refusal, train
 from tests.environments import Clock
 from tests.parts import LEARNERS, level, trained
@@ -84,6 +84,7 @@ def with_info(make):
         with_info(lambda coin: {"touched": 3 if coin else None, "success": coin or None}),
         {"__init__": own_bounds},
         observing([0, 1, 2.5]),
+        stepping(SEEN, 0, np.array([False]), None, {}),
     ],
 )
 def test_a_valid_environment_trains(members, tmp_path):
@@ -149,6 +150,14 @@ def test_a_success_within_a_repeated_action_counts():
     stack = ss.Hierarchy(environment.spaces, {"only": level()})
     figures = ss.evaluate(stack, environment, 2)
     assert (figures["success_rate"], figures["return_mean"], figures["length_mean"]) == (1, 3, 2)
+
+
+@pytest.mark.parametrize("success", [{"grasp": False}, np.array([True, False])])
+def test_a_success_that_is_not_one_bool_is_not_counted(success):
+    environment = ss.make_environment(registered(**with_info(lambda _: {"success": success})))
+    with pytest.warns(match="not one bool"):
+        figures = ss.evaluate(ss.Hierarchy(environment.spaces, {"only": level()}), environment, 1)
+    assert "success_rate" not in figures
 
 
 def test_evaluation_says_that_it_cut_episodes_and_can_be_told_not_to(tmp_path, capsys):

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from tensordict import TensorDict
 
 from skillstack import SkillstackError
-from skillstack.levels.replay import NO_ROW, Replay
+from skillstack.levels.replay import NO_TRANSITION, Replay
 from skillstack.runs.files import load_tree, save_tree
 from tests.environments import clocks
 from tests.parts import level, trained
@@ -18,7 +18,7 @@ TICKS = st.lists(st.dictionaries(st.integers(0, 2), st.booleans(), min_size=1), 
 def test_a_window_is_what_one_instance_did_next_in_one_episode_also_after_a_load(
     tmp_path_factory, before, after, capacity, length
 ):
-    written, clock, previous = [], [[0, 0], [0, 0], [0, 0]], torch.full((3,), NO_ROW)
+    written, clock, previous = [], [[0, 0], [0, 0], [0, 0]], torch.full((3,), NO_TRANSITION)
 
     def write(replay, ticks):
         for tick in ticks:
@@ -29,7 +29,7 @@ def test_a_window_is_what_one_instance_did_next_in_one_episode_also_after_a_load
             for instance, ends in tick.items():
                 episode, t = clock[instance]
                 clock[instance] = [episode + 1, 0] if ends else [episode, t + 1]
-                previous[instance] = NO_ROW if ends else previous[instance]
+                previous[instance] = NO_TRANSITION if ends else previous[instance]
 
     def check(replay):
         kept, windows = set(written[-capacity:]), replay.sample(200, length)
@@ -53,7 +53,7 @@ def test_a_window_is_what_one_instance_did_next_in_one_episode_also_after_a_load
 def test_episodes_are_sampled_in_proportion_to_their_length():
     replay = Replay(2000, lambda rows: rows)
     for length in (2, 10, 990):
-        previous = torch.tensor([NO_ROW])
+        previous = torch.tensor([NO_TRANSITION])
         for t in range(length):
             row = {"length": torch.tensor([length]), "last": torch.tensor([t == length - 1])}
             previous = replay.add(TensorDict(row, [1]), previous)
@@ -77,19 +77,19 @@ def test_a_window_stops_where_its_command_does():
 def test_recent_rows_are_the_newest_across_the_seam():
     replay = Replay(5, lambda rows: rows)
     for t in range(7):
-        replay.add(TensorDict({"t": torch.tensor([t])}, [1]), torch.tensor([NO_ROW]))
+        replay.add(TensorDict({"t": torch.tensor([t])}, [1]), torch.tensor([NO_TRANSITION]))
     assert set(replay.sample_recent(100, newest=3)["t"].tolist()) == {4, 5, 6}
 
 
 @given(ticks=TICKS, capacity=st.integers(3, 12), newest=st.integers(1, 12))
 def test_a_rollout_links_each_row_to_what_its_instance_did_next(ticks, capacity, newest):
-    replay, previous = Replay(capacity, lambda rows: rows), torch.full((3,), NO_ROW)
+    replay, previous = Replay(capacity, lambda rows: rows), torch.full((3,), NO_TRANSITION)
     following = {}
     for tick in ticks:
         ids = list(tick)
         serials = replay.add(TensorDict({"id": torch.tensor(ids)}, [len(ids)]), previous[ids])
         following |= dict(zip(previous[ids].tolist(), serials.tolist(), strict=True))
-        previous[ids] = torch.where(torch.tensor(list(tick.values())), NO_ROW, serials)
+        previous[ids] = torch.where(torch.tensor(list(tick.values())), NO_TRANSITION, serials)
     first = max(replay.written - newest, 0)
     if replay.written - first > capacity:
         with pytest.raises(SkillstackError, match="does not fit"):
@@ -97,5 +97,5 @@ def test_a_rollout_links_each_row_to_what_its_instance_did_next(ticks, capacity,
         return
     rollout, wanted = replay.since(first), range(first, replay.written)
     assert rollout["serial"].tolist() == list(wanted)
-    expected = [following[each] - first if each in following else NO_ROW for each in wanted]
+    expected = [following[each] - first if each in following else NO_TRANSITION for each in wanted]
     assert rollout["successor"].tolist() == expected

@@ -77,6 +77,7 @@ def test_every_tools_export_gives_the_same_motion(options, tmp_path):
         lambda text: text.replace("JOINT ", "JOINT Zoë:"),
         str.rstrip,
         str.lower,
+        lambda text: text.replace("MOTION", "# a note\nMOTION"),
         lambda text: text + "\x1a",
         lambda text: text + "\x00\x00",
         lambda text: text.replace("Frames: 121", "Frames: 120"),

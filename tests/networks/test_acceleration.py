@@ -6,8 +6,8 @@ from torch.testing import assert_close
 
 import tests.environments  # noqa: F401  (registers them)
 from skillstack import Hierarchy, SkillstackError, Trainer, evaluate, make_environment
-from skillstack.networks.acceleration import Acceleration
-from skillstack.networks.alarm import Alarm
+from skillstack.core.acceleration import Acceleration
+from skillstack.core.finite_check import FiniteCheck
 from tests.parts import hold_at, level, tiny_tdmpc2, trained
 
 
@@ -76,8 +76,8 @@ def test_drawing_two_of_many_heads_compiles_once():
 
 
 def test_an_alarm_that_was_set_on_a_device_rings_later():
-    alarm = Alarm("Too late.")
-    alarm.ring()
-    alarm.tripped.fill_(1)
+    finite_check = FiniteCheck("Too late.")
+    finite_check.raise_if_failed()
+    finite_check.failed.fill_(1)
     with pytest.raises(SkillstackError, match="Too late"):
-        alarm.ring()
+        finite_check.raise_if_failed()

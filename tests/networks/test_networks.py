@@ -8,9 +8,9 @@ from torchrl.modules.models.tdmpc2 import symlog_two_hot_decode
 from torchrl.objectives.tdmpc2 import symlog_two_hot_cross_entropy
 
 from skillstack import SkillstackError
+from skillstack.core.optimizer import Optimizer
 from skillstack.networks.blocks import SimNorm
 from skillstack.networks.normalizers import Normalizer, RunningScale
-from skillstack.networks.optimizer import Optimizer
 from skillstack.networks.two_hot import TwoHot
 
 

@@ -8,6 +8,7 @@ from types import SimpleNamespace
 
 import pytest
 
+from skillstack.core.user_modules import comes_from
 from skillstack.runs import files
 from skillstack.runs.folder import RunFolder
 from tests.clips import bvh, saved
@@ -78,6 +79,14 @@ def test_an_environment_from_inside_the_run_needs_trust(setting, inside, run, mo
     assert "trust=true" in refusal("train", f"run_dir={run}", "steps=336")
     assert not marker.exists()
     assert "Env" in refusal("eval", run, "--trust") and marker.exists()
+
+
+def test_a_run_may_have_the_name_of_a_module_beside_it(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    saved(tmp_path, "", "twin.py"), saved(tmp_path, "", "twin/config.yaml")
+    assert not comes_from("twin", Path("twin"))
+    saved(tmp_path, "", "twin/__init__.py")
+    assert comes_from("twin", Path("twin"))
 
 
 def test_a_stored_config_cannot_trust_itself(run):

@@ -228,6 +228,20 @@ def test_a_changed_experiment_file_is_named_and_the_run_can_still_be_resumed(min
     assert RunFolder("runs/mine").checkpoint().env_steps == 48
 
 
+def test_a_part_that_a_file_adds_reaches_a_loaded_level(mine, skills_run):
+    added = "  - /objective@levels.skill.objectives.task: task\n  - _self_"
+    mine.write_text(MINE.replace("  - _self_", added))
+    assert train_own(f"levels.skill.load={skills_run}")["levels.skill.objectives.task.scale"] == 1
+
+
+def test_a_files_stack_may_leave_out_a_level_but_spares_no_misspelt_one(mine):
+    narrowed = MINE.replace("point_skills", "three_levels") + "  task: {discount: 0.5}\n"
+    mine.write_text(narrowed + "  skil: {discount: 0.5}\nstack: [goal, skill]")
+    assert "no level 'skil'" in refusal("train", *OWN)
+    mine.write_text(narrowed + "stack: [goal, skill]")
+    assert train_own()["stack"] == ["goal", "skill"]
+
+
 def test_a_resumed_run_keeps_what_is_not_typed_again_and_says_so(run, capsys):
     train(run, "experiment=point_skills", "steps=336")
     assert "width was 16 and is now 128" in capsys.readouterr().err

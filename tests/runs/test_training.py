@@ -4,7 +4,7 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 from torch.testing import assert_close
 
 import skillstack
-from skillstack.resumable import load_training_state, training_state
+from skillstack.core.resumable import load_training_state, training_state
 from skillstack.runs import checkpoint as checkpoint_module
 from skillstack.runs.checkpoint import FORMAT_VERSION
 from skillstack.runs.folder import RunFolder

@@ -3,10 +3,10 @@
 import torch.nn.functional as F
 from torch import Tensor
 
-from skillstack.errors import SkillstackError
+from skillstack.core.errors import SkillstackError
+from skillstack.core.groups import Groups
 from skillstack.levels.interface import Interface
 from skillstack.levels.learners.learner import Decision, Learner
-from skillstack.networks.blocks import Groups
 
 
 class Compass(Learner):

@@ -4,11 +4,11 @@ import torch
 from tensordict import TensorDict
 from torch import Tensor, nn
 
-from skillstack import ranks
-from skillstack.errors import check_fractions
+from skillstack.core import distributed
+from skillstack.core.errors import check_fractions
+from skillstack.core.schedules import Schedule, Scheduled
 from skillstack.levels.interface import Interface
 from skillstack.levels.part import Metrics
-from skillstack.schedules import Schedule, Scheduled
 
 
 class Focus(nn.Module):
@@ -37,8 +37,8 @@ class WorstGroup(Focus):
 
     def forward(self, rollout: TensorDict, returns: Tensor) -> tuple[Tensor, Metrics]:
         member = rollout["observation", self.group]
-        totals, rows = ranks.mean(torch.stack([returns @ member, member.sum(0)]))
+        totals, rows = distributed.mean(torch.stack([returns @ member, member.sum(0)]))
         lowest, worst = torch.where(rows > 0, totals / rows, torch.inf).min(0)
         weights = self.others.value + (1 - self.others.value) * member[:, worst]
         metrics = {"worst_group": worst.float(), "worst_return": lowest}
-        return weights / ranks.mean(weights.mean()), metrics
+        return weights / distributed.mean(weights.mean()), metrics

@@ -7,8 +7,8 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
+from skillstack.core.groups import Groups
 from skillstack.levels.part import Part
-from skillstack.networks.blocks import Groups
 
 
 class Decision(NamedTuple):
@@ -30,6 +30,8 @@ class Learner(Part, ABC):
     off_policy = True
     # Whether its memory lasts through the episode, and not only through the command.
     remembers_episode = False
+    # Whether it can act without a search. Export leaves out a learner that cannot.
+    has_policy = True
 
     def __init__(self, groups: Mapping[str, int], acting_groups: Iterable[str] | None = None):
         super().__init__(groups)
@@ -38,6 +40,10 @@ class Learner(Part, ABC):
     def initial_memory(self) -> Tensor:
         """What one instance remembers at first, such as an empty plan."""
         return torch.zeros(0)
+
+    def stop_searching(self) -> bool:
+        """From now on, act with the policy alone, as an exported file must. True if it searched."""
+        return False
 
     @abstractmethod
     def act(self, observation: Groups, command: Tensor, memory: Tensor, explore: bool) -> Decision:

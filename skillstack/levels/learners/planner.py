@@ -8,15 +8,21 @@ import torch
 from tensordict import TensorDict
 from torch import Tensor
 
-from skillstack.errors import SkillstackError, check_counts, check_fractions, check_not_negative
+from skillstack.core.errors import (
+    SkillstackError,
+    check_counts,
+    check_fractions,
+    check_not_negative,
+)
+from skillstack.core.groups import Groups
+from skillstack.core.optimizer import Optimizer
+from skillstack.core.schedules import Schedule, Scheduled
+from skillstack.core.transitions import SIDES
 from skillstack.levels.interface import Interface
 from skillstack.levels.learners.learner import Decision, Learner
 from skillstack.levels.pace import Pace
 from skillstack.levels.part import Metrics
-from skillstack.levels.replay import SIDES, Replay
-from skillstack.networks.blocks import Groups
-from skillstack.networks.optimizer import Optimizer
-from skillstack.schedules import Schedule, Scheduled
+from skillstack.levels.replay import Replay
 from skillstack.world_models.reward_model import RewardModel
 from skillstack.world_models.search import MPPI
 from skillstack.world_models.skill_encoder import CONTEXT
@@ -75,6 +81,8 @@ class Planner(Learner):
     level's objectives. If the skills have an encoder, it plans in that space, and the reward's loss
     trains the encoder where it has parameters that are not frozen.
     """
+
+    has_policy = False
 
     def __init__(
         self,

@@ -11,8 +11,8 @@ from tensordict import TensorDict
 from torch import Tensor, nn
 from torch.distributions import Distribution, kl_divergence
 
-from skillstack import ranks
-from skillstack.errors import (
+from skillstack.core import distributed
+from skillstack.core.errors import (
     SkillstackError,
     check_choices,
     check_counts,
@@ -20,6 +20,12 @@ from skillstack.errors import (
     check_not_negative,
     check_positive,
 )
+from skillstack.core.groups import Groups
+from skillstack.core.learning_rates import AdaptiveRate
+from skillstack.core.optimizer import Optimizer
+from skillstack.core.resumable import Resumable
+from skillstack.core.schedules import Schedule, Scheduled
+from skillstack.core.spaces import Discrete, MultiDiscrete, Unbounded
 from skillstack.levels.interface import Interface
 from skillstack.levels.learners.focus import Focus
 from skillstack.levels.learners.learner import Decision, Learner
@@ -29,17 +35,12 @@ from skillstack.levels.learners.regularizers.regularizer import (
     Regularizers,
 )
 from skillstack.levels.part import Metrics, build_part
-from skillstack.levels.replay import NO_ROW, Replay
-from skillstack.networks.blocks import Groups, plain_mlp
+from skillstack.levels.replay import NO_TRANSITION, Replay
+from skillstack.networks.blocks import plain_mlp
 from skillstack.networks.heads import Categorical, Gaussian, Head, MultiCategorical
 from skillstack.networks.inputs import Inputs
-from skillstack.networks.learning_rates import AdaptiveRate
 from skillstack.networks.normalizers import Normalizer
-from skillstack.networks.optimizer import Optimizer
 from skillstack.networks.vision import Vision
-from skillstack.resumable import Resumable
-from skillstack.schedules import Schedule, Scheduled
-from skillstack.spaces import Discrete, MultiDiscrete
 
 DEFAULT_MINIBATCH_SIZE = 256
 
@@ -47,9 +48,9 @@ DEFAULT_MINIBATCH_SIZE = 256
 def linked_advantages(errors: Tensor, decay: Tensor, successor: Tensor) -> Tensor:
     """GAE, A[i] = errors[i] + decay[i] * A[successor[i]], for rows in any order: all are [rows].
 
-    A chain ends at NO_ROW. Each pass doubles the number of rows that a sum has reached.
+    A chain ends at NO_TRANSITION. Each pass doubles the number of rows that a sum has reached.
     """
-    advantages, decay = errors, decay * (successor != NO_ROW)
+    advantages, decay = errors, decay * (successor != NO_TRANSITION)
     for _ in range(len(errors).bit_length()):
         advantages = advantages + decay * advantages[successor]
         decay, successor = decay * decay[successor], successor[successor]
@@ -147,7 +148,7 @@ class PPO(Learner, Resumable):
         self.minibatches = minibatches
         self.clip, self.value_clip = Scheduled("clip", clip, check_positive), value_clip
         self.entropy_weight = Scheduled("entropy_weight", entropy_weight, check_not_negative)
-        self.bounds_weight = bounds_weight
+        self.bounds_weight = 0.0 if isinstance(interface.action, Unbounded) else bounds_weight
         self.rows_learned = 0
 
         action, command_size = interface.action, interface.command.size
@@ -187,12 +188,12 @@ class PPO(Learner, Resumable):
         )
 
     def act(self, observation: Groups, command: Tensor, memory: Tensor, explore: bool) -> Decision:
-        policy = self.head(self.actor(self.actor_inputs(observation, command)))
-        draw = policy.sample() if explore else policy.mode
+        outputs = self.actor(self.actor_inputs(observation, command))
+        draw = self.head.sample(outputs) if explore else self.head(outputs).mode
         return Decision(self.head.action(draw), memory, {"draw": draw})
 
     def learn(self, replay: Replay, steps: int) -> Metrics:
-        rows = ranks.each(replay.written - self.rows_learned)
+        rows = distributed.each(replay.written - self.rows_learned)
         if len(rows) * min(rows) < self.rollout_size:
             return {}
         rollout, self.rows_learned = replay.since(self.rows_learned), replay.written
@@ -201,7 +202,7 @@ class PPO(Learner, Resumable):
     def update(self, rollout: TensorDict) -> Metrics:
         """The epochs on one rollout, [rows], which has each row's `successor`."""
         batch, old_policy, metrics = self._prepare(rollout)
-        rows = ranks.each(len(batch))
+        rows = distributed.each(len(batch))
         count = min(self.minibatches or math.ceil(sum(rows) / self.minibatch_size), *rows)
         steps = [
             self._step(batch[index])
@@ -209,7 +210,7 @@ class PPO(Learner, Resumable):
             for index in self._minibatches(batch, count)
         ]
         with torch.no_grad():
-            kl = ranks.mean(kl_divergence(old_policy, self._policy(batch)).mean())
+            kl = distributed.mean(kl_divergence(old_policy, self._policy(batch)).mean())
         rate = kl.new_full((), self.actor_optimizer.learning_rate.value)
         if self.adaptive_rate is not None and self.adapt_rate == "rollout":
             self.adaptive_rate.adapt(kl.item())
@@ -269,7 +270,7 @@ class PPO(Learner, Resumable):
         ratio = (policy.log_prob(batch["draw"]) - batch["log_prob"]).exp()
         if self.adaptive_rate is not None and self.adapt_rate == "minibatch":
             # E[r - 1 - log r] estimates the KL divergence. An update's first step is at 0.
-            kl = ranks.mean((ratio - 1 - ratio.log()).mean()).item()
+            kl = distributed.mean((ratio - 1 - ratio.log()).mean()).item()
             if kl > 1e-9:
                 self.adaptive_rate.adapt(kl)
         advantage = batch["advantage"]
@@ -329,7 +330,7 @@ class PPO(Learner, Resumable):
 
 
 def _standardized(advantage: Tensor) -> Tensor:
-    _, mean, variance = ranks.moments(advantage)
+    _, mean, variance = distributed.moments(advantage)
     return (advantage - mean) / (variance.sqrt() + 1e-8)
 
 

@@ -8,13 +8,13 @@ import torch
 from tensordict import TensorDict
 from torch import Tensor, nn
 
-from skillstack import ranks
-from skillstack.errors import check_counts, check_keys
+from skillstack.core import distributed
+from skillstack.core.errors import check_counts, check_keys
+from skillstack.core.groups import Groups
 from skillstack.levels.interface import Interface
 from skillstack.levels.learners.learner import Decision
 from skillstack.levels.learners.ppo import PPO
 from skillstack.levels.learners.regularizers.regularizer import Actions
-from skillstack.networks.blocks import Groups
 from skillstack.networks.recurrent import Layout, Recurrent
 
 EXACT = 2**24  # a float32 holds every whole number below this
@@ -84,7 +84,7 @@ class RecurrentPPO(PPO):
 
     def _minibatches(self, batch: TensorDict, count: int) -> Sequence[Tensor]:
         names, sequence = batch["notes", "sequence"].unique(return_inverse=True)
-        count = min(count, *ranks.each(len(names)))
+        count = min(count, *distributed.each(len(names)))
         share = torch.randperm(len(names), device=names.device)[sequence] % count
         return [(share == index).nonzero()[:, 0] for index in range(count)]
 

@@ -12,7 +12,11 @@ import torch
 from tensordict import TensorDict
 from torch import Tensor, nn
 
-from skillstack.errors import check_counts, check_fractions, check_positive
+from skillstack.core.errors import check_counts, check_fractions, check_positive
+from skillstack.core.groups import Groups
+from skillstack.core.optimizer import Optimizer
+from skillstack.core.schedules import Schedule, Scheduled
+from skillstack.core.spaces import Discrete, Space
 from skillstack.levels.interface import Interface
 from skillstack.levels.learners.learner import Decision, Learner
 from skillstack.levels.learners.regularizers.regularizer import (
@@ -23,15 +27,12 @@ from skillstack.levels.learners.regularizers.regularizer import (
 from skillstack.levels.pace import Pace
 from skillstack.levels.part import Metrics
 from skillstack.levels.replay import Replay
-from skillstack.networks.blocks import Groups, follow, plain_mlp
+from skillstack.networks.blocks import plain_mlp, polyak_update
 from skillstack.networks.ensemble import Ensemble
 from skillstack.networks.heads import Categorical, Expectation, SquashedGaussian
 from skillstack.networks.inputs import Inputs
 from skillstack.networks.normalizers import Normalizer
-from skillstack.networks.optimizer import Optimizer
 from skillstack.networks.vision import Vision
-from skillstack.schedules import Schedule, Scheduled
-from skillstack.spaces import Discrete, Space
 
 
 def soft_value(policy: Expectation, q: Tensor, temperature: Tensor) -> Tensor:
@@ -44,7 +45,7 @@ def action_values(critics: Ensemble, state: Tensor, actions: Tensor) -> Tensor:
     return critics(torch.cat([state.expand(len(actions), -1, -1), actions], dim=-1))
 
 
-def tamed(reward: Tensor, seen: Normalizer) -> Tensor:
+def scaled_reward(reward: Tensor, seen: Normalizer) -> Tensor:
     """Rewards whose root mean square is over 1 are divided by it: the critics' last layer would
     take thousands of updates to grow to their size."""
     return reward / (seen.mean.square() + seen.variance).sqrt().clamp(min=1)
@@ -157,7 +158,7 @@ class SAC(Learner):
         )
         loss, metrics = self.regularizers.add_to(temperature_loss - value, actions)
         self.actor_optimizer.step(loss)
-        follow(self.target_critics, self.critics, self.target_rate)
+        polyak_update(self.target_critics, self.critics, self.target_rate)
         return metrics | {
             "critic_loss": critic_loss.detach(),
             "value": value.detach(),
@@ -168,7 +169,7 @@ class SAC(Learner):
     @torch.no_grad()
     def value_targets(self, batch: TensorDict) -> Tensor:
         """reward + discount * the next soft value, under the row's own command."""
-        reward = tamed(batch["reward"], self.reward_normalizer)
+        reward = scaled_reward(batch["reward"], self.reward_normalizer)
         observation, command = batch["next_observation"], batch["command"]
         policy = self._policy(observation, command)
         q = action_values(

@@ -10,26 +10,32 @@ import torch.nn.functional as F
 from tensordict import TensorDict
 from torch import Tensor, nn
 
-from skillstack import ranks
-from skillstack.errors import SkillstackError, check_counts, check_fractions, check_not_negative
+from skillstack.core import distributed
+from skillstack.core.errors import (
+    SkillstackError,
+    check_counts,
+    check_fractions,
+    check_not_negative,
+)
+from skillstack.core.groups import Groups
+from skillstack.core.optimizer import Optimizer
+from skillstack.core.schedules import Schedule, Scheduled
 from skillstack.levels.interface import Interface
 from skillstack.levels.learners.learner import Decision, Learner
 from skillstack.levels.pace import Pace
 from skillstack.levels.part import Metrics
 from skillstack.levels.replay import Replay
-from skillstack.networks.blocks import Groups, follow
+from skillstack.networks.blocks import polyak_update
 from skillstack.networks.inputs import Inputs
 from skillstack.networks.normalizers import RunningScale
-from skillstack.networks.optimizer import Optimizer
 from skillstack.networks.vision import Vision
-from skillstack.schedules import Schedule, Scheduled
 from skillstack.world_models.encoder import Encoder
 from skillstack.world_models.search import MPPI, rollout_return
 from skillstack.world_models.tdmpc2 import WorldModel
 
 Actor = Literal["planner", "prior"]
 # A CPU searches for a few instances at a time, so that their activations stay in its cache.
-CPU_SEARCH_ROWS = 1024
+CPU_SEARCH_BATCH = 1024
 
 
 def temporal_mean(losses: Tensor, valid: Tensor, decay: float) -> Tensor:
@@ -111,6 +117,7 @@ class TDMPC2(Learner):
         until = normalizer_steps or math.inf
         self.normalizing = Scheduled("normalizer_steps", lambda step: step <= until)
         self.terminates = False  # until an episode has, the termination head is left out
+        self._has_terminated: Tensor | bool = False
         self.value_scale = RunningScale(rate=0.01)
         in_radians = interface.present("angles", angles)
         inputs = Inputs(self.groups, 0, interface.images, vision, angles=in_radians)
@@ -139,6 +146,10 @@ class TDMPC2(Learner):
     def latent_encoder(self) -> Encoder:
         return self.model.encoder
 
+    def stop_searching(self) -> bool:
+        searched, self.act_with = self.act_with == "planner", "prior"
+        return searched
+
     def initial_memory(self) -> Tensor:
         return torch.zeros(self.search.horizon, self.action_space.size)
 
@@ -155,7 +166,7 @@ class TDMPC2(Learner):
         return Decision(*self.search(score, self.action_space, memory, seeds, explore))
 
     def _score(self, latent: Tensor, command: Tensor, actions: Tensor) -> Tensor:
-        size = max(CPU_SEARCH_ROWS // actions.shape[2], 1) if latent.is_cpu else len(latent)
+        size = max(CPU_SEARCH_BATCH // actions.shape[2], 1) if latent.is_cpu else len(latent)
         parts = zip(latent.split(size), command.split(size), actions.split(size, 1), strict=True)
         return torch.cat([self.imagined_return(*part) for part in parts])
 
@@ -184,7 +195,13 @@ class TDMPC2(Learner):
         if self.normalizing.value:
             self.model.encoder.observe(rows["observation"])
         if not self.terminates:
-            self.terminates = any(ranks.each(int(rows["terminated"].any())))
+            self._has_terminated = rows["terminated"].any() | self._has_terminated
+            if rows["terminated"].is_cpu:
+                self._read_terminations()
+
+    def _read_terminations(self) -> None:
+        """On a GPU this waits, so there it is left until updates are due."""
+        self.terminates = self.terminates or any(distributed.each(int(self._has_terminated)))
 
     def get_extra_state(self) -> Tensor:
         return torch.tensor(self.terminates)
@@ -194,7 +211,9 @@ class TDMPC2(Learner):
 
     def learn(self, replay: Replay, steps: int) -> Metrics:
         metrics: Metrics = {}
-        for batch in replay.batches(self.pace.advance(steps), self.batch_size, self.window):
+        if updates := self.pace.advance(steps):
+            self._read_terminations()
+        for batch in replay.batches(updates, self.batch_size, self.window):
             metrics = self.update(batch)
         return metrics
 
@@ -204,7 +223,7 @@ class TDMPC2(Learner):
         total = torch.stack([self.loss_weights[name] * loss for name, loss in losses.items()]).sum()
         gradient_norm = self.model_optimizer.step(total)
         prior_metrics = self._update_prior(latent.detach(), batch["command"][0])
-        follow(self.model.target_q, self.model.q, self.target_rate)
+        polyak_update(self.model.target_q, self.model.q, self.target_rate)
         metrics = {f"{name}_loss": loss.detach() for name, loss in losses.items()}
         return {**metrics, **prior_metrics, "gradient_norm": gradient_norm}
 

@@ -8,8 +8,8 @@ import torch.nn.functional as F
 from tensordict import TensorDict
 from torch import Tensor
 
-from skillstack import ranks
-from skillstack.errors import (
+from skillstack.core import distributed
+from skillstack.core.errors import (
     SkillstackError,
     check_counts,
     check_fractions,
@@ -18,6 +18,11 @@ from skillstack.errors import (
     check_switches,
     located,
 )
+from skillstack.core.finite_check import FiniteCheck
+from skillstack.core.groups import join
+from skillstack.core.optimizer import Optimizer
+from skillstack.core.schedules import Schedule, Scheduled
+from skillstack.core.spaces import Space
 from skillstack.levels.interface import Interface
 from skillstack.levels.objectives.discriminator_replay import DiscriminatorReplay
 from skillstack.levels.objectives.objective import Objective, Tally
@@ -27,13 +32,8 @@ from skillstack.levels.replay import Replay
 from skillstack.motion.reference import Reference
 from skillstack.motion.screening import Body
 from skillstack.motion.sources import Motions, Source, parse_sources
-from skillstack.networks.alarm import Alarm
-from skillstack.networks.blocks import join
 from skillstack.networks.discriminator import Discriminator, classification_loss, gradient_penalty
 from skillstack.networks.normalizers import Normalizer
-from skillstack.networks.optimizer import Optimizer
-from skillstack.schedules import Schedule, Scheduled
-from skillstack.spaces import Space
 
 
 def style_reward(logit: Tensor) -> Tensor:
@@ -122,7 +122,9 @@ class AMP(Objective):
         self._new_returns: list[Tensor] = []
         self.clip_max = Scheduled("clip_max", clip_max, check_positive)
         self.scale = Scheduled("scale", scale)
-        self.alarm = Alarm("AMP's reward is not finite: its discriminator has diverged.")
+        self.finite_check = FiniteCheck(
+            "AMP's reward is not finite: its discriminator has diverged."
+        )
         self.start_probability = start_probability
         self.max_rejections, self.rejection_threshold = max_rejections, rejection_threshold
 
@@ -142,7 +144,8 @@ class AMP(Objective):
     def blank_tally(self) -> Tally:
         size = sum(self.groups.values())
         counts = {name: torch.zeros((), dtype=torch.long) for name in ("steps", "rejections")}
-        return counts | {"past": torch.zeros(self.window - 2, size), "return": torch.zeros(())}
+        returns = self._label_commands.new_zeros(())  # on the discriminator's device
+        return counts | {"past": torch.zeros(self.window - 2, size), "return": returns}
 
     def follow(self, rows: TensorDict, tally: Tally) -> tuple[Tally, Tensor]:
         """Give each row the frames before it, and end episodes that have strayed for too long.
@@ -155,17 +158,18 @@ class AMP(Objective):
         whole = tally["steps"] >= self.window - 2
         rows[*self._past, "frames"], rows[*self._past, "whole"] = past, whole
 
-        device = self._source_labels.device
         logit = self.discriminator(*self._inputs(rows))
-        returns = self.discount * tally["return"].to(device) + style_reward(logit)
+        returns = self.discount * tally["return"] + style_reward(logit)
         self._new_returns.append(returns)
-        rejected = whole & (logit.sigmoid() < self.rejection_threshold).cpu()
-        rejections = (tally["rejections"] + 1) * rejected
+        rejections = tally["rejections"]
+        if self.max_rejections is not None:  # the environment must know now, so this waits
+            rejected = whole & (logit.sigmoid() < self.rejection_threshold).cpu()
+            rejections = (rejections + 1) * rejected
         tally = {
             "steps": tally["steps"] + 1,
             "rejections": rejections,
             "past": torch.cat([past, frame], dim=1)[:, 1:],
-            "return": returns.cpu(),
+            "return": returns,
         }
         return tally, rejections >= (self.max_rejections or torch.inf)
 
@@ -176,7 +180,7 @@ class AMP(Objective):
 
     def reward(self, rows: TensorDict) -> Tensor:
         reward = style_reward(self.discriminator(*self._inputs(rows)))
-        self.alarm.unless_finite(reward)
+        self.finite_check.require_finite(reward)
         if self.normalize:
             # The first few returns are all alike, which says nothing of their spread.
             reward = reward / self.return_normalizer.std.clamp(min=0.01)
@@ -186,7 +190,7 @@ class AMP(Objective):
         metrics: Metrics = {}
         for _ in range(self.pace.advance(steps)):
             agent = self._whole_inputs(replay.sample_recent(self.batch_size, self.recent_rows))
-            if all(ranks.each(len(agent[0]))):
+            if all(distributed.each(len(agent[0]))):
                 metrics = self.fit(*agent)
         return metrics
 

@@ -8,26 +8,26 @@ import torch
 from tensordict import TensorDict
 from torch import Tensor
 
-from skillstack.errors import (
+from skillstack.core.errors import (
     SkillstackError,
     check_counts,
     check_numbers,
     check_switches,
 )
+from skillstack.core.finite_check import FiniteCheck
+from skillstack.core.groups import Groups
+from skillstack.core.optimizer import Optimizer
+from skillstack.core.resumable import Resumable
+from skillstack.core.schedules import Schedule, Scheduled
+from skillstack.core.spaces import Discrete
+from skillstack.core.transitions import SIDES
 from skillstack.levels.interface import Interface
 from skillstack.levels.objectives.collapse import CollapseWatch
 from skillstack.levels.objectives.skills import SkillDiscovery, whitening
 from skillstack.levels.part import Metrics, build_part
-from skillstack.levels.replay import SIDES
-from skillstack.networks.alarm import Alarm
-from skillstack.networks.blocks import Groups
 from skillstack.networks.eigen import main_axes
 from skillstack.networks.normalizers import Normalizer
-from skillstack.networks.optimizer import Optimizer
 from skillstack.networks.penalties import WeightPenalty
-from skillstack.resumable import Resumable
-from skillstack.schedules import Schedule, Scheduled
-from skillstack.spaces import Discrete
 from skillstack.world_models.skill_encoder import STATE, SkillEncoder
 from skillstack.world_models.skill_model import Mixture, SkillModel
 
@@ -141,7 +141,9 @@ class DADS(SkillDiscovery, Resumable):
             raise SkillstackError("clip_min exceeds clip_max.")
         self.watch = CollapseWatch()
         self.unguided = not (features or encoder or "position" in interface.observations)
-        self.alarm = Alarm("DADS's reward is not finite: its skill model has diverged.")
+        self.finite_check = FiniteCheck(
+            "DADS's reward is not finite: its skill model has diverged."
+        )
 
     def observe(self, rows: TensorDict) -> None:
         if self.skill_model.encoder is not None:
@@ -174,7 +176,7 @@ class DADS(SkillDiscovery, Resumable):
         observation = rows["observation"]
         true, others = self.skill_model(observation, skill), self._alternatives(observation)
         if self.spread:
-            centre, covariance = skill_covariance(self.alarm.unless_finite(others.mean))
+            centre, covariance = skill_covariance(self.finite_check.require_finite(others.mean))
             matrix, centre = self._whitening, centre[..., None, :]
             matrix = whitening(covariance, self.rank) if matrix is None else matrix.to(centre)
             true = true._replace(means=(true.means - centre) @ matrix)
@@ -183,7 +185,7 @@ class DADS(SkillDiscovery, Resumable):
         log_true, log_others = true.log_prob(change), others.log_prob(change[..., None, :])
         if not isinstance(self.skills, Discrete):
             log_others = torch.cat([log_true[..., None], log_others], dim=-1)
-        return self.alarm.unless_finite(skill_reward(log_true, log_others))
+        return self.finite_check.require_finite(skill_reward(log_true, log_others))
 
     def _alternatives(self, observation: Groups) -> Mixture:
         """Predictions for every discrete skill, or for prior samples that the rows share."""
@@ -206,7 +208,7 @@ class DADS(SkillDiscovery, Resumable):
         self.optimizer.step(loss + self.penalty(self.skill_model.network))
         with torch.no_grad():
             others = self._alternatives(observation)
-            _, covariance = skill_covariance(self.alarm.unless_finite(others.mean))
+            _, covariance = skill_covariance(self.finite_check.require_finite(others.mean))
             self._whitening = whitening(covariance, self.rank)
             # Normalise the mix of true and relabelled skills that the learner will see.
             reward = self.raw_reward(rows, self.redraw(rows["command"]))

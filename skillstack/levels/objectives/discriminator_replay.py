@@ -6,9 +6,9 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from skillstack.errors import check_counts, check_fractions
-from skillstack.memory import check_fits
-from skillstack.resumable import Resumable
+from skillstack.core.errors import check_counts, check_fractions
+from skillstack.core.memory import check_fits
+from skillstack.core.resumable import Resumable
 
 
 class DiscriminatorReplay(Resumable):

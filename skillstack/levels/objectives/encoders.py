@@ -5,9 +5,10 @@ from dataclasses import replace
 
 from torch import Tensor, nn
 
-from skillstack.errors import SkillstackError, check_counts
+from skillstack.core.errors import SkillstackError, check_counts
+from skillstack.core.groups import Groups
 from skillstack.levels.interface import Interface
-from skillstack.networks.blocks import Groups, mlp
+from skillstack.networks.blocks import mlp
 from skillstack.networks.inputs import Inputs
 from skillstack.networks.vision import Vision
 from skillstack.world_models.skill_encoder import SkillEncoder

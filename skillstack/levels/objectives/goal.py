@@ -5,12 +5,12 @@ from collections.abc import Sequence
 from tensordict import TensorDict
 from torch import Tensor
 
-from skillstack.errors import check_counts, check_fractions, check_positive
+from skillstack.core.errors import check_counts, check_fractions, check_positive
+from skillstack.core.groups import Groups, join
+from skillstack.core.schedules import Schedule, Scheduled
 from skillstack.levels.interface import Interface
 from skillstack.levels.objectives.objective import Objective, Outcomes
 from skillstack.levels.replay import Replay
-from skillstack.networks.blocks import Groups, join
-from skillstack.schedules import Schedule, Scheduled
 
 
 class Goal(Objective):

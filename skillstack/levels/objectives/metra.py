@@ -8,18 +8,18 @@ import torch
 from tensordict import TensorDict
 from torch import Tensor, nn
 
-from skillstack import ranks
-from skillstack.errors import check_not_negative, check_positive, check_switches
+from skillstack.core import distributed
+from skillstack.core.errors import check_not_negative, check_positive, check_switches
+from skillstack.core.finite_check import FiniteCheck
+from skillstack.core.groups import Groups
+from skillstack.core.optimizer import Optimizer
+from skillstack.core.schedules import Schedule, Scheduled
+from skillstack.core.spaces import Discrete, Space
 from skillstack.levels.interface import Interface
 from skillstack.levels.objectives.skills import SkillDiscovery, whitening
 from skillstack.levels.part import Metrics
-from skillstack.networks.alarm import Alarm
-from skillstack.networks.blocks import Groups
 from skillstack.networks.inputs import Inputs
-from skillstack.networks.optimizer import Optimizer
 from skillstack.networks.vision import Vision
-from skillstack.schedules import Schedule, Scheduled
-from skillstack.spaces import Discrete, Space
 from skillstack.world_models.representation import Representation
 
 
@@ -89,7 +89,9 @@ class METRA(SkillDiscovery):
         self.spread = spread
         self.register_buffer("covariance", torch.zeros(self.skills.size, self.skills.size))
         self.slack, self.scale = slack, Scheduled("scale", scale)
-        self.alarm = Alarm("METRA's reward is not finite: its representation has diverged.")
+        self.finite_check = FiniteCheck(
+            "METRA's reward is not finite: its representation has diverged."
+        )
 
     def embed(self, observation: Groups) -> Tensor:
         return self.representation(observation)
@@ -97,7 +99,7 @@ class METRA(SkillDiscovery):
     def reward(self, rows: TensorDict) -> Tensor:
         way = self.representation.way(rows["observation"], rows["next_observation"])
         reward = metra_reward(way, rows["command"], self.skills)
-        return self.scale.value * self.alarm.unless_finite(reward)
+        return self.scale.value * self.finite_check.require_finite(reward)
 
     def fit(self, rows: TensorDict) -> Metrics:
         """The representation ascends reward + dual * constraint, and the dual descends it."""
@@ -108,7 +110,7 @@ class METRA(SkillDiscovery):
         room = constraint(change, self.slack).mean()
         self.optimizer.step(-(reward + dual * room) + self.log_dual * room.detach())
         change = change.detach()
-        self.covariance.lerp_(ranks.mean(change.T @ change / len(change)), 0.05)
+        self.covariance.lerp_(distributed.mean(change.T @ change / len(change)), 0.05)
         if self.spread:
             self.representation.gains = whitening(self.covariance, self.skills.rank)
         else:  # it may have been loaded from a run that had it on

@@ -8,11 +8,11 @@ import torch
 from tensordict import TensorDict
 from torch import Tensor
 
+from skillstack.core.groups import Groups
 from skillstack.levels.part import Part
 from skillstack.levels.replay import Replay
 from skillstack.motion.reference import Reference
 from skillstack.motion.screening import Body
-from skillstack.networks.blocks import Groups
 from skillstack.world_models.representation import Representation
 from skillstack.world_models.skill_model import SkillModel
 

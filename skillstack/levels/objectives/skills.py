@@ -6,14 +6,14 @@ from collections.abc import Mapping
 from tensordict import TensorDict
 from torch import Tensor
 
-from skillstack.errors import SkillstackError, check_counts, check_fractions
+from skillstack.core.errors import SkillstackError, check_counts, check_fractions
+from skillstack.core.groups import join
 from skillstack.levels.interface import Interface
 from skillstack.levels.objectives.coverage import coverage
 from skillstack.levels.objectives.objective import Objective, Outcomes
 from skillstack.levels.pace import Pace
 from skillstack.levels.part import Metrics
 from skillstack.levels.replay import Replay
-from skillstack.networks.blocks import join
 from skillstack.networks.eigen import main_axes
 
 # The standard deviation that the spread gives the skills' effects along each axis.

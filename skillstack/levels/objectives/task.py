@@ -3,9 +3,9 @@
 from tensordict import TensorDict
 from torch import Tensor
 
+from skillstack.core.schedules import Schedule, Scheduled
 from skillstack.levels.interface import Interface
 from skillstack.levels.objectives.objective import Objective
-from skillstack.schedules import Schedule, Scheduled
 
 
 class Task(Objective):

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from tensordict import TensorDict
 from torch import Tensor
 
-from skillstack.errors import check_positive
+from skillstack.core.errors import check_positive
+from skillstack.core.groups import Groups, join
+from skillstack.core.schedules import Schedule, Scheduled
 from skillstack.levels.interface import Interface
 from skillstack.levels.objectives.objective import Objective, Outcomes
-from skillstack.networks.blocks import Groups, join
-from skillstack.schedules import Schedule, Scheduled
 
 
 class Track(Objective):

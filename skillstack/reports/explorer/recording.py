@@ -10,16 +10,16 @@ import torch
 from matplotlib.colors import to_hex
 from torch import Tensor
 
+from skillstack.core.errors import SkillstackError
+from skillstack.core.groups import join
+from skillstack.core.spaces import Discrete
 from skillstack.envs.environment import Environment
 from skillstack.envs.puppet import Puppet
-from skillstack.errors import SkillstackError
-from skillstack.hierarchy.evaluation import Episode, Moment, run_episodes
 from skillstack.hierarchy.stack import Hierarchy
 from skillstack.levels.level import Level
-from skillstack.networks.blocks import join
-from skillstack.reports.figures import colour_of, command_name
+from skillstack.reports.episode_plots import colour_of, command_name
 from skillstack.reports.planes import learned_plane, plane
-from skillstack.spaces import Discrete
+from skillstack.training.evaluation import Episode, Moment, run_episodes
 from skillstack.world_models.skill_encoder import STATE
 
 MAX_POSES = 200  # of each episode; longer ones are thinned
@@ -36,14 +36,14 @@ class _Watcher:
 
     def __call__(self, moment: Moment) -> None:
         control = moment.control
-        self.notes["turn"].append(control.turn.clone())
+        self.notes["turn"].append(turn := control.turn.cpu())
         if self.puppet is not None:
             self.notes["qpos"].append(self.puppet.state()[0])
         for depth, (level, carry) in enumerate(zip(control.levels, control.carries, strict=True)):
-            self.notes["action", depth].append(carry.action.clone())
+            self.notes["action", depth].append(carry.action.cpu())
             if level is self.modelled:
                 change = self._expected(level, moment, carry.command)
-                self.notes["expected"].append(change * (control.turn <= depth)[:, None])
+                self.notes["expected"].append(change * (turn <= depth)[:, None])
 
     @property
     def modelled(self) -> Level | None:

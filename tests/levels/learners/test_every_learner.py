@@ -17,7 +17,7 @@ from skillstack import (
     evaluate,
     make_environment,
 )
-from skillstack.resumable import load_training_state, training_state
+from skillstack.core.resumable import load_training_state, training_state
 from skillstack.runs.files import load_tree, save_tree
 from tests.environments import clocks
 from tests.parts import LEARNERS, hold_at, level, skill_level, stored_rows, trained

@@ -10,10 +10,10 @@ from torch.testing import assert_close
 from torchrl.objectives.value.functional import generalized_advantage_estimate
 
 from skillstack import PPO, Box, Hierarchy, SkillstackError, Trainer, make_environment
+from skillstack.core.learning_rates import AdaptiveRate
 from skillstack.levels.interface import Interface
 from skillstack.levels.learners import ppo
-from skillstack.levels.replay import NO_ROW
-from skillstack.networks.learning_rates import AdaptiveRate
+from skillstack.levels.replay import NO_TRANSITION
 from tests.environments import clocks
 from tests.parts import level, tiny_ppo, trained
 
@@ -47,7 +47,7 @@ def test_advantages_of_interleaved_instances_equal_torchrls_for_each(instances):
 
 def test_advantages_decay_by_each_rows_own_duration():
     errors, decay = torch.tensor([1.0, 7, 2, 4]), torch.tensor([0.5, 0.9, 0.25, 0.9])
-    successor = torch.tensor([2, NO_ROW, 3, NO_ROW])
+    successor = torch.tensor([2, NO_TRANSITION, 3, NO_TRANSITION])
     assert ppo.linked_advantages(errors, decay, successor).tolist() == [2.5, 7, 3, 4]
 
 

@@ -19,11 +19,11 @@ from skillstack import (
     evaluate,
     make_environment,
 )
+from skillstack.core.optimizer import Optimizer
+from skillstack.core.resumable import load_training_state, training_state
 from skillstack.levels.objectives.amp import style_reward
 from skillstack.levels.objectives.discriminator_replay import DiscriminatorReplay
 from skillstack.networks.discriminator import classification_loss, gradient_penalty
-from skillstack.networks.optimizer import Optimizer
-from skillstack.resumable import load_training_state, training_state
 from skillstack.runs.files import load_tree, save_tree
 from tests.clips import HUMANOID, bvh, saved
 from tests.environments import Clock, clocks

@@ -6,9 +6,9 @@ from typing import NamedTuple
 import torch
 from torch import Tensor, nn
 
-from skillstack.errors import check_not_negative
+from skillstack.core.errors import check_not_negative
+from skillstack.core.schedules import Schedule, Scheduled
 from skillstack.networks.blocks import plain_mlp
-from skillstack.schedules import Schedule, Scheduled
 
 
 class Sizes(NamedTuple):

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor, nn
 
-from skillstack.errors import SkillstackError, check_counts, check_fractions
+from skillstack.core.errors import SkillstackError, check_counts, check_fractions
 from skillstack.networks.blocks import plain_mlp
 
 LOSSES = ("critic", "actor", "auxiliary")

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor, nn
 
-from skillstack import ranks
+from skillstack.core import distributed
 
 
 class TaskGradients(nn.Module):
@@ -25,7 +25,9 @@ def gradients_of(losses: Tensor, parameters: Sequence[Tensor]) -> Tensor:
         torch.autograd.grad(loss, parameters, retain_graph=True, materialize_grads=True)
         for loss in losses
     )
-    return ranks.mean(torch.stack([torch.cat([x.flatten() for x in parts]) for parts in each]))
+    return distributed.mean(
+        torch.stack([torch.cat([x.flatten() for x in parts]) for parts in each])
+    )
 
 
 def with_gradient(gradient: Tensor, parameters: Sequence[Tensor]) -> Tensor:

@@ -5,15 +5,15 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor, nn
 
-from skillstack import ranks
-from skillstack.errors import check_not_negative
+from skillstack.core import distributed
+from skillstack.core.errors import check_not_negative
+from skillstack.core.optimizer import Optimizer
+from skillstack.core.schedules import Schedule
 from skillstack.levels.learners.multitask.gradients import (
     TaskGradients,
     gradients_of,
     with_gradient,
 )
-from skillstack.networks.optimizer import Optimizer
-from skillstack.schedules import Schedule
 
 
 def gradnorm_loss(norms: Tensor, progress: Tensor, asymmetry: float) -> Tensor:
@@ -38,7 +38,7 @@ class GradNorm(TaskGradients):
         self.optimizer = Optimizer("task weights", [([self.logits], 1)], learning_rate)
 
     def forward(self, losses: Tensor, parameters: Sequence[Tensor]) -> Tensor:
-        gradients, sizes = gradients_of(losses, parameters), ranks.mean(losses.detach()).abs()
+        gradients, sizes = gradients_of(losses, parameters), distributed.mean(losses.detach()).abs()
         self.first_losses = torch.where(self.first_losses == 0, sizes, self.first_losses)
         progress = (sizes + 1e-12) / (self.first_losses + 1e-12)
         weights = self.logits.softmax(0)

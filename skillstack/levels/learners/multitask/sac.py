@@ -10,36 +10,42 @@ import torch
 from tensordict import TensorDict
 from torch import Tensor, nn
 
-from skillstack.errors import (
+from skillstack.core.errors import (
     SkillstackError,
     check_counts,
     check_fractions,
     check_positive,
     check_switches,
 )
+from skillstack.core.groups import Groups
+from skillstack.core.optimizer import Optimizer
+from skillstack.core.resumable import Resumable
+from skillstack.core.schedules import Schedule
 from skillstack.levels.interface import Interface
 from skillstack.levels.learners.learner import Decision, Learner
 from skillstack.levels.learners.multitask.auxiliary import Auxiliary, Latents, Sizes
+from skillstack.levels.learners.multitask.divergence import DivergenceCheck
 from skillstack.levels.learners.multitask.encoders import SharedEncoder, TaskEncoder, Unencoded
 from skillstack.levels.learners.multitask.gradients import TaskGradients
-from skillstack.levels.learners.multitask.guard import Guard
 from skillstack.levels.learners.regularizers.regularizer import (
     Actions,
     RegularizerMakers,
     Regularizers,
 )
-from skillstack.levels.learners.sac import action_values, head_and_entropy, soft_value, tamed
+from skillstack.levels.learners.sac import (
+    action_values,
+    head_and_entropy,
+    scaled_reward,
+    soft_value,
+)
 from skillstack.levels.pace import Pace
 from skillstack.levels.part import Metrics, build_part
 from skillstack.levels.replay import Replay
-from skillstack.networks.blocks import Groups, follow, plain_mlp
+from skillstack.networks.blocks import plain_mlp, polyak_update
 from skillstack.networks.ensemble import Ensemble
 from skillstack.networks.inputs import Inputs
 from skillstack.networks.normalizers import Normalizer
-from skillstack.networks.optimizer import Optimizer
 from skillstack.networks.vision import Vision
-from skillstack.resumable import Resumable
-from skillstack.schedules import Schedule
 
 
 def task_means(values: Tensor, task: Tensor) -> Tensor:
@@ -95,7 +101,7 @@ class MultiTaskSAC(Learner, Resumable):
         self.pace, self.updates = Pace(updates_per_step, warmup_steps), 0
         tasks, action = self.groups["task"], interface.action
         self.tasks = list(interface.tasks or map(str, range(tasks)))
-        self.guard = Guard(divergence_limit, self.tasks)
+        self.guard = DivergenceCheck(divergence_limit, self.tasks)
 
         self.inputs = Inputs(seen, 0, interface.images, vision)
         size = self.inputs.size
@@ -170,8 +176,8 @@ class MultiTaskSAC(Learner, Resumable):
         if self.updates % self.actor_interval == 0:
             metrics |= self._update_actor(batch)
         if self.updates % self.target_interval == 0:
-            follow(self.target_critics, self.critics, self.target_rate)
-            follow(self.target_encoder, self.encoder, self.encoder.target_rate)
+            polyak_update(self.target_critics, self.critics, self.target_rate)
+            polyak_update(self.target_encoder, self.encoder, self.encoder.target_rate)
         return metrics
 
     @torch.no_grad()
@@ -182,7 +188,7 @@ class MultiTaskSAC(Learner, Resumable):
         state = torch.cat([latent, self._context(observation, command)], dim=-1)
         q = action_values(self.target_critics, state, policy.actions)
         value = soft_value(policy, q, observation["task"] @ self._log_temperatures.exp())
-        return tamed(batch["reward"], self.reward_normalizer) + batch["discount"] * value
+        return scaled_reward(batch["reward"], self.reward_normalizer) + batch["discount"] * value
 
     def _update_critics(self, batch: TensorDict) -> Metrics:
         observation, task = batch["observation"], batch["observation", "task"]
@@ -237,7 +243,7 @@ class MultiTaskSAC(Learner, Resumable):
             latent,
             self._context(batch["observation"], batch["command"], "auxiliary"),
             batch["action"],
-            tamed(batch["reward"], self.reward_normalizer),
+            scaled_reward(batch["reward"], self.reward_normalizer),
             self.target_encoder(self.inputs(batch["next_observation"]).detach()),
         )
 

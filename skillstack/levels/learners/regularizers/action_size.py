@@ -2,11 +2,11 @@
 
 from torch import Tensor
 
-from skillstack.errors import SkillstackError
+from skillstack.core.errors import SkillstackError
+from skillstack.core.schedules import Schedule
+from skillstack.core.spaces import Discrete
 from skillstack.levels.interface import Interface
 from skillstack.levels.learners.regularizers.regularizer import Actions, Regularizer
-from skillstack.schedules import Schedule
-from skillstack.spaces import Discrete
 
 
 class ActionSize(Regularizer):

@@ -5,11 +5,11 @@ from collections.abc import Mapping, Sequence
 import torch
 from torch import Tensor
 
-from skillstack.errors import SkillstackError, check_keys, check_not_negative
+from skillstack.core.errors import SkillstackError, check_keys, check_not_negative
+from skillstack.core.groups import join
+from skillstack.core.schedules import Schedule
 from skillstack.levels.interface import Interface
 from skillstack.levels.learners.regularizers.regularizer import Actions, Regularizer
-from skillstack.networks.blocks import join
-from skillstack.schedules import Schedule
 
 
 class TemporalSmoothness(Regularizer):

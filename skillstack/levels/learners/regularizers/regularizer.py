@@ -9,11 +9,11 @@ from typing import TypeAlias
 from tensordict import TensorDict
 from torch import Tensor, nn
 
-from skillstack.errors import check_not_negative, located
+from skillstack.core.errors import check_not_negative, located
+from skillstack.core.groups import Groups
+from skillstack.core.schedules import Schedule, Scheduled
 from skillstack.levels.interface import Interface
 from skillstack.levels.part import Metrics, build_part
-from skillstack.networks.blocks import Groups
-from skillstack.schedules import Schedule, Scheduled
 
 
 @dataclass

@@ -6,10 +6,10 @@ from typing import TypeAlias
 import torch
 from torch import Tensor, nn
 
-from skillstack.errors import SkillstackError, check_keys
+from skillstack.core.errors import SkillstackError, check_keys
+from skillstack.core.schedules import Schedule
 from skillstack.levels.interface import Interface
 from skillstack.levels.learners.regularizers.regularizer import Actions, Regularizer
-from skillstack.schedules import Schedule
 
 # `swap` lists pairs of entries that change places, and `negate` entries that change sign. Or
 # `matrix` lists the rows of M, where the mirror image of x is Mx.

@@ -8,20 +8,20 @@ from typing import Any
 import numpy as np
 from gymnasium.error import DependencyNotInstalled
 
+from skillstack.core.errors import SkillstackError
+from skillstack.core.spaces import Discrete
 from skillstack.envs.environment import Environment
 from skillstack.envs.puppet import Puppet
-from skillstack.errors import SkillstackError
-from skillstack.hierarchy.evaluation import Episode, run_episodes
 from skillstack.motion.joints import hinges
+from skillstack.reports.episode_plots import episodes_figure
 from skillstack.reports.explorer.page import explorer_page
 from skillstack.reports.explorer.recording import record
-from skillstack.reports.figures import episodes_figure
 from skillstack.reports.motions import style_figure
 from skillstack.reports.video import animate, film
-from skillstack.runs.building import build_environment
+from skillstack.runs.construction import build_environment
 from skillstack.runs.episodes import sample_episodes
 from skillstack.runs.loading import Run
-from skillstack.spaces import Discrete
+from skillstack.training.evaluation import Episode, run_episodes
 
 FILMED_EPISODES, FILMED_CLIPS, EXPLORED_EPISODES = 8, 2, 32
 

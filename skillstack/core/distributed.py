@@ -13,7 +13,7 @@ import torch
 import torch.distributed as dist
 from torch import Tensor, nn
 
-from skillstack.errors import SkillstackError
+from skillstack.core.errors import SkillstackError
 
 
 def count() -> int:

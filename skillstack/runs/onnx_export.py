@@ -10,20 +10,20 @@ from typing import Any
 import numpy as np
 import torch
 
+from skillstack.core.errors import SkillstackError, needs_extra
+from skillstack.core.spaces import Discrete, Goals
 from skillstack.envs.observations import Source
-from skillstack.errors import SkillstackError, needs_extra
-from skillstack.hierarchy.graph import StepGraph, input_name, strip_to_policies
+from skillstack.hierarchy.exported_step import StepGraph, input_name, strip_to_policies
 from skillstack.hierarchy.policy import Policy
 from skillstack.hierarchy.stack import Hierarchy
 from skillstack.networks.inputs import Inputs
 from skillstack.runs.files import write_whole
-from skillstack.spaces import Discrete, Goals
 
 with needs_extra("Export"):
     import onnxruntime
     import onnxscript  # noqa: F401  (torch.onnx needs it)
 
-CHECKED_STEPS, CHECKED_INSTANCES = 60, 5
+CHECKED_STEPS, CHECKED_ENVS = 60, 5
 TOLERANCE = 1e-5  # of the range of an action
 
 
@@ -75,15 +75,15 @@ def largest_gap(graph: StepGraph, session: Any) -> float:
     stack, random = graph.stack, np.random.default_rng(0)
     policy, spaces = Policy(stack), stack.spaces
     size = graph.inputs["state"].shape[1]
-    feed: dict[str, Any] = {"state": np.zeros((CHECKED_INSTANCES, size), np.float32)}
+    feed: dict[str, Any] = {"state": np.zeros((CHECKED_ENVS, size), np.float32)}
     if "command" in graph.inputs:
         space = stack.top.interface.command
-        members = space.sweep(CHECKED_INSTANCES)
+        members = space.sweep(CHECKED_ENVS)
         typed = space.place(members) if isinstance(space, Goals) else members
         feed["command"] = (members.argmax(-1) if isinstance(space, Discrete) else typed).numpy()
     tasks = None
     if "task" in graph.inputs:
-        feed["task"] = np.arange(CHECKED_INSTANCES) % len(spaces.tasks)
+        feed["task"] = np.arange(CHECKED_ENVS) % len(spaces.tasks)
         tasks = [spaces.tasks[index] for index in feed["task"]]
     low, high = spaces.to_native(torch.tensor([[-1.0], [1]]).expand(2, spaces.action.size))
     span, gaps = np.where(high > low, high - low, 1), []
@@ -118,7 +118,7 @@ def _observation_statistics(stack: Hierarchy) -> dict[tuple[str | int, ...], np.
 
 
 def _draw(source: Source, statistics: np.ndarray, random: np.random.Generator) -> np.ndarray:
-    shape = CHECKED_INSTANCES, *source.shape
+    shape = CHECKED_ENVS, *source.shape
     if source.image:
         return random.integers(256, size=shape, dtype=np.uint8)
     if source.choices:

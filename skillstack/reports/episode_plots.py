@@ -7,10 +7,10 @@ from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from skillstack.hierarchy.evaluation import Episode
+from skillstack.core.spaces import Discrete, Goals, Space
 from skillstack.hierarchy.stack import Hierarchy
 from skillstack.reports.planes import Plane, learned_plane, plane
-from skillstack.spaces import Discrete, Goals, Space
+from skillstack.training.evaluation import Episode
 
 Colour = tuple[float, float, float, float]
 

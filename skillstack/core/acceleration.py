@@ -6,7 +6,7 @@ from typing import Any
 
 import torch
 
-from skillstack.errors import SkillstackError, check_switches
+from skillstack.core.errors import SkillstackError, check_switches
 
 
 @dataclass(frozen=True)

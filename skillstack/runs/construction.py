@@ -5,10 +5,10 @@ from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import partial
 
+from skillstack.core.errors import SkillstackError, check_keys, located
 from skillstack.envs.environment import Environment
-from skillstack.envs.making import make_environment
+from skillstack.envs.factory import make_environment
 from skillstack.envs.spaces import EnvSpaces
-from skillstack.errors import SkillstackError, check_keys, located
 from skillstack.hierarchy.stack import Hierarchy
 from skillstack.levels.interface import Interface
 from skillstack.levels.level import Level
@@ -89,7 +89,8 @@ def _restore(
 ) -> Level:
     _check_fit(checkpoint, name, spaces, below)
     # The level is blind to groups that it was not trained with, such as a new task's goal.
-    level = build(replace(below, observations=checkpoint.levels[name]["groups"], restored=True))
+    groups, privileged = checkpoint.levels[name]["groups"], checkpoint.spaces.privileged
+    level = build(replace(below, observations=groups, privileged=privileged, restored=True))
     try:
         level.load_state_dict(checkpoint.weights[name])
     except RuntimeError as error:

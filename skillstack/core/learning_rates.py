@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from skillstack.errors import SkillstackError, check_positive
-from skillstack.resumable import Resumable
+from skillstack.core.errors import SkillstackError, check_positive
+from skillstack.core.resumable import Resumable
 
 FACTOR = 1.5
 

@@ -2,8 +2,8 @@
 
 import math
 import traceback
-from collections.abc import Mapping, Sequence
-from contextlib import closing
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager
 from functools import partial
 from typing import Any
 
@@ -12,11 +12,7 @@ from gymnasium.envs.registration import EnvSpec
 from gymnasium.spaces.utils import is_space_dtype_shape_equiv
 from gymnasium.vector import AutoresetMode, VectorEnv
 
-from skillstack.envs.checks import check_environment
-from skillstack.envs.environment import Environment
-from skillstack.envs.instances import Instance, Instances
-from skillstack.envs.observations import Selection
-from skillstack.errors import (
+from skillstack.core.errors import (
     SkillstackError,
     check_choices,
     check_counts,
@@ -25,6 +21,11 @@ from skillstack.errors import (
     located,
     needs_extra,
 )
+from skillstack.envs.batched import has_no_single_form, is_batched, make_batched, registered_spec
+from skillstack.envs.checks import check_environment
+from skillstack.envs.environment import Environment
+from skillstack.envs.instances import Instance, Instances
+from skillstack.envs.observations import Selection
 
 VECTORIZATION_MODES = ("auto", "vector_entry_point", "sync")
 
@@ -52,14 +53,28 @@ def make_environment(
     check_limits(num_envs=num_envs)
     check_choices(VECTORIZATION_MODES, vectorization_mode=vectorization_mode)
     recipes = [_recipe(id, kwargs, name, task) for name, task in (tasks or {"": {}}).items()]
-    trials = [_try(*recipe) for recipe in recipes]
+    name, own = recipes[0]
+    singles_needed = bool(tasks) or action_repeat > 1
+    with _explained(name):
+        batched = has_no_single_form(name)
+    if vectorization_mode == "vector_entry_point" and not (singles_needed or render):
+        batched = batched or _has_vector_form(registered_spec(name))
+    trials = [] if batched else [_try(*recipe) for recipe in recipes]
+    if batched or is_batched(trials[0]):
+        if singles_needed or vectorization_mode == "sync":
+            raise SkillstackError(
+                f"'{name}' steps its environments together, so it takes neither env.tasks, "
+                "env.action_repeat nor env.vectorization_mode=sync."
+            )
+        with _explained(name):
+            return Environment(make_batched(name, num_envs, own), groups, frames=frames)
     _check_alike("Tasks", list(tasks or ()), trials)
     if render and all("rgb_array" in each.metadata.get("render_modes", ()) for each in trials):
         recipes = [(name, own | {"render_mode": "rgb_array"}) for name, own in recipes]
     specs = [each.spec for each in trials if isinstance(each.spec, EnvSpec)]
     name, own = recipes[0]
     vector = None
-    if vectorization_mode != "sync" and not (tasks or action_repeat > 1 or "render_mode" in own):
+    if vectorization_mode != "sync" and not (singles_needed or "render_mode" in own):
         vector = _vector_form(trials[0], name, own, num_envs, vectorization_mode == "auto")
     if vector is None:
         vector = _instances([recipes[n % len(recipes)] for n in range(num_envs)], action_repeat)
@@ -82,12 +97,16 @@ def _recipe(
     return f"{module}{chosen}", {**(kwargs or {}), **own}
 
 
+def _has_vector_form(spec: EnvSpec | None) -> bool:
+    # Gymnasium's own batched CartPole is little faster, and could not be resumed exactly.
+    entry_point = spec and spec.vector_entry_point
+    return bool(entry_point) and not str(entry_point).startswith("gymnasium.")
+
+
 def _vector_form(
     single: gymnasium.Env, id: str, kwargs: Mapping[str, Any], num_envs: int, must_agree: bool
 ) -> VectorEnv | None:
-    entry_point = single.spec and single.spec.vector_entry_point
-    # Gymnasium's own batched CartPole is little faster, and could not be resumed exactly.
-    if not entry_point or str(entry_point).startswith("gymnasium."):
+    if not _has_vector_form(single.spec):
         return None
     vector = gymnasium.make_vec(id, num_envs, **kwargs)
     agrees = vector.single_action_space == single.action_space and is_space_dtype_shape_equiv(
@@ -113,16 +132,23 @@ def _make(id: str, kwargs: Mapping[str, Any]) -> gymnasium.Env:
 
 def _try(id: str, kwargs: Mapping[str, Any]) -> gymnasium.Env:
     """An instance, checked and closed again, to read spaces and settings from."""
+    with _explained(id):
+        env = _make(id, kwargs)
+    with closing(env), located(f"The environment '{id}'"):
+        if not is_batched(env):
+            check_environment(env)
+    return env
+
+
+@contextmanager
+def _explained(id: str) -> Iterator[None]:
     try:
         with needs_extra(f"The environment '{id}'"):
-            env = _make(id, kwargs)
+            yield
     except SkillstackError:
         raise
     except Exception as error:
         raise SkillstackError(f"Cannot make the environment '{id}': {_cause(error)}") from error
-    with closing(env), located(f"The environment '{id}'"):
-        check_environment(env)
-    return env
 
 
 def _cause(error: Exception) -> str:

@@ -9,13 +9,13 @@ import torch
 from torch import Tensor
 from torch.utils.data import default_collate
 
-from skillstack.envs.environment import Environment
-from skillstack.errors import check_counts
+from skillstack.core.errors import check_counts
+from skillstack.core.groups import Groups, join
+from skillstack.core.randomness import derive_seed, seeded
+from skillstack.envs.vec_env import VecEnv, on_cpu
 from skillstack.hierarchy.control import Control
-from skillstack.hierarchy.randomness import derive_seed, seeded
 from skillstack.hierarchy.stack import Hierarchy
 from skillstack.levels.objectives.objective import Outcomes
-from skillstack.networks.blocks import Groups, join
 
 DEFAULT_MAX_STEPS = 1000
 
@@ -44,7 +44,7 @@ class Episode:
 
 def evaluate(
     stack: Hierarchy,
-    environment: Environment,
+    environment: VecEnv,
     episodes: int,
     *,
     seed: int = 0,
@@ -54,14 +54,14 @@ def evaluate(
     return summarize(stack, run_episodes(stack, environment, episodes, seed, max_steps))
 
 
-def step_limit(environment: Environment, max_steps: int | None) -> int:
+def step_limit(environment: VecEnv, max_steps: int | None) -> int:
     """Where an episode is cut: by default at the registered limit, or at DEFAULT_MAX_STEPS."""
     return max_steps if max_steps is not None else environment.time_limit or DEFAULT_MAX_STEPS
 
 
 def run_episodes(
     stack: Hierarchy,
-    environment: Environment,
+    environment: VecEnv,
     count: int,
     seed: int = 0,
     max_steps: int | None = None,
@@ -88,15 +88,16 @@ def run_episodes(
 
 def _round(
     stack: Hierarchy,
-    environment: Environment,
+    environment: VecEnv,
     commands: Tensor,
     seed: int,
     limit: int,
     watch: Callable[[Moment], None] | None,
 ) -> list[Episode]:
     instances, tracked = environment.num_envs, stack.path_groups
-    control = Control(stack.levels.values(), instances, training=False)
-    first = observation = environment.reset(seed)
+    observation = environment.reset(seed)
+    control = Control(stack.levels.values(), instances, False, environment.device)
+    first = on_cpu(observation)
     last = {name: values.clone() for name, values in first.items()}
     running, success = torch.ones(instances, dtype=torch.bool), torch.zeros(instances).bool()
     lengths, terminated = torch.zeros(instances, dtype=torch.long), torch.zeros_like(running)
@@ -114,7 +115,7 @@ def _round(
             watch(Moment(observation, control, running))
         step = environment.step(actions)
         control.advance(step)
-        observation = step.observation
+        observation, step = step.observation, step.cpu()
         for name, values in last.items():
             values[running] = step.outcome[name][running]
             sums[name][running] += values[running]
@@ -125,6 +126,7 @@ def _round(
         terminated |= step.terminated & running
         running = running & ~step.ended
 
+    environment.check_finite()
     all_rewards = torch.stack(rewards, dim=1)
     paths, learned_paths = (torch.stack(each, dim=1) for each in zip(*positions, strict=True))
     return [

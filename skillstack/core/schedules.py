@@ -5,7 +5,7 @@ from typing import TypeAlias
 
 from torch import nn
 
-from skillstack.errors import SkillstackError, check_numbers, check_positive
+from skillstack.core.errors import SkillstackError, check_numbers, check_positive
 
 # A constant, a linear ramp {"start": ..., "end": ..., "steps": ...}, or a function of the step.
 Schedule: TypeAlias = float | Mapping[str, float] | Callable[[int], float]

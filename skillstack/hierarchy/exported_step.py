@@ -5,20 +5,20 @@ import math
 import torch
 from torch import Tensor, nn
 
+from skillstack.core.errors import SkillstackError
+from skillstack.core.spaces import Discrete, Goals
+from skillstack.envs.frames import FrameStack
 from skillstack.envs.observations import Source
-from skillstack.errors import SkillstackError
+from skillstack.envs.vec_env import Step
+from skillstack.hierarchy.control import Control
 from skillstack.hierarchy.stack import Hierarchy
-from skillstack.levels.learners.learner import Learner
-from skillstack.levels.learners.planner import Planner
-from skillstack.levels.learners.tdmpc2 import TDMPC2
 from skillstack.levels.level import expected_decisions
-from skillstack.spaces import Discrete, Goals
 
 
 def strip_to_policies(stack: Hierarchy) -> list[str]:
     """Take searches and chance out of `stack`, in place, and say what that has changed."""
     notes, names = [], list(stack.levels)
-    planners = [name for name in names if isinstance(stack.levels[name].learner, Planner)]
+    planners = [name for name in names if not stack.levels[name].learner.has_policy]
     if planners:
         dropped = names[: names.index(planners[-1]) + 1]
         for name in dropped:
@@ -28,18 +28,18 @@ def strip_to_policies(stack: Hierarchy) -> list[str]:
             f"policy. The input `command` takes the skills that it would choose."
         )
     for depth, (name, level) in enumerate(stack.levels.items()):
-        if isinstance(level.learner, TDMPC2) and level.learner.act_with == "planner":
-            level.learner.act_with = "prior"
+        if level.learner.stop_searching():
             notes.append(
-                f"'{name}' is exported as its policy prior, without TD-MPC2's search, and may do "
+                f"'{name}' is exported as its policy prior, without its search, and may do "
                 "worse than in `skillstack eval`."
             )
         if depth and level.termination_probability:
             mean = expected_decisions(level.control_interval, level.termination_probability)
-            level.control_interval, level.termination_probability = round(mean), 0.0
+            level.control_interval = round(mean)
             notes.append(
                 f"'{name}' gives control back after {round(mean)} decisions, not at random."
             )
+        level.termination_probability = 0.0
     return notes
 
 
@@ -47,21 +47,23 @@ class StepGraph(nn.Module):
     """From `inputs`, each with a batch dimension, to the action and the next `state`.
 
     `state` is zeros at an episode's start. It holds whether the episode has begun, the frame
-    stacks, and each level's decisions under its command, last action and memory. Every level
-    computes in every step, and keeps the result only where it is its turn.
+    stacks, and each level's decisions under its command, last action and memory. A call puts
+    them into a `Control`, advances it to this observation, and lets it decide.
     """
 
     def __init__(self, stack: Hierarchy):
         super().__init__()
         self.stack, self.levels, spaces = stack, list(stack.levels.values()), stack.spaces
         read = stack.acting_groups
+        spaces.to_native_tensor(torch.zeros(1, spaces.action.size))  # so that no trace is cached
         self.sources = {name: each for name, each in spaces.sources.items() if name in read}
         self.images = {name: each for name, each in spaces.images.items() if name in read}
+        self._unread = {x: size for x, size in stack.top.groups.items() if x not in read}
         self._sizes = [1, *map(math.prod, self.images.values())]
         for level in self.levels:
             if level.learner.initial_memory().any():
                 raise SkillstackError("Export needs learners whose memory starts at zero.")
-            self._sizes += [1, level.interface.action.size, self._memory_size(level.learner)]
+            self._sizes += [1, level.interface.action.size, level.learner.initial_memory().numel()]
 
         self.inputs = {input_name(each): _example(each) for each in self.sources.values()}
         commands, index = stack.top.interface.command, torch.zeros(2, dtype=torch.long)
@@ -75,43 +77,29 @@ class StepGraph(nn.Module):
     def forward(self, *inputs: Tensor) -> tuple[Tensor, Tensor]:
         given = dict(zip(self.inputs, inputs, strict=True))
         state = iter(given["state"].split(self._sizes, dim=1))
-        first = next(state) == 0
-        after = [torch.ones_like(first).float()]
-        groups = {
-            name: each.vectors(given[input_name(each)]) for name, each in self.sources.items()
-        }
-        for name, image in self.images.items():
-            frame = groups[name].float()
-            pushed = torch.cat([next(state)[:, frame.shape[1] :], frame], dim=1)
-            groups[name] = torch.where(first, frame.repeat(1, image.frames), pushed)
-            after.append(groups[name])
+        begun, frames = next(state)[:, 0] > 0, FrameStack(self.images)
+        count, no = begun.shape[0], torch.zeros_like(begun)
+        groups = {name: torch.zeros(count, size) for name, size in self._unread.items()}
+        for name, source in self.sources.items():
+            groups[name] = source.vectors(given[input_name(source)]).float()
         if "task" in given:
             groups["task"] = _one_hot(given["task"], len(self.stack.spaces.tasks))
-        decisions, actions, memories = zip(
-            *([next(state) for _ in range(3)] for _ in self.levels), strict=True
-        )
+        frames.stacks = {name: next(state) for name in self.images}
+        frames.push(groups)
+        groups = frames.restart(groups, ~begun)
 
-        # A level decides if all those below it give control back. The lowest always does.
-        decides = [torch.ones_like(first)]
-        for depth in range(len(self.levels) - 1, 0, -1):
-            level = self.levels[depth]
-            releases = decisions[depth] >= (level.control_interval or math.inf)
-            for objective in level.objectives.values():
-                releases = releases | objective.releases(groups, actions[depth - 1])[:, None]
-            decides.insert(0, first | (decides[0] & releases))
+        control = Control(self.levels, count, training=False, fixed_shapes=True)
+        command = above = self._command(given)
+        for carry in control.carries:
+            carry.command, carry.decisions = above, next(state)[:, 0].long()
+            carry.action = above = next(state)
+            carry.memory = next(state).reshape_as(carry.memory)
+        control.advance(Step(groups, no.float(), no, no, no, begun, groups))
+        action = self.stack.spaces.to_native_tensor(control.decide(groups, command))
 
-        command, renewed = self._command(given), first
-        for level, turn, count, held, memory in zip(
-            self.levels, decides, decisions, actions, memories, strict=True
-        ):
-            if not level.learner.remembers_episode:
-                memory = torch.where(renewed, 0, memory)
-            action, remembered, _ = level.learner.act(groups, command, memory, False)
-            command = torch.where(turn, action, held)
-            count = torch.where(renewed, 0, count) + turn.float()
-            after += [count, command, torch.where(turn, remembered, memory)]
-            renewed = turn
-        action = self.stack.spaces.native_tensor(self.levels[-1].action_scale * command)
+        after = [torch.ones(count, 1), *frames.stacks.values()]
+        for carry in control.carries:
+            after += [carry.decisions[:, None].float(), carry.action, carry.memory.flatten(1)]
         return action, torch.cat(after, dim=1)
 
     def _command(self, given: dict[str, Tensor]) -> Tensor:
@@ -120,11 +108,6 @@ class StepGraph(nn.Module):
             return _one_hot(given["command"], space.size)
         command = given.get("command", given["state"][:, :0])
         return space.project(space.member(command) if isinstance(space, Goals) else command)
-
-    @staticmethod
-    def _memory_size(learner: Learner) -> int:
-        """TD-MPC2's is a plan, which its prior does not read."""
-        return 0 if isinstance(learner, TDMPC2) else learner.initial_memory().numel()
 
 
 def input_name(source: Source) -> str:

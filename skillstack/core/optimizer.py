@@ -7,12 +7,12 @@ import torch
 from torch import Tensor, nn
 from torch.optim.adam import adam
 
-from skillstack import ranks
-from skillstack.errors import check_not_negative, check_positive
-from skillstack.networks.alarm import Alarm
-from skillstack.networks.learning_rates import AdaptiveRate
-from skillstack.resumable import Resumable
-from skillstack.schedules import Schedule, Scheduled
+from skillstack.core import distributed
+from skillstack.core.errors import check_not_negative, check_positive
+from skillstack.core.finite_check import FiniteCheck
+from skillstack.core.learning_rates import AdaptiveRate
+from skillstack.core.resumable import Resumable
+from skillstack.core.schedules import Schedule, Scheduled
 
 
 class Optimizer(Resumable):
@@ -38,7 +38,9 @@ class Optimizer(Resumable):
             if isinstance(learning_rate, AdaptiveRate)
             else Scheduled("learning_rate", learning_rate, check_not_negative)
         )
-        self.alarm = Alarm(f"The gradient of the {name} is not finite. Try a lower learning rate.")
+        self.finite_check = FiniteCheck(
+            f"The gradient of the {name} is not finite. Try a lower learning rate."
+        )
         pairs = [(each, factor) for parameters, factor in groups for each in parameters]
         self._trained, self._factors = [each for each, _ in pairs], [x for _, x in pairs]
         self._moments: dict[int, dict[str, Tensor]] = {}  # by index, from its first gradient on
@@ -55,9 +57,9 @@ class Optimizer(Resumable):
         found = torch.autograd.grad(loss, self._trained, allow_unused=True)
         # The kernel reads plain memory, and writes the clipped gradients back to it.
         used = {index: each.contiguous() for index, each in enumerate(found) if each is not None}
-        gradients = ranks.mean_of_each(list(used.values()))
+        gradients = distributed.mean_of_each(list(used.values()))
         norm = nn.utils.get_total_norm(gradients)
-        self.alarm.unless_finite(norm)
+        self.finite_check.require_finite(norm)
         self._gradients = dict(zip(used, gradients, strict=True))
         self._excess = (norm / self.max_gradient_norm).clamp(min=1)
         return norm
@@ -89,14 +91,14 @@ class Optimizer(Resumable):
                     amsgrad=False,
                     maximize=False,
                     grad_scale=self._excess,
-                    found_inf=self.alarm.tripped,
+                    found_inf=self.finite_check.failed,
                 )
 
     def training_state(self) -> dict[str, Any]:
         return {str(index): self._moments[index] for index in sorted(self._moments)}
 
     def load_training_state(self, state: dict[str, Any]) -> None:
-        device = self.alarm.tripped.device
+        device = self.finite_check.failed.device
         self._moments = {
             int(index): {key: value.to(device, copy=True) for key, value in moments.items()}
             for index, moments in state.items()

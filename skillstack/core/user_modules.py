@@ -46,8 +46,8 @@ def comes_from(module: str, folder: Path) -> bool:
     for root in (Path(each).resolve() for each in ["", *sys.path]):
         for depth, name in enumerate(names):
             parent = root.joinpath(*names[:depth])
-            for found in [parent / name, *parent.glob(f"{name}.*")]:
+            for found in [*parent.glob(f"{name}.*"), *parent.glob(f"{name}/__init__.*")]:
                 places = (found, found.resolve())
-                if found.exists() and any(each.is_relative_to(folder) for each in places):
+                if found.is_file() and any(each.is_relative_to(folder) for each in places):
                     return True
     return False

@@ -6,21 +6,22 @@ from itertools import pairwise
 
 import numpy as np
 
-from skillstack.errors import SkillstackError
+from skillstack.core.errors import SkillstackError
 from skillstack.motion.joint_names import SIDES, opposite
 from skillstack.motion.skeleton import unit
 
 HEADING_SECONDS = 1.0  # the hips swing with each step, and the heading is their mean over this long
 MIN_FRAMES = 3
 FOOT_LENGTH = 0.15  # in leg lengths
-MAX_POSE_SECONDS = 3.0  # for which a calibration pose may be held before the motion
+# So many calibration poses may be held for so long before the motion, and move no faster.
+MAX_POSES, MAX_POSE_SECONDS, STILL_SPEED = 2, 3.0, 0.02
 # No person's pelvis or trunk turns this fast (radians a second), or travels so (leg lengths).
 MAX_TURN_RATE, MAX_SPEED = 25.0, 20.0
 MAX_GLITCH_SECONDS = 0.5  # between two jumps, for the frames between them to be wrong as well
 
 
 @dataclass(frozen=True)
-class Figure:
+class KeypointClip:
     """x is forward, y is left and z is up, and turns are straightened out."""
 
     points: Mapping[str, np.ndarray]  # each landmark, [frames, 3]
@@ -31,11 +32,11 @@ class Figure:
     def __getitem__(self, landmark: str) -> np.ndarray:
         return _hips(self.points) if landmark == "hips" else self.points[landmark]
 
-    def mirrored(self) -> "Figure":
+    def mirrored(self) -> "KeypointClip":
         return replace(self, points={opposite(k): v * [1, -1, 1] for k, v in self.points.items()})
 
 
-def make_figure(points: Mapping[str, np.ndarray], frame_time: float, dt: float) -> Figure:
+def keypoint_clip(points: Mapping[str, np.ndarray], frame_time: float, dt: float) -> KeypointClip:
     """points: landmarks in a file's axes and units, `frame_time` apart. The figure's are `dt`."""
     leg = np.mean(
         [
@@ -63,7 +64,9 @@ def make_figure(points: Mapping[str, np.ndarray], frame_time: float, dt: float) 
     hips = _hips(named)
     path = np.einsum("fij,fj->fi", turn, np.diff(hips, axis=0, prepend=hips[:1])).cumsum(0)
     straight = {name: path + np.einsum("fij,fj->fi", turn, x - hips) for name, x in named.items()}
-    return Figure(straight, "+-"[int(rise[axis] < 0)] + "xyz"[axis], skipped, _glitches(named, dt))
+    return KeypointClip(
+        straight, "+-"[int(rise[axis] < 0)] + "xyz"[axis], skipped, _glitches(named, dt)
+    )
 
 
 def _hips(points: Mapping[str, np.ndarray]) -> np.ndarray:
@@ -75,8 +78,9 @@ def _calibration_frames(track: np.ndarray, frame_time: float) -> int:
     last = round(MAX_POSE_SECONDS / frame_time)
     leaps = np.linalg.norm(np.diff(track[: last + 12], axis=0), axis=-1).max(-1)
     for index, leap in enumerate(leaps[:-1][:last]):
-        still = leaps[:index].max(initial=0) < 0.05 * leap
-        if still and leap > max(3 * leaps[index + 1 : index + 11].max(), 0.05):
+        least = max(3 * leaps[index + 1 : index + 11].max(), 0.05)
+        moves = leaps[: index + 1][leaps[: index + 1] > STILL_SPEED * frame_time]
+        if leap > least and len(moves) <= MAX_POSES and (moves > least).all():
             return index + 1
     return 0
 

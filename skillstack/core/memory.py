@@ -6,7 +6,7 @@ from pathlib import Path
 import psutil
 import torch
 
-from skillstack.errors import SkillstackError
+from skillstack.core.errors import SkillstackError
 
 
 def spelt(size: float) -> str:

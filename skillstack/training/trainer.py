@@ -3,19 +3,19 @@
 from functools import cached_property
 from typing import Any
 
-import torch
 from torch import Tensor
 
-from skillstack import ranks
+from skillstack.core import distributed
+from skillstack.core.errors import SkillstackError, located
+from skillstack.core.memory import check_fits
+from skillstack.core.randomness import load_random_state, random_state
+from skillstack.core.resumable import load_training_state, training_state
 from skillstack.envs.environment import Environment
 from skillstack.envs.puppet import Puppet
-from skillstack.errors import SkillstackError, located
 from skillstack.hierarchy.control import Control
-from skillstack.hierarchy.randomness import load_random_state, random_state
 from skillstack.hierarchy.stack import Hierarchy
 from skillstack.levels.part import Metrics
-from skillstack.memory import check_fits
-from skillstack.resumable import load_training_state, training_state
+from skillstack.training.episode_statistics import EpisodeStatistics
 
 
 class Trainer:
@@ -34,16 +34,21 @@ class Trainer:
                     f"env.num_envs ({environment.num_envs}), so one step would not fit."
                 )
         self.stack, self.environment, self._seed = stack, environment, seed
-        self.replay_bytes = sum(level.replay_bytes() for level in stack.levels.values())
-        check_fits("Replay", self.replay_bytes, stack.top.replay.storage_device)
-        ranks.copy_first(stack)
-        self._control = Control(stack.levels.values(), environment.num_envs, training=True)
+        distributed.copy_first(stack)
         self._objectives = stack.objectives_in_training()
         for key, objective in self._objectives.items():
             with located(key):
                 objective.prepare(lambda: self._puppet)
         self._reset()
-        self._returns, self._lengths, self._successes = torch.zeros(3, environment.num_envs)
+        device = environment.device
+        for level in stack.levels.values() if device.type != "cpu" else ():
+            level.replay.storage_device = device
+        self.replay_bytes = sum(level.replay_bytes() for level in stack.levels.values())
+        check_fits("Replay", self.replay_bytes, stack.top.replay.storage_device)
+        self._control = Control(
+            stack.levels.values(), environment.num_envs, True, device, environment.resets_in_step
+        )
+        self._episodes = EpisodeStatistics(environment.spaces.tasks, environment.task)
 
     def run(self, steps: int) -> None:
         """Train for `steps` more environment steps, summed over the instances."""
@@ -52,44 +57,44 @@ class Trainer:
             self.step()
 
     def step(self) -> Metrics:
-        """Step every instance once and learn. `episode/...` has a value for each one that ended."""
+        """Step every environment once, and run the updates that are due.
+
+        `episode/...` has a value for each episode that has ended. If the environment is on a GPU,
+        those are held back until an update has to wait for it anyway.
+        """
         if self.environment.resets != self._resets:
             raise SkillstackError(
                 "Something else has reset this Trainer's environment. Evaluate in a second one."
             )
-        given = self.environment.step(self._control.decide(self._observation))
-        step = self._control.advance(given)
-        cut = step.ended & ~given.ended  # by an objective
-        observation = self.environment.restart(cut) if cut.any() else step.observation
+        environment, steps_before = self.environment, self.environment.steps
+        given = environment.step(self._control.decide(self._observation))
+        step, observation = self._control.advance(given), given.observation
+        if step is not given and (cut := step.ended & ~given.ended).any():  # by an objective
+            observation = environment.restart(cut)
         self._observation = self._with_starts(observation)
-        own = int(step.moved.sum()) * self.environment.action_repeat
-        steps = sum(ranks.each(own))
-        self.environment.steps += steps - own
-        with located(f"At environment step {self.environment.steps}"):
-            metrics = self.stack.learn(steps)
-
-        self._returns += step.reward
-        self._lengths += step.moved
-        self._successes[step.success] = 1
-        if (ended := step.ended).any():
-            metrics["episode/return"] = self._returns[ended]
-            metrics["episode/length"] = self._lengths[ended]
-            if self.environment.reports_success:
-                metrics["episode/success"] = self._successes[ended]
-            for index, name in enumerate(self.environment.spaces.tasks):
-                if (done := ended & (self.environment.task == index)).any():
-                    metrics[f"episode/return/{name}"] = self._returns[done]
-            self._returns[ended] = self._lengths[ended] = self._successes[ended] = 0
+        self._episodes.add(step)
+        steps = sum(distributed.each(environment.steps - steps_before))
+        environment.steps = steps_before + steps
+        try:
+            with located(f"At environment step {environment.steps}"):
+                metrics = self.stack.learn(steps)
+        except SkillstackError:
+            environment.check_finite()  # which would be the real cause
+            raise
+        if metrics or step.reward.is_cpu or self._episodes.is_full:
+            environment.check_finite()
+            metrics |= self._episodes.report(environment.reports_success)
         return metrics
 
     def training_state(self) -> dict[str, Any]:
         """All that `load_training_state` needs beside the weights."""
+        self.environment.check_finite()
         carries = dict(zip(self.stack.levels, self._control.carries, strict=True))
         return {
             "stack": training_state(self.stack),
             "environment": self.environment.training_state(),
-            "observation": {name: values.clone() for name, values in self._observation.items()},
-            "episodes": torch.stack([self._returns, self._lengths, self._successes]),
+            "observation": self._observation,
+            "episodes": self._episodes.totals,
             "turn": self._control.turn,
             "carries": {name: carry.state() for name, carry in carries.items()},
             "random": random_state(),
@@ -98,13 +103,16 @@ class Trainer:
     def load_training_state(self, state: dict[str, Any]) -> bool:
         """True if it will go on exactly as it would have, and False if episodes start anew."""
         load_training_state(self.stack, state["stack"])
-        if ranks.count() > 1:  # only the first one's episodes were saved
+        if distributed.count() > 1:  # only the first one's episodes were saved
             return False
         if not self.environment.load_training_state(state["environment"]):
             self._reset()
             return False
-        self._observation, self._control.turn = state["observation"], state["turn"]
-        self._returns, self._lengths, self._successes = state["episodes"]
+        device = self.environment.device
+        self._observation = {name: x.to(device) for name, x in state["observation"].items()}
+        self._control.turn, self._episodes.totals = (
+            state[x].to(device) for x in ("turn", "episodes")
+        )
         for name, carry in zip(self.stack.levels, self._control.carries, strict=True):
             carry.load_state(state["carries"][name])
         load_random_state(state["random"])
@@ -116,6 +124,8 @@ class Trainer:
 
     def _with_starts(self, observation: dict[str, Tensor]) -> dict[str, Tensor]:
         """Let objectives choose the states in which new episodes start."""
+        if self.environment.device.type != "cpu":  # there is no body to pose
+            return observation
         fresh = self.environment.fresh.nonzero()[:, 0]
         for objective in self._objectives.values():
             if len(fresh) and (starts := objective.starts(len(fresh))):

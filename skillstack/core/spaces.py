@@ -11,7 +11,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from skillstack.errors import SkillstackError, check_counts, check_numbers
+from skillstack.core.errors import SkillstackError, check_counts, check_numbers
 
 
 @dataclass(frozen=True)
@@ -72,6 +72,11 @@ class Box(Space):
 
     def project(self, vectors: Tensor) -> Tensor:
         return vectors.clamp(-1, 1)
+
+
+@dataclass(frozen=True)
+class Unbounded(Box):
+    """An environment's actions, where some have no bounds. Only PPO goes beyond -1 and 1."""
 
 
 @dataclass(frozen=True, init=False)

@@ -5,14 +5,14 @@ from dataclasses import dataclass
 import numpy as np
 from gymnasium import spaces
 
-from skillstack.errors import SkillstackError, check_positive
+from skillstack.core.errors import SkillstackError, check_positive
 
 GOAL_TOLERANCE = 0.5
 NEAREST_GOAL = 1.0
 
 
 @dataclass(frozen=True)
-class Course:
+class GoalTask:
     """An open floor, with a goal if there is a `goal_radius`.
 
     The reward is the metres gained towards the goal, or along x without one. Coming within

@@ -2,7 +2,7 @@
 
 import torch
 
-from skillstack.errors import check_counts, check_limits
+from skillstack.core.errors import check_counts, check_limits
 
 _simulation_threads = 0
 

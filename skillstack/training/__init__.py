@@ -1,0 +1,1 @@
+"""Training and evaluating a stack in an environment."""

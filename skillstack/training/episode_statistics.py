@@ -1,0 +1,48 @@
+"""The return, length and success of training episodes."""
+
+from collections.abc import Sequence
+
+import torch
+from torch import Tensor
+
+from skillstack.envs.vec_env import Step
+from skillstack.levels.part import Metrics
+
+MAX_UNREPORTED_STEPS = 2000
+
+
+class EpisodeStatistics:
+    """task: each environment's index in `tasks`."""
+
+    def __init__(self, tasks: Sequence[str], task: Tensor):
+        self._tasks, self._task = tasks, task
+        # Of the episodes under way: the return, the length, and whether it has had a success.
+        self.totals = torch.zeros(3, len(task), device=task.device)
+        self._unreported: list[tuple[Tensor, Tensor]] = []
+
+    def add(self, step: Step) -> None:
+        returns, lengths, successes = self.totals
+        totals = torch.stack(
+            [returns + step.reward, lengths + step.moved, successes + step.success]
+        )
+        self._unreported.append((ended := step.ended, totals))
+        self.totals = totals.masked_fill(ended, 0)
+
+    @property
+    def is_full(self) -> bool:
+        return len(self._unreported) >= MAX_UNREPORTED_STEPS
+
+    def report(self, with_success: bool) -> Metrics:
+        """A value for each episode that has ended since the last call. It waits for the device."""
+        steps, self._unreported = self._unreported, []
+        ended, totals = (torch.cat(each, dim=-1) for each in zip(*steps, strict=True))
+        if not ended.any():
+            return {}
+        returns, lengths, successes = totals[:, ended]
+        metrics = {"episode/return": returns, "episode/length": lengths}
+        if with_success:
+            metrics["episode/success"] = successes.clamp(max=1)
+        for index, name in enumerate(self._tasks):
+            if len(own := returns[self._task.repeat(len(steps))[ended] == index]):
+                metrics[f"episode/return/{name}"] = own
+        return metrics
