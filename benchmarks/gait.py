@@ -7,9 +7,10 @@ import gymnasium
 import numpy as np
 
 import skillstack
-from skillstack.envs.walker import RATE, Walker
+from skillstack.envs.bundled import Walker
 from skillstack.motion.joint_map import read_joint_map
 from skillstack.motion.library import load_clips
+from skillstack.sim.robot import WALKER_RATE as RATE
 
 PHASES, SETTLING_STEPS = 50, 2 * RATE
 THIGH, SHANK = 0.45, 0.5

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from skillstack.envs.walker import Walker
+from skillstack.envs.bundled import Walker
 from skillstack.motion import library
 from skillstack.motion.joint_map import read_joint_map
 from skillstack.motion.joints import hinges

@@ -45,7 +45,7 @@ class OneDevice(TorchFunctionMode):
         if function is torch.Tensor.to:
             return function(*args, **kwargs or {})
         if function in WAITING:
-            callers = {frame.f_code.co_name for frame, _ in traceback.walk_stack(None)}
+            callers = {frame.name for frame in traceback.extract_stack()}
             assert function is torch.linalg.eigh and "fit" in callers, function
         tensors = [each for each in tree_leaves((args, kwargs)) if isinstance(each, torch.Tensor)]
         if function in (torch.Tensor.__getitem__, torch.Tensor.__setitem__) and args[0].is_meta:

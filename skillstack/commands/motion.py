@@ -11,7 +11,7 @@ import numpy as np
 
 from skillstack.core.user_modules import make_importable
 from skillstack.envs.factory import make_environment
-from skillstack.envs.puppet import Puppet
+from skillstack.envs.posing import Poser
 from skillstack.motion.joint_map import JointMap, read_joint_map
 from skillstack.motion.joints import hinges
 from skillstack.motion.screening import screen
@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 def run(arguments: Namespace) -> None:
     make_importable(arguments.env.split(":")[:-1])
     with redirect_stdout(sys.stderr), closing(make_environment(arguments.env)) as environment:
-        body, joint_map = Puppet(environment), read_joint_map(arguments.joint_map)
+        body, joint_map = Poser(environment), read_joint_map(arguments.joint_map)
         # Only a body shows that MuJoCo is there.
         from skillstack.motion.library import check_names, read_clip
 
@@ -55,7 +55,7 @@ def run(arguments: Namespace) -> None:
 
 
 def _describe(
-    file: Path, reading: "Reading", joint_map: JointMap, body: Puppet, preview: Path
+    file: Path, reading: "Reading", joint_map: JointMap, body: Poser, preview: Path
 ) -> dict[str, Any]:
     from skillstack.motion.retarget import bones, retarget
 

@@ -14,6 +14,8 @@ EXTRAS = {
     "gymnasium_robotics": "maze",
     "dm_control": "dm-control",
     "shimmy": "dm-control",
+    "mujoco_warp": "warp",
+    "warp": "warp",
     "onnx": "export",
     "onnxscript": "export",
     "onnxruntime": "export",
@@ -21,7 +23,7 @@ EXTRAS = {
 # The largest value of each setting, by the last word of its key. Beyond these, memory runs out,
 # building takes hours or weights overflow before any other check could speak.
 LIMITS = {
-    "learning_rate": 100,
+    "learning_rate": 1_000_000,
     **dict.fromkeys(["depth", "q_heads", "components", "frames", "threads"], 1024),
     **dict.fromkeys(["width", "channels", "bins", "window", "horizon", "sequence_length"], 16_384),
     **dict.fromkeys(["size", "latent_size", "memory_size", "state_size", "context_size"], 16_384),

@@ -57,6 +57,7 @@ class Environment:
             vector, "max_episode_length", None
         )
         self.steps = self.resets = 0
+        self.recipe: dict[str, Any] = {}  # the arguments of `make_environment`, if that made it
         self.reports_success = False
         # A SyncVectorEnv shares its metadata with every other one of the same environment class.
         declared = _attribute(vector, "metadata", {}).get("autoreset_mode")

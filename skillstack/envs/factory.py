@@ -52,6 +52,26 @@ def make_environment(
     check_counts(num_envs=num_envs, action_repeat=action_repeat)
     check_limits(num_envs=num_envs)
     check_choices(VECTORIZATION_MODES, vectorization_mode=vectorization_mode)
+    recipe: dict[str, Any] = {"id": id, "num_envs": num_envs, "frames": frames}
+    recipe["action_repeat"] = action_repeat
+    recipe |= {"kwargs": kwargs or {}, "groups": groups or {}, "tasks": tasks or {}}
+    recipe["vectorization_mode"] = vectorization_mode
+    environment = _environment(**recipe, render=render)
+    environment.recipe = recipe
+    return environment
+
+
+def _environment(
+    id: str | None,
+    num_envs: int,
+    kwargs: Mapping[str, Any],
+    groups: Mapping[str, Selection],
+    tasks: Mapping[str, Mapping[str, Any]],
+    action_repeat: int,
+    frames: int,
+    render: bool,
+    vectorization_mode: str,
+) -> Environment:
     recipes = [_recipe(id, kwargs, name, task) for name, task in (tasks or {"": {}}).items()]
     name, own = recipes[0]
     singles_needed = bool(tasks) or action_repeat > 1
@@ -68,7 +88,7 @@ def make_environment(
             )
         with _explained(name):
             return Environment(make_batched(name, num_envs, own), groups, frames=frames)
-    _check_alike("Tasks", list(tasks or ()), trials)
+    _check_alike("Tasks", list(tasks), trials)
     if render and all("rgb_array" in each.metadata.get("render_modes", ()) for each in trials):
         recipes = [(name, own | {"render_mode": "rgb_array"}) for name, own in recipes]
     specs = [each.spec for each in trials if isinstance(each.spec, EnvSpec)]
@@ -78,7 +98,7 @@ def make_environment(
         vector = _vector_form(trials[0], name, own, num_envs, vectorization_mode == "auto")
     if vector is None:
         vector = _instances([recipes[n % len(recipes)] for n in range(num_envs)], action_repeat)
-    environment = Environment(vector, groups, list(map(str, tasks or ())), frames)
+    environment = Environment(vector, groups, list(map(str, tasks)), frames)
     limits = [spec.max_episode_steps or 0 for spec in specs]
     environment.time_limit = math.ceil(max(limits) / action_repeat) if all(limits) else None
     environment.action_repeat = action_repeat

@@ -5,7 +5,7 @@ from typing import Any
 import gymnasium
 import numpy as np
 
-from skillstack.envs.goal_task import GoalTask
+from skillstack.envs.tasks.floor import Floor
 
 SECONDS_PER_STEP = 0.1
 RESPONSE = 0.2  # the share of the gap between velocity and action that a step closes
@@ -16,23 +16,28 @@ class PointMass(gymnasium.Env):
     """The action is a velocity to approach, in m/s. `body` is the velocity."""
 
     def __init__(self, goal_radius: float | None = None):
-        self.course = GoalTask(goal_radius)
-        self.observation_space = self.course.observation_space(2)
+        self.floor = Floor(goal_radius)
+        planes = [gymnasium.spaces.Box(-np.inf, np.inf, (2,)) for _ in range(3)]
+        self.observation_space = gymnasium.spaces.Dict({**self.floor.observe(*planes)})
         self.action_space = gymnasium.spaces.Box(-1, 1, (2,))
 
     def reset(self, *, seed: int | None = None, options: Any = None) -> tuple[Any, dict[str, Any]]:
         super().reset(seed=seed)
         self.position, self.velocity = self.np_random.uniform(-0.1, 0.1, (2, 2))
-        self.goal = self.course.draw_goal(self.position, self.np_random)
-        return self.course.observe(self.velocity, self.position, self.goal), {}
+        self.goal = self.floor.draw_goal(self.position, self.np_random)
+        return self._observe(), {}
 
     def step(self, action: np.ndarray) -> tuple[Any, float, bool, bool, dict[str, Any]]:
         before = self.position
         self.velocity = self.velocity + RESPONSE * (np.clip(action, -1, 1) - self.velocity)
         self.position = before + SECONDS_PER_STEP * self.velocity
-        reward, success = self.course.score(before, self.position, self.goal)
-        observation = self.course.observe(self.velocity, self.position, self.goal)
-        return observation, float(reward), bool(success), False, self.course.info(bool(success))
+        reward, success = self.floor.progress(before, self.position, self.goal)
+        info = {} if success is None else {"success": bool(success)}
+        return self._observe(), float(reward), bool(success), False, info
+
+    def _observe(self) -> dict[str, np.ndarray]:
+        groups = self.floor.observe(self.velocity, self.position, self.goal)
+        return {name: values.astype(np.float32) for name, values in groups.items()}
 
 
 class PointMassPixels(gymnasium.ObservationWrapper):

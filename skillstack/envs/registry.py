@@ -21,8 +21,8 @@ def register_environments() -> None:
     for name, body, steps, kwargs in bodies:
         gymnasium.register(
             f"skillstack/{name}-v0",
-            f"skillstack.envs.{body.lower()}:{body}",
-            vector_entry_point=f"skillstack.envs.{body.lower()}:Batched{body}",
+            f"skillstack.envs.bundled:{body}",
+            vector_entry_point=f"skillstack.envs.bundled:batched_{body.lower()}",
             max_episode_steps=steps,
             kwargs=kwargs,
         )

@@ -29,7 +29,7 @@ class Hierarchy(nn.Module):
         super().__init__()
         if not levels:
             raise SkillstackError("A stack needs at least one level.")
-        self.spaces = spaces
+        self.spaces, self.recipes = spaces, dict(levels)
         built: dict[str, Level] = {}
         below = Interface(
             spaces.groups, spaces.action, spaces.tasks, spaces.images, privileged=spaces.privileged

@@ -51,7 +51,7 @@ class Interface:
         hide: groups to leave out, unless that leaves nothing.
         """
         chosen = self.named(names)
-        shown = sorted(chosen - self.present("hide", hide) or chosen, key=str)
+        shown = sorted(chosen - self.optional_groups("hide", hide) or chosen, key=str)
         for name in shown:
             if name not in self.observations:
                 raise SkillstackError(
@@ -94,7 +94,7 @@ class Interface:
             raise SkillstackError("observations and privileged leave the actor no group to read.")
         return actor, self.groups(actor | extra)
 
-    def present(self, setting: str, names: Iterable[str] | None) -> set[str]:
+    def optional_groups(self, setting: str, names: Iterable[str] | None) -> set[str]:
         """Of a setting that may name absent groups, so that one learner suits many environments.
 
         A config is held to more: see `check_written_groups`.
@@ -109,7 +109,7 @@ class Interface:
             if hint or not isinstance(name, str):
                 raise SkillstackError(message + hint)
             warnings.warn(message, stacklevel=2)
-        return given & self.observations.keys()
+        return given
 
     def named(self, names: Iterable[str] | None) -> set[str]:
         if names is None:

@@ -111,8 +111,8 @@ class Level(Resumable):
         served = replace(
             self.interface,
             off_policy=self.learner.off_policy,
-            learner_encoder=getattr(self.learner, "latent_encoder", None),
-            log_importance=getattr(self.learner, "log_importance", None),
+            learner_encoder=self.learner.shared().encoder,
+            log_importance=self.learner.shared().log_importance,
         )
         built = {}
         for name, objective in objectives.items():
@@ -145,9 +145,11 @@ class Level(Resumable):
         return {name: size for part in self.parts.values() for name, size in part.groups.items()}
 
     def lent(self, attribute: str) -> Any:
-        """The `skill_model`, `representation` or `reference` of the first objective with one."""
-        owners = (each for each in self.objectives.values() if hasattr(each, attribute))
-        return getattr(next(owners, None), attribute, None)
+        """The `skill_model`, `representation` or `reference` that an objective shares, if any."""
+        shared = (
+            objective.shared()._asdict().get(attribute) for objective in self.objectives.values()
+        )
+        return next((each for each in shared if each is not None), None)
 
     @property
     def offers(self) -> Interface:

@@ -8,6 +8,7 @@ from torch import Tensor, nn
 
 from skillstack.core.errors import SkillstackError, located
 from skillstack.levels.replay import Replay
+from skillstack.levels.shared import Shared
 
 Metrics = dict[str, Tensor]
 Built = TypeVar("Built")
@@ -25,6 +26,10 @@ class Part(nn.Module):
     def __init__(self, groups: Mapping[str, int]):
         super().__init__()
         self.groups = dict(groups)
+
+    def shared(self) -> Shared:
+        """What other parts may use of it."""
+        return Shared()
 
     def observe(self, rows: TensorDict) -> None:
         """See the rows stored since the last call, on its device: the place for normalisers.

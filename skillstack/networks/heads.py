@@ -6,7 +6,7 @@ member of the space, and may lose some of that by clipping, squashing or project
 
 import math
 from abc import ABC, abstractmethod
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import torch
 import torch.nn.functional as F
@@ -141,5 +141,11 @@ class MultiCategorical(Head):
         return self.action(self(outputs).mean)
 
 
+class _Normal(Normal):
+    def sample(self, sample_shape: Any = ()) -> Tensor:
+        """`torch.normal` would wait for a GPU, to check the deviations."""
+        return self.rsample(sample_shape).detach()
+
+
 def _diagonal(mean: Tensor, log_std: Tensor) -> Distribution:
-    return Independent(Normal(mean, log_std.exp(), validate_args=False), 1, validate_args=False)
+    return Independent(_Normal(mean, log_std.exp(), validate_args=False), 1, validate_args=False)

@@ -6,12 +6,13 @@ from typing import Any
 
 import torch
 
+from skillstack.core.devices import resolve_device
 from skillstack.core.randomness import seeded
 from skillstack.hierarchy.policy import Policy
 from skillstack.hierarchy.stack import Hierarchy
 from skillstack.runs.construction import build_stack
 from skillstack.runs.folder import RunFolder
-from skillstack.runs.settings import Config, resolve_device
+from skillstack.runs.settings import Config
 from skillstack.runs.targets import refuse_foreign_code
 
 HOW_TO_TRUST = "pass --trust, or trust=True in Python"

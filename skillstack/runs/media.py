@@ -11,7 +11,7 @@ from gymnasium.error import DependencyNotInstalled
 from skillstack.core.errors import SkillstackError
 from skillstack.core.spaces import Discrete
 from skillstack.envs.environment import Environment
-from skillstack.envs.puppet import Puppet
+from skillstack.envs.posing import Poser
 from skillstack.motion.joints import hinges
 from skillstack.reports.episode_plots import episodes_figure
 from skillstack.reports.explorer.page import explorer_page
@@ -47,17 +47,17 @@ def write_style(run: Run, path: Path) -> bool:
     if (reference := run.stack.reference) is None:
         return False
     with closing(build_environment(run.config, FILMED_EPISODES)) as environment:
-        puppet, states = Puppet(environment), []
+        poser, states = Poser(environment), []
         run_episodes(
             run.stack,
             environment,
             FILMED_EPISODES,
             max_steps=run.config["evaluation"]["max_steps"],
-            watch=lambda now: states.append([x[now.running.numpy()] for x in puppet.state()]),
+            watch=lambda now: states.append([x[now.running.numpy()] for x in poser.state()]),
         )
     qpos, qvel = map(np.concatenate, zip(*states, strict=True))
     clips = reference.qpos.cpu().numpy(), reference.qvel.cpu().numpy()
-    style_figure((qpos, qvel), clips, hinges(puppet.model)).savefig(path, dpi=130)
+    style_figure((qpos, qvel), clips, hinges(poser.model)).savefig(path, dpi=130)
     return True
 
 
@@ -86,13 +86,13 @@ def _player(
 ) -> Callable[[int], Sequence[Any]]:
     """Pictures of each clip at a step, over and over."""
     environment.reset(0)
-    puppet = Puppet(environment)
+    poser = Poser(environment)
 
     def pictures(step: int) -> Sequence[Any]:
         qpos, qvel = (
             np.stack([x[step % len(x)] for x in part]) for part in zip(*clips, strict=True)
         )
-        puppet.set_state(np.arange(len(clips)), qpos, qvel)
+        poser.set_state(np.arange(len(clips)), qpos, qvel)
         return environment.vector.render() or ()
 
     return pictures

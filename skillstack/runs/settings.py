@@ -4,8 +4,6 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-import torch
-
 from skillstack.core.errors import (
     SkillstackError,
     check_counts,
@@ -100,20 +98,6 @@ def check_settings(config: Config) -> None:
 
 def is_shorthand(name: str, key: str) -> bool:
     return name in SHORTHANDS and key.endswith(f".{name}")
-
-
-def resolve_device(name: str | torch.device) -> torch.device:
-    if name == "auto":
-        name = "cuda" if torch.cuda.is_available() else "cpu"
-    if not re.fullmatch(r"cpu|cuda(:\d+)?", str(name)):
-        raise SkillstackError(f"device must be auto, cpu, cuda or cuda:N, not {name!r}.")
-    device = torch.device(name)
-    if device.type == "cuda" and (device.index or 0) >= torch.cuda.device_count():
-        raise SkillstackError(
-            f"device={name}, but PyTorch finds {torch.cuda.device_count() or 'no'} CUDA GPU here. "
-            "Use device=cpu or device=auto."
-        )
-    return device
 
 
 def flatten(node: Any, path: str = "") -> Iterator[tuple[str, Any]]:

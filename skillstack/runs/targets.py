@@ -7,47 +7,31 @@ from typing import Any
 import hydra.utils
 from hydra.errors import InstantiationException
 
+import skillstack
 from skillstack.core.errors import SkillstackError, check_keys, located
+from skillstack.core.spaces import Space
+from skillstack.levels.learners.focus import Focus
+from skillstack.levels.learners.multitask.auxiliary import Auxiliary
+from skillstack.levels.learners.multitask.encoders import SharedEncoder, TaskEncoder
+from skillstack.levels.learners.multitask.gradients import TaskGradients
+from skillstack.levels.learners.planner import GoalDistance
+from skillstack.levels.learners.regularizers.regularizer import Regularizer
+from skillstack.levels.part import Part
+from skillstack.networks.vision import Vision
+from skillstack.world_models.search import MPPI
+from skillstack.world_models.skill_encoder import SkillEncoder
 
-# What a stored run may name without being trusted.
+# What a stored run may name without being trusted: the public classes that a stack is made of.
+_KINDS_OF_PART = (
+    *(Part, Space, MPPI, Vision, GoalDistance, Regularizer, Focus, SkillEncoder),
+    *(Auxiliary, TaskGradients, SharedEncoder, TaskEncoder),
+)
 OWN_TARGETS = {
     f"skillstack.{name}"
-    for name in [
-        "Box",
-        "Sphere",
-        "Discrete",
-        "Goals",
-        "PPO",
-        "SAC",
-        "TDMPC2",
-        "Planner",
-        "MPPI",
-        "GoalDistance",
-        "AMP",
-        "DADS",
-        "Goal",
-        "Task",
-        "Track",
-        "ActionSize",
-        "TemporalSmoothness",
-        "SpatialSmoothness",
-        "MirrorSymmetry",
-        "WorstGroup",
-        "RecurrentPPO",
-        "MultiTaskSAC",
-        "SharedEncoder",
-        "TaskEncoder",
-        "PCGrad",
-        "GradNorm",
-        "TransitionLoss",
-        "RewardLoss",
-        "DecoderLoss",
-        "METRA",
-        "Compass",
-        "Vision",
-        "LearnerEncoder",
-        "PlannerEncoder",
-    ]
+    for name in dir(skillstack)
+    if name[0].isupper()
+    and issubclass(each := getattr(skillstack, name), _KINDS_OF_PART)
+    and not inspect.isabstract(each)
 }
 
 

@@ -13,6 +13,7 @@ from torchrl.checkpoint import StopOnSignal
 
 from skillstack.core import distributed
 from skillstack.core.acceleration import Acceleration
+from skillstack.core.devices import resolve_device
 from skillstack.core.errors import SkillstackError
 from skillstack.core.memory import spelt
 from skillstack.core.randomness import derive_seed, seed_everything
@@ -25,7 +26,7 @@ from skillstack.runs.loaded_levels import moved_groups
 from skillstack.runs.monitor import Monitor
 from skillstack.runs.named_code import environment_modules, part_modules
 from skillstack.runs.request import Request
-from skillstack.runs.settings import ACCELERATION, Config, normalized, resolve_device
+from skillstack.runs.settings import ACCELERATION, Config, normalized
 from skillstack.runs.start import Start, find_start
 from skillstack.training.evaluation import summarize
 from skillstack.training.trainer import Trainer

@@ -11,7 +11,7 @@ from skillstack.core.memory import check_fits
 from skillstack.core.randomness import load_random_state, random_state
 from skillstack.core.resumable import load_training_state, training_state
 from skillstack.envs.environment import Environment
-from skillstack.envs.puppet import Puppet
+from skillstack.envs.posing import Poser
 from skillstack.hierarchy.control import Control
 from skillstack.hierarchy.stack import Hierarchy
 from skillstack.levels.part import Metrics
@@ -33,12 +33,12 @@ class Trainer:
                     f"levels.{name}.replay_capacity ({level.replay.capacity}) is less than "
                     f"env.num_envs ({environment.num_envs}), so one step would not fit."
                 )
-        self.stack, self.environment, self._seed = stack, environment, seed
+        self.stack, self.environment, self.seed = stack, environment, seed
         distributed.copy_first(stack)
         self._objectives = stack.objectives_in_training()
         for key, objective in self._objectives.items():
             with located(key):
-                objective.prepare(lambda: self._puppet)
+                objective.prepare(lambda: self._poser)
         self._reset()
         device = environment.device
         for level in stack.levels.values() if device.type != "cpu" else ():
@@ -119,7 +119,7 @@ class Trainer:
         return True
 
     def _reset(self) -> None:
-        self._observation = self._with_starts(self.environment.reset(self._seed))
+        self._observation = self._with_starts(self.environment.reset(self.seed))
         self._resets = self.environment.resets
 
     def _with_starts(self, observation: dict[str, Tensor]) -> dict[str, Tensor]:
@@ -131,10 +131,10 @@ class Trainer:
             if len(fresh) and (starts := objective.starts(len(fresh))):
                 chosen, qpos, qvel = starts
                 ids, fresh = fresh[chosen], fresh[~chosen]
-                self._puppet.pose(ids.numpy(), qpos[chosen].numpy(), qvel[chosen].numpy())
-                observation = self._puppet.observe()
+                self._poser.pose(ids.numpy(), qpos[chosen].numpy(), qvel[chosen].numpy())
+                observation = self._poser.observe()
         return observation
 
     @cached_property
-    def _puppet(self) -> Puppet:
-        return Puppet(self.environment)
+    def _poser(self) -> Poser:
+        return Poser(self.environment)

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from gymnasium.utils.env_checker import check_env
 
-from skillstack.envs.goal_task import GoalTask
+from skillstack.envs.tasks.floor import Floor
 
 
 @pytest.mark.filterwarnings("ignore:.*infinity")
@@ -37,7 +37,7 @@ def test_the_ordinary_ant_shows_its_simulator():
 
 def test_goals_fill_the_ring_evenly():
     random = np.random.default_rng(0)
-    offsets = np.array([GoalTask(5).draw_goal(np.ones(2), random) - 1 for _ in range(4000)])
+    offsets = np.array([Floor(5).draw_goal(np.ones(2), random) - 1 for _ in range(4000)])
     distances = np.linalg.norm(offsets, axis=1)
     assert 1 <= distances.min() < distances.max() <= 5
     assert (distances < 3).mean() == pytest.approx((9 - 1) / (25 - 1), abs=0.03)
@@ -46,7 +46,7 @@ def test_goals_fill_the_ring_evenly():
 
 def test_the_reward_is_progress_and_success_is_within_half_a_metre():
     before, after = np.array([[3, 4.0], [0, 1]]), np.array([[0, 0.51], [0, 0.5]])
-    reward, success = GoalTask(5).score(before, after, goal=np.zeros(2))
+    reward, success = Floor(5).progress(before, after, goal=np.zeros(2))
     assert reward == pytest.approx([4.49, 0.5])
     assert success.tolist() == [False, True]
 

@@ -216,7 +216,7 @@ def test_a_task_that_gymnasium_robotics_cannot_build_on_this_mujoco_is_explained
 def test_a_batched_simulation_takes_the_threads_that_it_is_given():
     use_threads(1)
     try:
-        assert ss.make_environment("skillstack/Ant-v0", 4).vector.batch.nthread == 1
+        assert ss.make_environment("skillstack/Ant-v0", 4).vector.simulator.batch.nthread == 1
     finally:
         use_threads(None)
     assert torch.get_num_threads() == 1

@@ -96,7 +96,7 @@ def test_a_missing_extra_is_named(missing, env_id, extra, monkeypatch):
     for name in [
         each
         for each in sys.modules
-        if each.startswith((missing, "skillstack.envs.ant", "skillstack.envs.simulation"))
+        if each.startswith((missing, "skillstack.envs.bundled", "skillstack.envs.robot_env"))
     ]:
         monkeypatch.delitem(sys.modules, name)
     monkeypatch.setitem(sys.modules, missing, None)

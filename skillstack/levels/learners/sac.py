@@ -27,6 +27,7 @@ from skillstack.levels.learners.regularizers.regularizer import (
 from skillstack.levels.pace import Pace
 from skillstack.levels.part import Metrics
 from skillstack.levels.replay import Replay
+from skillstack.levels.shared import Shared
 from skillstack.networks.blocks import plain_mlp, polyak_update
 from skillstack.networks.ensemble import Ensemble
 from skillstack.networks.heads import Categorical, Expectation, SquashedGaussian
@@ -124,6 +125,9 @@ class SAC(Learner):
         # The tanh's slope is the same in both densities, and cancels.
         policy = self.head(self.actor(self.actor_inputs(rows["observation"], rows["command"])))
         return policy.log_prob(rows["notes", "draw"]) - rows["notes", "log_prob"]
+
+    def shared(self) -> Shared:
+        return Shared(log_importance=self.log_importance)
 
     def observe(self, rows: TensorDict) -> None:
         self.actor_inputs.observe(rows["observation"])

@@ -25,6 +25,7 @@ from skillstack.levels.learners.learner import Decision, Learner
 from skillstack.levels.pace import Pace
 from skillstack.levels.part import Metrics
 from skillstack.levels.replay import Replay
+from skillstack.levels.shared import Shared
 from skillstack.networks.blocks import polyak_update
 from skillstack.networks.inputs import Inputs
 from skillstack.networks.normalizers import RunningScale
@@ -119,7 +120,7 @@ class TDMPC2(Learner):
         self.terminates = False  # until an episode has, the termination head is left out
         self._has_terminated: Tensor | bool = False
         self.value_scale = RunningScale(rate=0.01)
-        in_radians = interface.present("angles", angles)
+        in_radians = interface.optional_groups("angles", angles)
         inputs = Inputs(self.groups, 0, interface.images, vision, angles=in_radians)
         self.model = model = WorldModel(
             Encoder(inputs, width, latent_size, simplex_size),
@@ -145,6 +146,9 @@ class TDMPC2(Learner):
     @property
     def latent_encoder(self) -> Encoder:
         return self.model.encoder
+
+    def shared(self) -> Shared:
+        return Shared(encoder=self.latent_encoder)
 
     def stop_searching(self) -> bool:
         searched, self.act_with = self.act_with == "planner", "prior"

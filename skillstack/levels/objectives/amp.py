@@ -29,6 +29,7 @@ from skillstack.levels.objectives.objective import Objective, Tally
 from skillstack.levels.pace import Pace
 from skillstack.levels.part import Metrics
 from skillstack.levels.replay import Replay
+from skillstack.levels.shared import Shared
 from skillstack.motion.reference import Reference
 from skillstack.motion.screening import Body
 from skillstack.motion.sources import Motions, Source, parse_sources
@@ -49,7 +50,6 @@ class AMP(Objective):
     it. configs/objective/amp.yaml describes each setting.
     """
 
-    reference: Reference
     _label_commands: Tensor  # [labels, command size]
     _source_labels: Tensor
 
@@ -127,6 +127,9 @@ class AMP(Objective):
         )
         self.start_probability = start_probability
         self.max_rejections, self.rejection_threshold = max_rejections, rejection_threshold
+
+    def shared(self) -> Shared:
+        return Shared(reference=self.reference)
 
     def prepare(self, make_body: Callable[[], Body]) -> None:
         if not len(self.reference.clip):

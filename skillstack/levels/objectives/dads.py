@@ -25,6 +25,7 @@ from skillstack.levels.interface import Interface
 from skillstack.levels.objectives.collapse import CollapseWatch
 from skillstack.levels.objectives.skills import SkillDiscovery, whitening
 from skillstack.levels.part import Metrics, build_part
+from skillstack.levels.shared import Shared
 from skillstack.networks.eigen import main_axes
 from skillstack.networks.normalizers import Normalizer
 from skillstack.networks.penalties import WeightPenalty
@@ -58,8 +59,6 @@ class DADS(SkillDiscovery, Resumable):
     The learner sees clip(scale * (normalised reward + offset)). configs/objective/dads.yaml
     describes each setting.
     """
-
-    skill_model: SkillModel
 
     def __init__(
         self,
@@ -144,6 +143,9 @@ class DADS(SkillDiscovery, Resumable):
         self.finite_check = FiniteCheck(
             "DADS's reward is not finite: its skill model has diverged."
         )
+
+    def shared(self) -> Shared:
+        return Shared(skill_model=self.skill_model)
 
     def observe(self, rows: TensorDict) -> None:
         if self.skill_model.encoder is not None:

@@ -18,6 +18,7 @@ from skillstack.core.spaces import Discrete, Space
 from skillstack.levels.interface import Interface
 from skillstack.levels.objectives.skills import SkillDiscovery, whitening
 from skillstack.levels.part import Metrics
+from skillstack.levels.shared import Shared
 from skillstack.networks.inputs import Inputs
 from skillstack.networks.vision import Vision
 from skillstack.world_models.representation import Representation
@@ -44,7 +45,6 @@ class METRA(SkillDiscovery):
     configs/objective/metra.yaml describes each setting.
     """
 
-    representation: Representation
     covariance: Tensor  # of recent changes
 
     def __init__(
@@ -92,6 +92,9 @@ class METRA(SkillDiscovery):
         self.finite_check = FiniteCheck(
             "METRA's reward is not finite: its representation has diverged."
         )
+
+    def shared(self) -> Shared:
+        return Shared(representation=self.representation)
 
     def embed(self, observation: Groups) -> Tensor:
         return self.representation(observation)

@@ -11,10 +11,7 @@ from torch import Tensor
 from skillstack.core.groups import Groups
 from skillstack.levels.part import Part
 from skillstack.levels.replay import Replay
-from skillstack.motion.reference import Reference
 from skillstack.motion.screening import Body
-from skillstack.world_models.representation import Representation
-from skillstack.world_models.skill_model import SkillModel
 
 # What an objective keeps track of through a training episode. Each tensor starts at zero.
 Tally: TypeAlias = dict[str, Tensor]
@@ -32,12 +29,6 @@ class Outcomes(NamedTuple):
 class Objective(Part, ABC):
     """Says what rows are worth. A level's reward is the sum of its objectives'."""
 
-    # The model of what the level's commands do, if there is one, for a planner above to borrow.
-    skill_model: SkillModel | None
-    # The space in which the level's commands are directions, if any, for a compass above.
-    representation: Representation | None
-    # The motions that it imitates, if any, for `play` to show.
-    reference: Reference | None
     # The groups that `releases` reads.
     release_groups: Collection[str] = ()
 

@@ -14,7 +14,7 @@ from skillstack.core.errors import SkillstackError
 from skillstack.core.groups import join
 from skillstack.core.spaces import Discrete
 from skillstack.envs.environment import Environment
-from skillstack.envs.puppet import Puppet
+from skillstack.envs.posing import Poser
 from skillstack.hierarchy.stack import Hierarchy
 from skillstack.levels.level import Level
 from skillstack.reports.episode_plots import colour_of, command_name
@@ -30,15 +30,15 @@ class _Watcher:
 
     def __init__(self, stack: Hierarchy, environment: Environment):
         self.stack, self.notes = stack, defaultdict[Any, list[Any]](list)
-        self.puppet = None
+        self.poser = None
         with suppress(SkillstackError):  # there is no MuJoCo body to be reached
-            self.puppet = Puppet(environment)
+            self.poser = Poser(environment)
 
     def __call__(self, moment: Moment) -> None:
         control = moment.control
         self.notes["turn"].append(turn := control.turn.cpu())
-        if self.puppet is not None:
-            self.notes["qpos"].append(self.puppet.state()[0])
+        if self.poser is not None:
+            self.notes["qpos"].append(self.poser.state()[0])
         for depth, (level, carry) in enumerate(zip(control.levels, control.carries, strict=True)):
             self.notes["action", depth].append(carry.action.cpu())
             if level is self.modelled:
@@ -81,7 +81,7 @@ def record(stack: Hierarchy, environment: Environment, max_steps: int | None) ->
         "levels": list(stack.levels),
         "episodes": shown,
         "views": _views(watcher, episodes, notes.get("expected")),
-        "body": _body(watcher.puppet, episodes, notes["qpos"]) if watcher.puppet else None,
+        "body": _body(watcher.poser, episodes, notes["qpos"]) if watcher.poser else None,
     }
 
 
@@ -129,11 +129,11 @@ def _views(watcher: _Watcher, episodes: list[Episode], expected: Any) -> list[di
     ]
 
 
-def _body(puppet: Puppet, episodes: list[Episode], qpos: np.ndarray) -> dict[str, Any]:
+def _body(poser: Poser, episodes: list[Episode], qpos: np.ndarray) -> dict[str, Any]:
     """In millimetres."""
     from skillstack.reports.explorer.bodies import Capsules  # MuJoCo is an extra
 
-    capsules, stride = Capsules(puppet.model), math.ceil(qpos.shape[1] / MAX_POSES)
+    capsules, stride = Capsules(poser.model), math.ceil(qpos.shape[1] / MAX_POSES)
     poses = [
         1000 * np.stack([capsules.ends(each) for each in states[: len(episode.rewards) : stride]])
         for states, episode in zip(qpos, episodes, strict=True)

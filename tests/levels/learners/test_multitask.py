@@ -207,6 +207,7 @@ def test_mistakes_are_named(override, message, tmp_path):
 
 
 def test_the_walkers_tasks_run_with_repeated_actions(tmp_path):
+    pytest.importorskip("dm_control")
     settings = ["env.num_envs=3", "steps=6", "evaluation.count=1", "evaluation.max_steps=2"]
     train(tmp_path, "experiment=multitask", "evaluation.episodes=3", *settings)
     assert RunFolder(tmp_path).checkpoint().spaces.tasks == ("stand", "walk", "run")

@@ -1,7 +1,7 @@
-"""Putting the instances of a MuJoCo environment into given states."""
+"""Putting the robots of a MuJoCo environment into given states, for motion clips and pictures."""
 
 import math
-from typing import Any, cast
+from typing import Any, Protocol, cast, runtime_checkable
 
 import numpy as np
 import torch
@@ -13,46 +13,67 @@ from skillstack.core.errors import SkillstackError
 from skillstack.envs.environment import Environment
 from skillstack.motion.joints import horizontal_entries
 
-_NEEDED = ("model", "data", "dt", "set_state", "_get_obs")
+_OF_A_MUJOCO_ENV = ("model", "data", "dt", "set_state", "_get_obs")
 PROBED_STATES, MIN_PROBED_STEPS = 256, 8
 
 
-class Puppet:
-    """For the bundled bodies, and any environment with the attributes of Gymnasium's own.
+@runtime_checkable
+class Posable(Protocol):
+    """A vector environment whose physical state can be read and set."""
 
-    Observations come from the environment's own code, so a clip's are the agent's by construction.
-    """
+    model: Any
+    dt: float
 
-    def __init__(self, environment: Environment):
-        self._environment = environment
-        self._vector = vector = cast(Any, environment.vector.unwrapped)
-        self._batched = hasattr(vector, "batch") and hasattr(vector, "rules")
-        if not self._batched and not isinstance(vector, SyncVectorEnv):
-            raise SkillstackError(
-                "Motions need a bundled body or a SyncVectorEnv of MuJoCo bodies."
-            )
-        first = self._vector if self._batched else self._vector.envs[0].unwrapped
-        if not self._batched and (missing := [n for n in _NEEDED if not hasattr(first, n)]):
+    def get_state(self) -> tuple[np.ndarray, np.ndarray]:
+        """qpos and qvel of every environment."""
+
+    def set_state(self, envs: np.ndarray, qpos: np.ndarray, qvel: np.ndarray) -> None: ...
+
+    def observe(self) -> Any:
+        """The batch's observation, as it stands."""
+
+
+class _MujocoEnvs:
+    """`Posable` for single environments with the attributes of Gymnasium's own MuJoCo ones."""
+
+    def __init__(self, vector: SyncVectorEnv):
+        self._envs = [cast(Any, env.unwrapped) for env in vector.envs]
+        first = self._envs[0]
+        if missing := [name for name in _OF_A_MUJOCO_ENV if not hasattr(first, name)]:
             raise SkillstackError(
                 f"Motions need a MuJoCo environment like Gymnasium's own, and "
                 f"{type(first).__name__} has no {', '.join(missing)}."
             )
-        self.model, self.dt = first.model, float(first.dt) * environment.action_repeat
-        self.num_envs, self._horizontal = environment.num_envs, horizontal_entries(self.model)
+        self.model, self.dt = first.model, float(first.dt)
 
-    def state(self) -> tuple[np.ndarray, np.ndarray]:
-        """qpos and qvel, with a row for each instance."""
-        if self._batched:
-            return self._vector.batch.qpos.copy(), self._vector.batch.qvel.copy()
-        data = [env.unwrapped.data for env in self._vector.envs]
+    def get_state(self) -> tuple[np.ndarray, np.ndarray]:
+        data = [env.data for env in self._envs]
         return np.stack([each.qpos for each in data]), np.stack([each.qvel for each in data])
 
-    def set_state(self, instances: np.ndarray, qpos: np.ndarray, qvel: np.ndarray) -> None:
-        if self._batched:
-            self._vector.batch.qpos[instances], self._vector.batch.qvel[instances] = qpos, qvel
-            return
-        for index, *state in zip(instances, qpos, qvel, strict=True):
-            self._vector.envs[index].unwrapped.set_state(*state)
+    def set_state(self, envs: np.ndarray, qpos: np.ndarray, qvel: np.ndarray) -> None:
+        for index, *state in zip(envs, qpos, qvel, strict=True):
+            self._envs[index].set_state(*state)
+
+    def observe(self) -> Any:
+        space = self._envs[0].observation_space
+        batch: Any = create_empty_array(space, len(self._envs))
+        return concatenate(space, [env._get_obs() for env in self._envs], batch)
+
+
+class Poser:
+    """Observations come from the environment's own code, so a clip's are like the agent's."""
+
+    def __init__(self, environment: Environment):
+        vector = getattr(environment.vector, "unwrapped", None)
+        robots = _MujocoEnvs(vector) if isinstance(vector, SyncVectorEnv) else vector
+        if not isinstance(robots, Posable):
+            raise SkillstackError(
+                "Motions need a bundled body with backend=cpu, or single MuJoCo environments."
+            )
+        self._environment, self._robots = environment, robots
+        self.state, self.set_state = robots.get_state, robots.set_state
+        self.model, self.dt = robots.model, robots.dt * environment.action_repeat
+        self.num_envs, self._horizontal = environment.num_envs, horizontal_entries(self.model)
 
     def pose(self, instances: np.ndarray, qpos: np.ndarray, qvel: np.ndarray) -> None:
         """As `set_state`, but each instance stays where it is on the floor."""
@@ -118,10 +139,4 @@ class Puppet:
 
     def observe(self) -> dict[str, Tensor]:
         """Of every instance, as it stands."""
-        spaces, task = self._environment.spaces, self._environment.task
-        if self._batched:
-            return spaces.to_groups(self._vector.observe(), task)
-        space = self._vector.envs[0].unwrapped.observation_space
-        each = [env.unwrapped._get_obs() for env in self._vector.envs]
-        batch: Any = create_empty_array(space, self.num_envs)
-        return spaces.to_groups(concatenate(space, each, batch), task)
+        return self._environment.spaces.to_groups(self._robots.observe(), self._environment.task)

@@ -1,0 +1,67 @@
+"""The entry points of the bundled robots' environments, which `registry.py` names."""
+
+from typing import Any
+
+from gymnasium.vector import VectorEnv
+
+from skillstack.core.devices import resolve_device
+from skillstack.core.errors import SkillstackError, check_choices
+from skillstack.envs.batched_robot_env import BatchedRobotEnv, TensorRobotEnv
+from skillstack.envs.robot_env import RobotEnv
+from skillstack.envs.tasks.ant import AntTask
+from skillstack.envs.tasks.task import RobotTask
+from skillstack.envs.tasks.walker import WalkerTask
+from skillstack.sim.robot import WALKER_RATE
+
+
+class _Bundled(RobotEnv):
+    """backend, device: of the vector form. A single robot is always MuJoCo's own, on the CPU."""
+
+    make_task: type[RobotTask]
+
+    def __init__(
+        self,
+        render_mode: str | None = None,
+        backend: str = "cpu",
+        device: str = "auto",
+        **settings: Any,
+    ):
+        _check_backend(backend, device)
+        super().__init__(self.make_task(**settings), render_mode)
+
+    @classmethod
+    def vector_form(
+        cls,
+        num_envs: int,
+        max_episode_steps: int,
+        backend: str = "cpu",
+        device: str = "auto",
+        **settings: Any,
+    ) -> VectorEnv:
+        _check_backend(backend, device)
+        task = cls.make_task(**settings)
+        if backend == "cpu":
+            return BatchedRobotEnv(task, num_envs, max_episode_steps)
+        from skillstack.sim.warp import WarpSimulator  # an extra
+
+        simulator = WarpSimulator(task.robot, num_envs, resolve_device(device))
+        return TensorRobotEnv(task, simulator, max_episode_steps)
+
+
+def _check_backend(backend: str, device: str) -> None:
+    check_choices(["cpu", "warp"], backend=backend)
+    if backend == "cpu" and device not in ("auto", "cpu"):
+        raise SkillstackError(f"An environment on device={device} needs backend=warp.")
+
+
+class Ant(_Bundled):
+    metadata = {"render_modes": ["rgb_array"], "render_fps": 20}  # noqa: RUF012
+    make_task = AntTask
+
+
+class Walker(_Bundled):
+    metadata = {"render_modes": ["rgb_array"], "render_fps": WALKER_RATE}  # noqa: RUF012
+    make_task = WalkerTask
+
+
+batched_ant, batched_walker = Ant.vector_form, Walker.vector_form

@@ -1,0 +1,65 @@
+"""What makes an environment of a robot. A task is written once, for every back end."""
+
+from abc import ABC, abstractmethod
+from typing import Any, NamedTuple
+
+import gymnasium
+import numpy as np
+import torch
+from torch import Tensor
+
+from skillstack.sim.robot import Robot
+from skillstack.sim.simulator import State
+
+
+class Start(NamedTuple):
+    """How an episode begins."""
+
+    qpos: np.ndarray
+    qvel: np.ndarray
+    goal: np.ndarray  # whatever else the task draws for the episode
+
+
+class Result(NamedTuple):
+    reward: Tensor
+    terminated: Tensor
+    success: Tensor | None  # None if the task has no goal
+
+
+class RobotTask(ABC):
+    """`observe` and `result` are pure functions of tensors, for one robot or for a batch."""
+
+    robot: Robot
+
+    @abstractmethod
+    def draw_start(self, random: np.random.Generator) -> Start: ...
+
+    @abstractmethod
+    def observe(self, state: State, goal: Tensor) -> dict[str, Tensor]: ...
+
+    @abstractmethod
+    def result(self, qpos_before: Tensor, state: State, goal: Tensor) -> Result:
+        """Of the step that has led from `qpos_before` to `state`."""
+
+    @abstractmethod
+    def aim(self, camera: Any, state: State) -> None:
+        """Point MuJoCo's camera at one robot."""
+
+    @abstractmethod
+    def marker(self, state: State, goal: Tensor) -> tuple[list[float], float, float] | None:
+        """The centre, radius and half-height of a red cylinder that shows the goal, if any."""
+
+    def observation(self, state: State, goal: Tensor) -> dict[str, Tensor]:
+        """`observe`, as copies in single precision."""
+        groups = self.observe(state, goal)
+        return {name: values.to(torch.float32, copy=True) for name, values in groups.items()}
+
+    def spaces(self) -> tuple[gymnasium.spaces.Dict, gymnasium.spaces.Box]:
+        qpos, qvel, goal = map(torch.tensor, self.draw_start(np.random.default_rng(0)))
+        example = self.observe(State(qpos, qvel, torch.zeros(())), goal)
+        groups = {
+            name: gymnasium.spaces.Box(-np.inf, np.inf, tuple(x.shape))
+            for name, x in example.items()
+        }
+        actions = gymnasium.spaces.Box(-1, 1, (self.robot.model.nu,))
+        return gymnasium.spaces.Dict({**groups}), actions

@@ -1,0 +1,1 @@
+"""Physics: robots, and the simulators that step a batch of them."""

@@ -1,0 +1,58 @@
+"""A robot: a MuJoCo model, and the rate at which it is controlled."""
+
+from dataclasses import dataclass
+from importlib.resources import files
+
+import numpy as np
+
+from skillstack.core.errors import needs_extra
+
+with needs_extra("This body"):
+    import mujoco
+
+WALKER_RATE = 30
+# For each of the Walker's hips, knees and ankles. A servo's target is REST + REACH * action (rad).
+REST, REACH = np.tile([0.1, -0.5, 0.0], 2), np.tile([1.0, 1.4, 0.8], 2)
+STIFFNESS = np.tile([200.0, 200.0, 100.0], 2)
+MAX_TORQUE = 100
+
+
+@dataclass(frozen=True)
+class Robot:
+    """Actions, from -1 to 1, are the model's controls."""
+
+    model: "mujoco.MjModel"
+    substeps: int  # of the physics, in one control step
+
+    @property
+    def dt(self) -> float:
+        return self.substeps * self.model.opt.timestep
+
+
+def ant(gear: float) -> Robot:
+    """Gymnasium's Ant at 20 Hz. Its own gear is 150, and at 30 it is too weak to flip."""
+    model = _gymnasium_model("ant")
+    model.actuator_gear[:, 0] = gear
+    return Robot(model, substeps=5)
+
+
+def walker() -> Robot:
+    """Gymnasium's Walker2d with hips that swing forward, and position servos."""
+    model, substeps = _gymnasium_model("walker2d_v5"), 8
+    model.opt.timestep = 1 / (WALKER_RATE * substeps)
+    for hip in ("thigh_joint", "thigh_left_joint"):
+        model.joint(hip).range = np.radians([-45, 110])
+    model.actuator_gear[:, 0], model.actuator_gainprm[:, 0] = 1, STIFFNESS * REACH
+    model.actuator_biastype = 1  # affine: a constant, and factors on angle and velocity
+    model.actuator_biasprm[:, :3] = np.stack([STIFFNESS * REST, -STIFFNESS, -STIFFNESS / 15], 1)
+    model.actuator_forcelimited, model.actuator_forcerange = True, [-MAX_TORQUE, MAX_TORQUE]
+    return Robot(model, substeps)
+
+
+def _gymnasium_model(name: str) -> "mujoco.MjModel":
+    """One of Gymnasium's bodies, with an integrator four times as fast as its RK4."""
+    xml = files("gymnasium").joinpath(f"envs/mujoco/assets/{name}.xml").read_text()
+    model = mujoco.MjModel.from_xml_string(xml)
+    model.opt.integrator = mujoco.mjtIntegrator.mjINT_IMPLICITFAST
+    model.vis.quality.offsamples = 0
+    return model

@@ -1,0 +1,48 @@
+"""One task on either simulator. Warp runs on the CPU here."""
+
+import numpy as np
+import pytest
+import torch
+
+import skillstack as ss
+from skillstack.envs.batched_robot_env import TensorRobotEnv
+from skillstack.envs.tasks.ant import AntTask
+from skillstack.sim.cpu import CpuSimulator
+from tests.parts import level, stored_rows, tiny_ppo, trained
+
+
+def on_cpu(num_envs, limit):
+    task = AntTask(goal_radius=5.0)
+    return ss.Environment(TensorRobotEnv(task, CpuSimulator(task.robot, num_envs), limit))
+
+
+def test_the_tensor_form_resets_in_the_same_step_and_keeps_the_final_observation():
+    rows = stored_rows(trained(on_cpu(3, 4), 36, only=level(tiny_ppo)).top).view(12, 3)
+    before, after = rows["observation"], rows["next_observation"]
+    assert rows["truncated"][:, 0].tolist() == [False, False, False, True] * 3
+    goes_on = (after["body"][:-1] == before["body"][1:]).all(-1)
+    assert torch.equal(goes_on, ~rows["truncated"][:-1]) and torch.equal(
+        before["goal"], after["goal"]
+    )
+    assert len(before["goal"].flatten(0, 1).unique(dim=0)) == 9
+    distances = [(each["position"] - each["goal"]).norm(dim=-1) for each in (before, after)]
+    np.testing.assert_allclose(rows["env_reward"], distances[0] - distances[1], atol=1e-5)
+
+
+def test_warp_agrees_with_the_cpu_over_20_steps_of_the_ant():
+    """To 1 mm and 1 mrad, from a drop onto the floor and under random torques."""
+    pytest.importorskip("mujoco_warp")
+    options = {"backend": "warp", "device": "cpu", "max_episode_steps": 21}
+    both = ss.make_environment("skillstack/AntGoal-v0", 4, kwargs=options), on_cpu(4, 21)
+    for environment in both:
+        environment.reset(0)
+    for actions in 2 * torch.rand(20, 4, 8) - 1:
+        warp, cpu = (environment.step(actions) for environment in both)
+        np.testing.assert_allclose(
+            warp.outcome["body"][:, :13], cpu.outcome["body"][:, :13], atol=1e-3
+        )
+        np.testing.assert_allclose(warp.outcome["position"], cpu.outcome["position"], atol=1e-3)
+        np.testing.assert_allclose(warp.reward, cpu.reward, atol=1e-3)
+    warp, cpu = (environment.step(actions) for environment in both)
+    assert warp.truncated.all() and cpu.outcome["body"][:, 0].max() < 0.7
+    np.testing.assert_allclose(warp.observation["body"], cpu.observation["body"], atol=1e-6)
