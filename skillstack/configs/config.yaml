@@ -6,13 +6,13 @@ defaults:
 
 run_dir: runs/${hydra:runtime.choices.experiment}
 seed: 0
-steps: ???              # environment steps, summed over instances
+steps: ???              # environment steps, summed over environments
 device: auto            # auto, cpu, cuda or cuda:N
 threads: null           # of the CPU; default: one for PyTorch, and all for a batched simulation
 compile: false          # torch.compile TD-MPC2's losses and search; it needs a C++ compiler
 cuda_graphs: false      # compile them, and replay them as CUDA graphs
 mixed_precision: false  # run their matrix products in bfloat16
-replay_on_device: false # keep replay's rows on the GPU
+replay_on_device: false # keep replay's transitions on the GPU
 trust: false            # let levels.NAME.load import parts from outside skillstack
 checkpoint_seconds: 60  # also before each evaluation, at the end, and on a signal to stop
 
@@ -20,9 +20,9 @@ env:
   id: ???               # whatever gymnasium.make takes
   kwargs: {}
   num_envs: 16
-  position: null        # the group `position`: entries of a Box, as [0,1], or a key of a Dict
+  position: null        # the group `position`: dimensions of a Box, as [0,1], or a key of a Dict
   groups: {}            # other groups, named in the same way: {goal: [4,5]}
-  tasks: {}             # instances take these in turn: {light: {kwargs: {g: 5}}, other: {id: ...}}
+  tasks: {}             # environments take these in turn: {light: {kwargs: {g: 5}}, other: {id: ...}}
   action_repeat: 1      # each action lasts so many steps, which `steps` counts and `discount` takes as one
   frames: 3             # an image comes with so many of its latest frames
   vectorization_mode: auto  # a registered vector form if its spaces agree; or vector_entry_point, or sync

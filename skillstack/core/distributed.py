@@ -67,7 +67,7 @@ def mean(values: Tensor) -> Tensor:
 
 
 def moments(values: Tensor) -> tuple[int, Tensor, Tensor]:
-    """The number, mean and variance of all ranks' rows, [rows, ...]. Some may have none."""
+    """The number, mean and variance of all ranks' transitions, [batch, ...]. Some may have none."""
     if count() == 1:
         variance, centre = torch.var_mean(values, dim=0, correction=0)
         return len(values), centre, variance

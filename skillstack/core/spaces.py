@@ -62,7 +62,8 @@ class Space(ABC):
 
 @dataclass(frozen=True)
 class Box(Space):
-    """Vectors with every entry from -1 to 1. `Box(0)` is the space of a level with no command."""
+    """Vectors with every dimension from -1 to 1. `Box(0)` is the space of a level with no
+    command."""
 
     def __post_init__(self) -> None:
         check_counts(0, size=self.size)

@@ -42,10 +42,10 @@ def make_environment(
     render: bool = False,
     vectorization_mode: str = "auto",
 ) -> Environment:
-    """`num_envs` instances of whatever `gymnasium.make` takes.
+    """`num_envs` copies of whatever `gymnasium.make` takes.
 
-    tasks: for each name, another `id` or more `kwargs`. The instances take them in turn.
-    With `render`, the instances draw themselves, if they can: see `vector.render_mode`.
+    tasks: for each name, another `id` or more `kwargs`. The environments take them in turn.
+    With `render`, the environments draw themselves, if they can: see `vector.render_mode`.
     vectorization_mode: `auto` takes a registered vector form if its spaces are the single one's,
     `vector_entry_point` takes it even if they are not, and `sync` never does.
     """
@@ -151,7 +151,7 @@ def _make(id: str, kwargs: Mapping[str, Any]) -> gymnasium.Env:
 
 
 def _try(id: str, kwargs: Mapping[str, Any]) -> gymnasium.Env:
-    """An instance, checked and closed again, to read spaces and settings from."""
+    """An environment, checked and closed again, to read spaces and settings from."""
     with _explained(id):
         env = _make(id, kwargs)
     with closing(env), located(f"The environment '{id}'"):

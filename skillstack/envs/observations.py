@@ -14,7 +14,7 @@ from torch import Tensor
 from skillstack.core.errors import SkillstackError, suggestion
 
 # How to make a group: the indices to cut from a Box, or the key of a Dict to rename. A key with
-# a range, as in "observation[0:27]", cuts those entries from it.
+# a range, as in "observation[0:27]", cuts those dimensions from it.
 Selection = Sequence[int] | str
 MAX_CHANNELS, MIN_SIDE = 4, 8  # of an array of bytes that is taken for an image
 
@@ -26,7 +26,7 @@ class Source:
     path: Sequence[str | int]  # through Dict and Tuple spaces
     shape: Sequence[int]
     choices: Sequence[int] | None = None  # the values of a Discrete, which becomes one-hot
-    indices: Sequence[int] | None = None  # the entries to keep
+    indices: Sequence[int] | None = None  # the dimensions to keep
     image: Sequence[int] | None = None  # its channels, height and width, if it is one
 
     @property
@@ -72,7 +72,7 @@ class Source:
         return f"{self.name} is not finite: entry {entry} of instance {env} is {spelt}."
 
     def vectors(self, values: Tensor) -> Tensor:
-        """[instances, *shape] to [instances, size]."""
+        """[num_envs, *shape] to [num_envs, size]."""
         if self.image:
             channels_last = len(self.shape) == 3 and self.shape[-1] <= MAX_CHANNELS
             return (values.movedim(-1, 1) if channels_last else values).flatten(1)
@@ -88,7 +88,8 @@ class Source:
 
 
 def find_sources(space: spaces.Space, groups: Mapping[str, Selection]) -> dict[str, Source]:
-    """A Dict's entries are groups. A Box is `image`, or `body` less what `groups` cuts from it."""
+    """A Dict's dimensions are groups. A Box is `image`, or `body` less what `groups` cuts from
+    it."""
     leaves = _named(list(_leaves(space, ())))
     if isinstance(space, spaces.Box) and "body" in leaves:
         sources = _cut(leaves["body"], groups)
@@ -98,7 +99,7 @@ def find_sources(space: spaces.Space, groups: Mapping[str, Selection]) -> dict[s
 
 
 def _named(leaves: list[Source]) -> dict[str, Source]:
-    """Nested keys are joined by `_`, or by `__` where that would give two entries one name."""
+    """Nested keys are joined by `_`, or by `__` where that would give two dimensions one name."""
     named: dict[str, Source] = {}
     for each in sorted(leaves, key=lambda leaf: list(map(str, leaf.path)), reverse=True):
         keys = list(map(str, each.path)) or ["image" if each.image else "body"]

@@ -76,7 +76,7 @@ class Poser:
         self.num_envs, self._horizontal = environment.num_envs, horizontal_entries(self.model)
 
     def pose(self, instances: np.ndarray, qpos: np.ndarray, qvel: np.ndarray) -> None:
-        """As `set_state`, but each instance stays where it is on the floor."""
+        """As `set_state`, but each environment stays where it is on the floor."""
         qpos = qpos.copy()
         qpos[:, self._horizontal] = self.state()[0][instances][:, self._horizontal]
         self.set_state(instances, qpos, qvel)
@@ -138,5 +138,5 @@ class Poser:
         return determined
 
     def observe(self) -> dict[str, Tensor]:
-        """Of every instance, as it stands."""
+        """Of every environment, as it stands."""
         return self._environment.spaces.to_groups(self._robots.observe(), self._environment.task)

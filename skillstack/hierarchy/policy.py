@@ -21,7 +21,7 @@ from skillstack.hierarchy.stack import Hierarchy
 class Policy:
     """Acts as `stack` does in evaluation. Each `act` is taken to follow from the one before."""
 
-    _restarting: Tensor  # the instances that were reset since the last `act`
+    _restarting: Tensor  # the environments that were reset since the last `act`
 
     def __init__(self, stack: Hierarchy):
         read = stack.acting_groups.union(*(x.release_groups for x in stack.top.objectives.values()))
@@ -55,9 +55,9 @@ class Policy:
 
         It is a NumPy array, or for an observation on a GPU, a tensor there.
 
-        command: what the top level takes, for all instances or one for each. A discrete command
+        command: what the top level takes, for all environments or one for each. A discrete command
         is an index. Left out, commands are drawn from the prior as in training.
-        task: for a stack trained on `env.tasks`, a name for all instances or one for each.
+        task: for a stack trained on `env.tasks`, a name for all environments or one for each.
         """
         spaces = self._spaces
         groups = spaces.to_groups(observation, self.stack.task_index(task))
@@ -97,18 +97,18 @@ def _array(values: Any) -> np.ndarray:
     return values.numpy(force=True) if isinstance(values, Tensor) else np.asarray(values)
 
 
-def _selected(instances: np.ndarray, count: int) -> Tensor:
-    if instances.dtype == bool and instances.size == count:
-        return torch.tensor(instances.flatten())
-    if 1 < count == instances.size and np.isin(instances, [0, 1]).all():
+def _selected(envs: np.ndarray, count: int) -> Tensor:
+    if envs.dtype == bool and envs.size == count:
+        return torch.tensor(envs.flatten())
+    if 1 < count == envs.size and np.isin(envs, [0, 1]).all():
         raise SkillstackError(
-            f"reset({instances.tolist()}) could be a mask or indices. Give a mask as booleans, "
+            f"reset({envs.tolist()}) could be a mask or indices. Give a mask as booleans, "
             "and for all of the batch a mask of True."
         )
-    is_index = np.issubdtype(instances.dtype, np.integer)
-    if not is_index or not ((-count <= instances) & (instances < count)).all():
+    is_index = np.issubdtype(envs.dtype, np.integer)
+    if not is_index or not ((-count <= envs) & (envs < count)).all():
         raise SkillstackError(
             f"reset takes a mask of {count} booleans, or indices from 0 to {count - 1}, not "
-            f"{instances.tolist()}."
+            f"{envs.tolist()}."
         )
-    return torch.tensor(instances.flatten(), dtype=torch.long)
+    return torch.tensor(envs.flatten(), dtype=torch.long)

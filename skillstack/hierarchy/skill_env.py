@@ -86,7 +86,7 @@ class _Driver:
         return self.spaces.to_groups(observation, self.task)
 
     def run(self, instances: Sequence[_Instance], commands: Any) -> None:
-        """Move each running instance until the top level releases it, all in one batch."""
+        """Move each running environment until the top level releases it, all in one batch."""
         given = self.commands.from_user(torch.tensor(np.asarray(commands, dtype=np.float32)))
         held = self.commands.project(given).reshape(len(instances), -1)
         chosen = [index for index, instance in enumerate(instances) if instance.running]
@@ -113,8 +113,8 @@ class _Driver:
                 control.advance(Step(groups, no.float(), ended, no, no, busy, groups))
                 busy = control.turn != ABOVE_TOP
 
-    def _observe(self, instances: Sequence[_Instance]) -> dict[str, torch.Tensor]:
-        each = [instance.groups for instance in instances]
+    def _observe(self, envs: Sequence[_Instance]) -> dict[str, torch.Tensor]:
+        each = [instance.groups for instance in envs]
         return {name: torch.cat([groups[name] for groups in each]) for name in each[0]}
 
 
@@ -150,9 +150,9 @@ class SkillEnv(_Instance, RecordConstructorArgs):
 
 
 class SkillVectorEnv(SyncVectorEnv):
-    """As a `SyncVectorEnv` of `SkillEnv`s, but the stack acts for all instances in one batch.
+    """As a `SyncVectorEnv` of `SkillEnv`s, but the stack acts for all environments in one batch.
 
-    It takes functions that make single environments, because an instance that has given control
+    It takes functions that make single environments, because an environment that has given control
     back must wait for the others, and a vector environment cannot step only some.
     """
 

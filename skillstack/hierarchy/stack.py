@@ -92,7 +92,8 @@ class Hierarchy(nn.Module):
         return next((place.cpu() for place in places if place is not None), None)
 
     def task_index(self, task: str | Sequence[str] | None) -> Tensor:
-        """From the name of a task, or one for each instance. None will do if no action needs it."""
+        """From the name of a task, or one for each environment. None will do if no action needs
+        it."""
         known = self.spaces.tasks
         needed = known and "task" in self.acting_groups
         if task is None and not needed:

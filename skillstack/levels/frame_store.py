@@ -15,14 +15,16 @@ class FrameStore:
     """Turns stacks of frames into the frames' numbers, and back.
 
     Frames are recognised by their bytes, so the sharing is found at any depth of a stack, however
-    long decisions last and in whatever order instances write.
+    long decisions last and in whatever order environments write.
     """
 
     def __init__(self, image: Image):
         self.frames, self.frame_size = image.frames, image.channels * image.height * image.width
         self._numbers: dict[bytes, int] = {}
         self._bytes: dict[int, bytes] = {}
-        self._last_used: OrderedDict[int, int] = OrderedDict()  # a row's serial; oldest first
+        self._last_used: OrderedDict[int, int] = (
+            OrderedDict()
+        )  # a transition's serial; oldest first
         self._count = 0
 
     def __len__(self) -> int:
@@ -32,7 +34,7 @@ class FrameStore:
         return round(new_frames * (self.frame_size + INDEX_BYTES)) + 2 * 8 * self.frames
 
     def put(self, stacks: Tensor, serial: int) -> Tensor:
-        """[rows, pixels] to [rows, frames]. They are kept until `forget` passes `serial`."""
+        """[batch, pixels] to [batch, frames]. They are kept until `forget` passes `serial`."""
         numbers = []
         for frame in stacks.reshape(-1, self.frame_size).numpy():
             content = frame.tobytes()
@@ -51,7 +53,7 @@ class FrameStore:
         return flat.view(*numbers.shape[:-1], numbers.shape[-1] * self.frame_size)
 
     def forget(self, before: int) -> None:
-        """Drop the frames that only rows with a serial number under `before` have used."""
+        """Drop the frames that only transitions with a serial number under `before` have used."""
         while next(iter(self._last_used.values()), before) < before:
             number, _ = self._last_used.popitem(last=False)
             del self._numbers[self._bytes.pop(number)]

@@ -22,7 +22,7 @@ CONVENTIONAL_GROUPS = {"position", "goal"}
 class Interface:
     observations: Mapping[str, int]  # the size of each group
     action: Space
-    tasks: tuple[str, ...] = ()  # names for the entries of the group `task`, if it has any
+    tasks: tuple[str, ...] = ()  # names for the dimensions of the group `task`, if it has any
     images: Mapping[str, Image] = field(default_factory=dict)  # the groups that are bytes
     action_steps: float = 1.0  # the environment steps that an action is expected to last
     skill_model: SkillModel | None = None  # what actions do, where they are skills
@@ -31,8 +31,8 @@ class Interface:
     command: Space = Box(0)  # noqa: RUF009  (immutable)
     discount: float = 0.99  # for each environment step
     replay_capacity: int = 300_000
-    # What objectives know of the level's learner: whether it learns from relabelled rows, its
-    # encoder, and the log-ratio of the rows' actions' densities now and when they were taken.
+    # What objectives know of the level's learner: whether it can learn from relabelled transitions,
+    # and what it shares (levels/shared.py).
     off_policy: bool = True
     learner_encoder: Encoder | None = None
     log_importance: Callable[[TensorDict], Tensor] | None = None

@@ -1,4 +1,22 @@
-"""One level of control: a learner, its objectives, the commands it takes, and its replay."""
+"""One level of a hierarchy: a learner, the objectives that reward it, and its replay buffer.
+
+The level's policy is pi(a | s, z). z is its *command*: the action of the level above, or for the
+top level a draw from a prior, as a skill is. It holds z for several decisions and then *releases*
+control to the level above, which is option termination in a semi-Markov decision process.
+
+In training, `hierarchy/control.py` calls the first four of these for each decision, and the trainer
+calls the last once for each environment step:
+
+    act        learner.act chooses a
+    follow     each objective that keeps a state through the episode sees the new transition
+    releases   whether z ends here
+    store      the transition goes to replay
+    learn      every part's `observe`, then every part's `learn`: objectives first, learner last
+
+When the learner samples replay, `_relabel` lets objectives swap commands in hindsight, and `label`
+then computes the rewards. An argument named `rows` is a batch of transitions, whose keys are listed
+in core/transitions.py.
+"""
 
 import math
 import re
@@ -33,7 +51,10 @@ from skillstack.levels.replay import FIXED_TRANSITION_BYTES, Replay
 
 
 def expected_decisions(control_interval: int | None, termination_probability: float) -> float:
-    """The mean number of decisions under one command: sum_{k < interval} (1 - p)^k."""
+    """The mean number of decisions under one command: sum_{k < interval} (1 - p)^k.
+
+    A command ends with probability p after each decision, and at the latest after the interval.
+    """
     interval = math.inf if control_interval is None else control_interval
     if termination_probability == 0:
         return interval
@@ -63,8 +84,12 @@ def _built(make: Callable[[Interface], Built], interface: Interface, kind: type)
 class Level(Resumable):
     """Any learner with any objectives. configs/level/base.yaml describes each setting.
 
-    below: what the level below `offers`, or the environment; `Hierarchy` supplies it.
-    learner, objectives: classes, or `functools.partial`s of them, still to be given an `Interface`.
+    below: what this level acts on: the environment, or what the level below `offers`. `Hierarchy`
+    supplies it.
+    learner, objectives: classes, or `functools.partial`s of them, that take an `Interface`.
+    command: the space of z. By default the level takes none.
+    discount: for one environment step, however long a decision lasts.
+    frozen: it acts, but neither stores nor learns.
     """
 
     age: Tensor  # environment steps trained for, over all runs
@@ -108,7 +133,7 @@ class Level(Resumable):
 
         with located("learner"):
             self.learner = _built(learner, self.interface, Learner)
-        served = replace(
+        for_objectives = replace(
             self.interface,
             off_policy=self.learner.off_policy,
             learner_encoder=self.learner.shared().encoder,
@@ -118,7 +143,7 @@ class Level(Resumable):
         for name, objective in objectives.items():
             with located(f"objectives.{name}"):
                 check_name(name)
-                built[name] = _built(objective, served, Objective)
+                built[name] = _built(objective, for_objectives, Objective)
         self.objectives = cast(Mapping[str, Objective], nn.ModuleDict(built))
         images = {name: image for name, image in below.images.items() if name in self.groups}
         self.replay = Replay(replay_capacity, self.label, self._relabel, images)
@@ -131,12 +156,13 @@ class Level(Resumable):
         ]
         self.register_load_state_dict_post_hook(lambda level, _: level._read_age())
         self._age = 0  # a copy on the host, since reading the buffer would wait for a GPU
-        self._unlearned_steps = 0
-        self._unobserved: list[Transitions] = []
+        self._saved_up_steps = 0
+        self._new_transitions: list[Transitions] = []
 
     @property
     def parts(self) -> dict[str, Part]:
-        """The objectives first: the learner should see the rewards of their latest update."""
+        """The objectives and then the learner, which should see the rewards of their latest
+        update."""
         return {**dict(self.objectives.items()), "learner": self.learner}
 
     @property
@@ -153,7 +179,7 @@ class Level(Resumable):
 
     @property
     def offers(self) -> Interface:
-        """The interface for a level above this one."""
+        """What a level above acts on: its actions are this level's commands."""
         decisions = expected_decisions(self.control_interval, self.termination_probability)
         return Interface(
             self.interface.observations,
@@ -181,7 +207,12 @@ class Level(Resumable):
 
     @torch.no_grad()
     def follow(self, rows: TensorDict, ids: Tensor, tallies: Mapping[str, Tally]) -> Tensor:
-        """Update the objectives' tallies of instances `ids`. True where one ends the episode."""
+        """Show new transitions to the objectives that keep a state through each episode.
+
+        ids: the environments that they come from.
+        tallies: each such objective's state, for all environments. It is updated in place.
+        Returns where an objective terminates the episode early, as AMP may.
+        """
         ends = torch.zeros_like(rows["terminated"])
         for name, tally in tallies.items():
             before = {key: values[ids.to(values.device)] for key, values in tally.items()}
@@ -192,7 +223,12 @@ class Level(Resumable):
         return ends
 
     def releases(self, rows: Transitions, decisions: Tensor) -> Tensor:
-        """Whether each row, the last of `decisions` under its command, gives control back."""
+        """Option termination: whether each transition ends its command and gives control back.
+
+        It does when the episode ends, after `control_interval` decisions, with
+        `termination_probability`, or when an objective says so, as on reaching a goal.
+        decisions: how many each environment has made under its command, this one included.
+        """
         released = rows["terminated"] | rows["truncated"]
         if self.control_interval is not None:
             released |= decisions >= self.control_interval
@@ -205,15 +241,22 @@ class Level(Resumable):
         return released
 
     def store(self, rows: Transitions, previous: Tensor) -> Tensor:
-        """Keep `rows` to learn from. Arguments and result are those of `Replay.add`."""
+        """Add transitions to replay, and return their serial numbers.
+
+        previous: the serial number of each one's predecessor under the same command, or
+        NO_TRANSITION. Replay follows these links to sample sequences.
+        """
         if self.frozen:
             return previous
-        self._unobserved.append(rows)
+        self._new_transitions.append(rows)
         return self.replay.add(rows, previous)
 
     def replay_bytes(self) -> int:
-        """The size of its replay when full. An image takes a frame for each step that a decision
-        lasts, up to its stack; the first frame of each episode comes on top."""
+        """The memory that replay takes when full, from the sizes of one trial decision.
+
+        An image adds one frame for each step that a decision lasts, up to its stack's size. The
+        first frame of each episode is not counted.
+        """
         if self.frozen:
             return 0
         interface, images = self.interface, self.interface.images
@@ -238,17 +281,21 @@ class Level(Resumable):
         return row * self.replay.capacity
 
     def learn(self, steps: int) -> Metrics:
-        """Do what `steps` more environment steps have earned, once there are rows to do it on."""
+        """Run the gradient updates that are due after `steps` more environment steps.
+
+        Steps are saved up until replay holds a transition, which for an upper level takes a while.
+        With several processes, all must have one, since their updates all-reduce together.
+        """
         if self.frozen:
             return {}
         self.age += steps
         self._age += steps
         self._move_schedules()
-        self._unlearned_steps += steps
+        self._saved_up_steps += steps
         if not all(distributed.each(len(self.replay))):
             return {}
         self._observe()
-        steps, self._unlearned_steps = self._unlearned_steps, 0
+        steps, self._saved_up_steps = self._saved_up_steps, 0
         metrics = {
             f"{part_name}/{name}": value
             for part_name, part in self.parts.items()
@@ -261,30 +308,39 @@ class Level(Resumable):
 
     @torch.no_grad()
     def label(self, rows: TensorDict) -> TensorDict:
-        """Add what today's objectives make of the rows, and the discount for what follows them."""
+        """Add `reward` and `discount` to a sampled batch, for the target reward + discount * V(s').
+
+        The reward is the sum of the objectives', as they are now. After a decision of k steps the
+        discount is gamma^k, or 0 if the episode terminated. A time-out or a release bootstraps.
+        """
         rewards = [objective.reward(rows) for objective in self.objectives.values()]
         rows["reward"] = torch.stack(rewards).sum(0)
         rows["discount"] = self.interface.discount ** rows["duration"] * ~rows["terminated"]
         return rows
 
     def training_state(self) -> dict[str, Any]:
-        return {"unlearned_steps": self._unlearned_steps}
+        return {"unlearned_steps": self._saved_up_steps}
 
     def load_training_state(self, state: dict[str, Any]) -> None:
-        self._unlearned_steps = state["unlearned_steps"]
+        self._saved_up_steps = state["unlearned_steps"]
 
     def _observe(self) -> None:
-        """Not as rows are stored, which each process does at times of its own."""
-        new, self._unobserved = self._unobserved, []
+        """Show each part the transitions stored since the last call, to update its normalisers.
+
+        This is not done in `store`, because all processes must all-reduce at the same point. One
+        that has nothing new takes part with an empty batch.
+        """
+        new, self._new_transitions = self._new_transitions, []
         if any(distributed.each(len(new))):
             new = new or [self.replay.sample_recent(0, 1)]
-            rows = concatenated(new, sum(len(each["duration"]) for each in new))
-            if rows["duration"].device != self.age.device:
-                rows = rows.to(self.age.device)
+            batch = concatenated(new, sum(len(each["duration"]) for each in new))
+            if batch["duration"].device != self.age.device:
+                batch = batch.to(self.age.device)
             for part in self.parts.values():
-                part.observe(rows)
+                part.observe(batch)
 
     def _relabel(self, windows: TensorDict) -> TensorDict:
+        """Let each objective replace the commands of some sampled sequences, in hindsight."""
         for objective in self.objectives.values():
             windows["command"] = objective.relabel(windows, self.replay)
         return windows

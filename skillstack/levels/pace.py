@@ -1,4 +1,4 @@
-"""How many updates are due."""
+"""The update-to-data ratio."""
 
 import math
 from typing import Any
@@ -18,7 +18,7 @@ class Pace(Resumable):
         self.steps = 0
 
     def advance(self, steps: int) -> int:
-        """Count `steps` more, and return the updates that they earn."""
+        """Count `steps` more environment steps, and return the number of updates now due."""
         before = self._updates_due()
         self.steps += steps
         return self._updates_due() - before

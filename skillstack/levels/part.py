@@ -32,13 +32,13 @@ class Part(nn.Module):
         return Shared()
 
     def observe(self, rows: TensorDict) -> None:
-        """See the rows stored since the last call, on its device: the place for normalisers.
+        """See the transitions stored since the last call, on its device: the place for normalisers.
 
         Among several processes, one may have none.
         """
 
     def learn(self, replay: Replay, steps: int) -> Metrics:
-        """Do the updates that `steps` more environment steps have earned."""
+        """Run the gradient updates that are due after `steps` more environment steps."""
         return {}
 
 

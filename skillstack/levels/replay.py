@@ -24,7 +24,7 @@ from skillstack.networks.vision import Image
 
 NO_TRANSITION = -1
 FIXED_TRANSITION_BYTES = 32  # reward, duration, four flags, serial and successor
-# TorchRL's cost is for each call more than for each row, so calls are shared up to so many rows.
+# TorchRL's cost is mostly for each call, so up to so many transitions share one.
 TRANSITIONS_PER_CALL = 1024
 Transform = Callable[[TensorDict], TensorDict]
 
@@ -33,10 +33,10 @@ logging.getLogger("torchrl").addFilter(lambda record: "LazyTensorStorage" not in
 
 
 class Windows(SampleUnit):
-    """Grows each sampled row into a window by following the links to the rows after it.
+    """Extends each sampled transition into a sequence, by following links to its successors.
 
-    Instances write at different times, so a row's successor is seldom its neighbour. A successor
-    is newer than its row and is overwritten later, so a link never leads to a stranger.
+    Environments write at different times, so a transition's successor is seldom its neighbour. It
+    is newer and so is overwritten later, which keeps every link valid.
     """
 
     def __init__(self, capacity: int, device: torch.device):
@@ -62,9 +62,10 @@ class Windows(SampleUnit):
 
 
 class Replay(Resumable):
-    """A ring of `capacity` rows. Samples are given to `relabel`, then to `label`.
+    """A ring buffer of `capacity` transitions. A sampled batch goes through `relabel`, then
+    `label`.
 
-    storage_device: where rows are kept. Set it before any are added. Frames stay on the CPU.
+    storage_device: where transitions are kept. Set it before any is added. Frames stay on the CPU.
     """
 
     _anchor: Tensor
@@ -73,7 +74,7 @@ class Replay(Resumable):
         self,
         capacity: int,
         label: Transform,
-        relabel: Transform = lambda rows: rows,
+        relabel: Transform = lambda batch: batch,
         images: Mapping[str, Image] | None = None,
     ):
         super().__init__()
@@ -96,7 +97,7 @@ class Replay(Resumable):
     def _buffer(self) -> ReplayBuffer:
         storage = LazyTensorStorage(self.capacity, device=self.storage_device)
         buffer = ReplayBuffer(storage=storage, writer=RoundRobinWriter(), sample_unit=self._windows)
-        buffer.append_transform(lambda rows: self._label(self._relabel(self._moved(rows))))
+        buffer.append_transform(lambda batch: self._label(self._relabel(self._moved(batch))))
         return buffer
 
     def __len__(self) -> int:
@@ -105,7 +106,7 @@ class Replay(Resumable):
     def add(self, rows: Transitions, previous: Tensor) -> Tensor:
         """Store `rows`, and return their serial numbers.
 
-        previous: the serial number of the row that each continues, or NO_TRANSITION.
+        previous: the serial number of the transition that each continues, or NO_TRANSITION.
         """
         count = previous.shape[0]
         if count > self.capacity:
@@ -127,10 +128,10 @@ class Replay(Resumable):
         return serials
 
     def sample(self, count: int, length: int = 1) -> TensorDict:
-        """`count` windows, each from a row drawn uniformly: [length, count].
+        """`count` windows, each from a transition drawn uniformly: [length, count].
 
-        A window stops with its episode or its command. From there it repeats its last row, with
-        `valid` false.
+        A window stops with its episode or its command. From there it repeats its last transition,
+        with `valid` false.
         """
         self._flush()
         self._windows.length = length
@@ -146,18 +147,18 @@ class Replay(Resumable):
             yield from windows.view(length, size, together).unbind(2) if together > 1 else [windows]
 
     def sample_recent(self, count: int, newest: int) -> TensorDict:
-        """`count` of the `newest` rows as they are stored, with no transform: [count]."""
+        """`count` of the `newest` transitions as they are stored, with no transform: [count]."""
         serials = self.written - 1 - torch.randint(min(newest, len(self)), (count,))
         return self._stored(serials)
 
     def since(self, serial: int) -> TensorDict:
-        """The rows from `serial` on, labelled under their own commands.
+        """The transitions from `serial` on, labelled under their own commands.
 
-        `successor` is the index among them of the row that continues each, or NO_TRANSITION.
+        `successor` is the index among them of the transition that continues each, or NO_TRANSITION.
         """
         if self.written - serial > self.capacity:
             raise SkillstackError(
-                f"A rollout of {self.written - serial} rows does not fit in replay_capacity "
+                f"A rollout of {self.written - serial} transitions does not fit in replay_capacity "
                 f"({self.capacity})."
             )
         self._flush()
@@ -166,11 +167,12 @@ class Replay(Resumable):
         successor = torch.where(
             slots == NO_TRANSITION, NO_TRANSITION, (slots - serial) % self.capacity
         )
-        rows = self._label(self._stored(serials))
-        return rows.set("successor", successor.to(self._anchor.device))
+        batch = self._label(self._stored(serials))
+        return batch.set("successor", successor.to(self._anchor.device))
 
     def later(self, serials: Tensor, most: int) -> TensorDict:
-        """For each row, one drawn uniformly from the window of length `most` that it starts."""
+        """For each transition, one drawn uniformly from the window of length `most` that it
+        starts."""
         self._flush()
         slots, valid = self._windows.follow(serials % self.capacity, most)
         chosen = (torch.rand(len(serials), device=valid.device) * valid.sum(0)).long()
@@ -199,15 +201,15 @@ class Replay(Resumable):
             self._buffer.storage.get(serials.to(self.storage_device) % self.capacity)
         )
 
-    def _moved(self, rows: TensorDict) -> TensorDict:
+    def _moved(self, batch: TensorDict) -> TensorDict:
         """With their images, and on the device but for the serials, which index this replay."""
         for name, store in self.frames.items():
             for side in SIDES:
-                rows[side, name] = store.get(rows[side, name]).to(self.storage_device)
+                batch[side, name] = store.get(batch[side, name]).to(self.storage_device)
         device = self._anchor.device
         if device.type == "cpu" == self.storage_device.type:
-            return rows
-        return rows.to(device).clear_device_().set("serial", rows["serial"])
+            return batch
+        return batch.to(device).clear_device_().set("serial", batch["serial"])
 
     def training_state(self) -> dict[str, Any]:
         self._flush()
@@ -225,8 +227,8 @@ class Replay(Resumable):
         for name, store in self.frames.items():
             store.load_state(state["frames"][name])
         if len(self):
-            rows = TensorDict(state["rows"], batch_size=[len(self)])
-            self._buffer.extend(rows)
+            batch = TensorDict(state["rows"], batch_size=[len(self)])
+            self._buffer.extend(batch)
             if self.written > self.capacity and (wrapped := self.written % self.capacity):
-                self._buffer.extend(rows[:wrapped])  # again, to bring the writer to its place
+                self._buffer.extend(batch[:wrapped])  # again, to bring the writer to its place
             self._windows.successor[: len(self)] = state["successor"].to(self.storage_device)

@@ -37,7 +37,7 @@ class KeypointClip:
 
 
 def keypoint_clip(points: Mapping[str, np.ndarray], frame_time: float, dt: float) -> KeypointClip:
-    """points: landmarks in a file's axes and units, `frame_time` apart. The figure's are `dt`."""
+    """points: landmarks in a file's axes and units, `frame_time` apart. The clip's are `dt`."""
     leg = np.mean(
         [
             np.median(np.linalg.norm(points[f"{side}_{a}"] - points[f"{side}_{b}"], axis=1))

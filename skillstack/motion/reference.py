@@ -47,7 +47,7 @@ class Reference(nn.Module):
             self.register_buffer(name, torch.zeros(0, dtype=torch.long))
         weights = torch.tensor([float(source.weight) for source in sources])
         self.register_buffer("_weights", weights, persistent=False)
-        self.register_load_state_dict_pre_hook(_make_room)
+        self.register_load_state_dict_pre_hook(_take_stored_shapes)
 
     def read(self, body: Body) -> list[str]:
         """Open the sources, and retarget them to `body`. Returns warnings for the user."""
@@ -132,7 +132,9 @@ def _undetermined(determined: Mapping[str, Tensor]) -> list[str]:
     return [warning] if left_out else []
 
 
-def _make_room(reference: Reference, state: dict[str, Tensor], prefix: str, *_: Any) -> None:
+def _take_stored_shapes(
+    reference: Reference, state: dict[str, Tensor], prefix: str, *_: Any
+) -> None:
     """Take the shapes of the stored clips, or leave them out if the settings now name others."""
     same = state.get(prefix + "origin", reference.origin).tolist() == reference.origin.tolist()
     for name, buffer in reference.state_dict().items():

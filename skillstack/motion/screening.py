@@ -11,7 +11,7 @@ BACKWARD_SPEED = -0.2  # m/s
 
 
 class Body(Protocol):
-    """The instances of a MuJoCo environment. Each method leaves them in need of a reset."""
+    """The environments of a MuJoCo environment. Each method leaves them in need of a reset."""
 
     model: Any
     dt: float  # seconds for each step

@@ -63,7 +63,7 @@ def plain_mlp(
 
 @torch.no_grad()
 def polyak_update(target: nn.Module, source: nn.Module, rate: float) -> None:
-    """Move each of `target`'s parameters that share of the way to `source`'s."""
+    """target ← (1 - rate) target + rate source, for each parameter."""
     parameters: list[Tensor] = list(target.parameters())
     if parameters:
         get_ema_multi_avg_fn(1 - rate)(parameters, list(source.parameters()), None)

@@ -14,7 +14,8 @@ def classification_loss(real: Tensor, fake: Tensor) -> Tensor:
 
 
 def gradient_penalty(logits: Tensor, inputs: Tensor) -> Tensor:
-    """The mean of |d logit / d input|², over every entry of the input: equation 8 of the paper."""
+    """The mean of |d logit / d input|², over every dimension of the input: equation 8 of the
+    paper."""
     (gradient,) = torch.autograd.grad(logits.sum(), inputs, create_graph=True)
     return gradient.flatten(1).square().sum(-1).mean()
 

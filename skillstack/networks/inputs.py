@@ -15,7 +15,7 @@ class Inputs(nn.Module):
     """The vectors among `groups`, standardised, the features of the images, and the command.
 
     borrow: read images with the encoders of these inputs, and leave their training to them.
-    angles: groups whose entries are read as their sines and cosines.
+    angles: groups whose dimensions are read as their sines and cosines.
     """
 
     def __init__(

@@ -7,7 +7,7 @@ from skillstack.core import distributed
 
 
 class Normalizer(nn.Module):
-    """Standardises each entry of vectors, whatever its unit.
+    """Standardises each dimension of vectors, whatever its unit.
 
     The statistics cover all that was seen, or with `rate` above 0 forget at that rate an update.
     """
@@ -25,20 +25,20 @@ class Normalizer(nn.Module):
 
     @torch.no_grad()
     def update(self, values: Tensor) -> None:
-        rows, mean, variance = distributed.moments(values.reshape(-1, len(self.mean)))
-        self.count += rows
-        share = (rows / self.count).clamp(min=self.rate)
+        count, mean, variance = distributed.moments(values.reshape(-1, len(self.mean)))
+        self.count += count
+        share = (count / self.count).clamp(min=self.rate)
         between = share * (1 - share) * (mean - self.mean).square()
         self.variance.lerp_(variance, share).add_(between)
         self.mean.lerp_(mean, share)
 
     @property
     def std(self) -> Tensor:
-        # The floor is relative so that rounding in a constant entry is not taken for a signal.
+        # The floor is relative so that rounding in a constant dimension is not taken for a signal.
         return self.variance.sqrt() + 1e-6 * self.mean.abs() + 1e-12
 
     def forward(self, values: Tensor) -> Tensor:
-        # An entry that has hardly varied so far must not blow up the first time that it does.
+        # A dimension that has hardly varied so far must not blow up the first time that it does.
         return ((values - self.mean) / self.std).clamp(-10, 10)
 
     def restore(self, standardised: Tensor) -> Tensor:

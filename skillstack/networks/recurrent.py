@@ -12,14 +12,15 @@ CELLS = {"gru": nn.GRUCell, "lstm": nn.LSTMCell}
 
 
 class Layout(NamedTuple):
-    """Each row's place in a table of sequences, [length, count]."""
+    """Each transition's place in a table of sequences, [length, count]."""
 
     time: Tensor
     sequence: Tensor
 
     @classmethod
     def of(cls, names: Tensor, steps: Tensor) -> "Layout":
-        """Rows with the same name are a sequence, in which `steps` counts up from any number."""
+        """Transitions with the same name are a sequence, in which `steps` counts up from any
+        number."""
         distinct, sequence = names.unique(return_inverse=True)
         first = torch.zeros_like(distinct).scatter_reduce(
             0, sequence, steps, "amin", include_self=False
@@ -44,14 +45,15 @@ class Recurrent(nn.Module):
         self.layers = plain_mlp(inputs + size, width, depth, outputs, nn.Tanh)
 
     def forward(self, inputs: Tensor, state: Tensor) -> tuple[Tensor, Tensor]:
-        """One step for each row: the outputs, and the state after it."""
+        """One step for each transition: the outputs, and the state after it."""
         state = self._advance(inputs, state)
         return self._read(inputs, state), state
 
     def unroll(self, inputs: Tensor, states: Tensor, layout: Layout) -> tuple[Tensor, Tensor]:
-        """As `forward`, but only a sequence's first row starts from the state that it is given.
+        """As `forward`, but only a sequence's first transition starts from the state that it is
+        given.
 
-        Rows go in and rows come out, so padding reaches no loss and no statistic.
+        Transitions go in and transitions come out, so padding reaches no loss and no statistic.
         """
         state, after = layout.pad(states)[0], []
         for step in layout.pad(inputs):

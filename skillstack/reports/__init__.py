@@ -1,1 +1,1 @@
-"""What people look at: figures and video."""
+"""What people look at: plots and video."""

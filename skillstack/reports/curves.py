@@ -25,7 +25,7 @@ def aggregate(curves: Sequence[Curve]) -> tuple[np.ndarray, np.ndarray, np.ndarr
     steps = np.unique(np.concatenate([each.steps for each in curves]))
     steps = steps[np.unique(np.linspace(0, len(steps) - 1, POINTS).round().astype(int))]
     values = np.stack([np.interp(steps, *each) for each in curves])
-    # Instances end episodes at slightly different steps in each run.
+    # Environments end episodes at slightly different steps in each run.
     reached = np.stack([steps <= 1.02 * each.steps[-1] for each in curves])
     points = []
     for column, present in zip(values.T, reached.T, strict=True):
@@ -40,11 +40,11 @@ def curves_figure(
 ) -> Figure:
     """groups: for each label, each run's curves by metric."""
     columns = min(len(metrics), COLUMNS)
-    rows = math.ceil(len(metrics) / columns)
-    figure = Figure(figsize=(6.4 * columns, 4 * rows + 0.3 * len(groups)), layout="constrained")
+    batch = math.ceil(len(metrics) / columns)
+    figure = Figure(figsize=(6.4 * columns, 4 * batch + 0.3 * len(groups)), layout="constrained")
     handles = {}
     for place, metric in enumerate(metrics):
-        axes = figure.add_subplot(rows, columns, place + 1)
+        axes = figure.add_subplot(batch, columns, place + 1)
         for index, (label, runs) in enumerate(groups.items()):
             if curves := [run[metric] for run in runs if metric in run]:
                 steps, mean, low, high = aggregate(curves)

@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-Hinges = Mapping[str, tuple[int, int]]  # each one's entries of qpos and qvel
+Hinges = Mapping[str, tuple[int, int]]  # each one's dimensions of qpos and qvel
 Bones = np.ndarray  # [frames, bones, 2 ends, 3]
 POSES, STRIP_SECONDS, CURVE_SECONDS = 12, 1.2, 10
 
@@ -58,11 +58,11 @@ def style_figure(
 ) -> Figure:
     """Each joint's angle against its velocity, from the qpos and qvel of both. A gait is a loop."""
     columns = min(len(hinges), 3 if len(hinges) <= 9 else 5)
-    rows = math.ceil(len(hinges) / columns)
-    figure = Figure(figsize=(3.4 * columns, 3 * rows + 0.4), dpi=100, layout="constrained")
+    batch = math.ceil(len(hinges) / columns)
+    figure = Figure(figsize=(3.4 * columns, 3 * batch + 0.4), dpi=100, layout="constrained")
     layers = [("policy", policy, "tab:orange", 0.25), ("reference", reference, "black", 0.8)]
     for index, (name, (angle, velocity)) in enumerate(hinges.items()):
-        axes = figure.add_subplot(rows, columns, index + 1)
+        axes = figure.add_subplot(batch, columns, index + 1)
         for label, (qpos, qvel), colour, alpha in layers:
             x, y = np.degrees(qpos[:, angle]), np.degrees(qvel[:, velocity])
             axes.scatter(x, y, s=5, color=colour, alpha=alpha, linewidths=0, label=label)

@@ -42,7 +42,8 @@ def plane(
 
 
 def learned_plane(episodes: list[Episode], predicted: Sequence[Tensor] | None = None) -> Plane:
-    """A space of more than two entries is seen along the two axes in which episodes move most."""
+    """A space of more than two dimensions is seen along the two axes in which episodes move
+    most."""
     paths = [each.learned_path - each.learned_path[0] for each in episodes]
     size = paths[0].shape[1]
     axes, labels = torch.eye(size), ["change in entry 0", "change in entry 1"]
@@ -59,7 +60,7 @@ def learned_plane(episodes: list[Episode], predicted: Sequence[Tensor] | None = 
 
 
 def _flat(path: Tensor) -> Tensor:
-    """The first two entries, or the only one over time."""
+    """The first two dimensions, or the only one over time."""
     return (
         path[:, :2] if path.shape[1] > 1 else torch.cat([torch.arange(len(path))[:, None], path], 1)
     )

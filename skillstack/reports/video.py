@@ -55,9 +55,9 @@ def film(
     max_steps: int | None,
     references: Callable[[int], Sequence[Any]] = lambda step: (),
 ) -> None:
-    """One episode of each instance of `environment`, which must render to arrays.
+    """One episode of each environment of `environment`, which must render to arrays.
 
-    references: the pictures to show before the instances', at each step.
+    references: the pictures to show before the environments', at each step.
     """
     count, space = environment.num_envs, stack.top.interface.command
     steps_per_second = environment.vector.metadata.get("render_fps") or 30

@@ -33,9 +33,9 @@ def sample_episodes(config: Config, stack: Hierarchy, count: int, seed: int) -> 
     check_limits(episodes=count)
     tasks = len(stack.spaces.tasks) or 1
     count = math.ceil(count / tasks) * tasks
-    instances = min(count, math.ceil(MAX_ENVS / tasks) * tasks)
+    num_envs = min(count, math.ceil(MAX_ENVS / tasks) * tasks)
     # A user's environment may draw random numbers even in its constructor.
-    with seeded(0), closing(build_environment(config, instances)) as environment:
+    with seeded(0), closing(build_environment(config, num_envs)) as environment:
         _check_unchanged(stack, environment)
         with located("In evaluation"):
             return run_episodes(stack, environment, count, seed, config["evaluation"]["max_steps"])

@@ -67,8 +67,8 @@ def write_video(run: Run, episodes: list[Episode], path: Path) -> None:
     count = min(len(episodes), FILMED_EPISODES - len(clips))
     with ExitStack() as opened:
 
-        def drawing(instances: int) -> Environment:
-            return opened.enter_context(closing(build_environment(run.config, instances, True)))
+        def drawing(num_envs: int) -> Environment:
+            return opened.enter_context(closing(build_environment(run.config, num_envs, True)))
 
         environment = drawing(count)
         if environment.vector.render_mode is None:

@@ -25,7 +25,7 @@ class Moment(NamedTuple):
 
     observation: Groups
     control: Control
-    running: Tensor  # the instances that are still in their episode
+    running: Tensor  # the environments that are still in their episode
 
 
 @dataclass(frozen=True)
@@ -50,7 +50,7 @@ def evaluate(
     seed: int = 0,
     max_steps: int | None = None,
 ) -> dict[str, float]:
-    """The figures that `skillstack eval` prints. It resets `environment`, and changes no more."""
+    """The metrics that `skillstack eval` prints. It resets `environment`, and changes no more."""
     return summarize(stack, run_episodes(stack, environment, episodes, seed, max_steps))
 
 
@@ -67,7 +67,7 @@ def run_episodes(
     max_steps: int | None = None,
     watch: Callable[[Moment], None] | None = None,
 ) -> list[Episode]:
-    """`count` episodes in rounds of one for each instance, so that short ones are not favoured.
+    """`count` episodes in rounds of one for each environment, so that short ones are not favoured.
 
     A top level that takes commands gets its space's sweep, one command for each episode.
     `watch` is called before each step.
@@ -75,11 +75,11 @@ def run_episodes(
     limit = step_limit(environment, max_steps)
     check_counts(episodes=count, max_steps=limit)
     check_counts(0, seed=seed)
-    instances, episodes = environment.num_envs, []
+    num_envs, episodes = environment.num_envs, []
     with seeded(derive_seed(seed)):
         commands = stack.top.interface.command.sweep(count)
-        for index in range(math.ceil(count / instances)):
-            chosen = commands[(index * instances + torch.arange(instances)) % count]
+        for index in range(math.ceil(count / num_envs)):
+            chosen = commands[(index * num_envs + torch.arange(num_envs)) % count]
             episodes += _round(
                 stack, environment, chosen, derive_seed(seed, index, 0), limit, watch
             )
@@ -94,17 +94,17 @@ def _round(
     limit: int,
     watch: Callable[[Moment], None] | None,
 ) -> list[Episode]:
-    instances, tracked = environment.num_envs, stack.path_groups
+    num_envs, tracked = environment.num_envs, stack.path_groups
     observation = environment.reset(seed)
-    control = Control(stack.levels.values(), instances, False, environment.device)
+    control = Control(stack.levels.values(), num_envs, False, environment.device)
     first = on_cpu(observation)
     last = {name: values.clone() for name, values in first.items()}
-    running, success = torch.ones(instances, dtype=torch.bool), torch.zeros(instances).bool()
-    lengths, terminated = torch.zeros(instances, dtype=torch.long), torch.zeros_like(running)
+    running, success = torch.ones(num_envs, dtype=torch.bool), torch.zeros(num_envs).bool()
+    lengths, terminated = torch.zeros(num_envs, dtype=torch.long), torch.zeros_like(running)
     sums = {name: torch.zeros(values.shape) for name, values in first.items()}
 
     def position() -> tuple[Tensor, Tensor]:
-        nowhere, learned = torch.zeros(instances, 0), stack.embed(last)
+        nowhere, learned = torch.zeros(num_envs, 0), stack.embed(last)
         return join(last, tracked) if tracked else nowhere, nowhere if learned is None else learned
 
     rewards: list[Tensor] = []

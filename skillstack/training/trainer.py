@@ -51,7 +51,7 @@ class Trainer:
         self._episodes = EpisodeStatistics(environment.spaces.tasks, environment.task)
 
     def run(self, steps: int) -> None:
-        """Train for `steps` more environment steps, summed over the instances."""
+        """Train for `steps` more environment steps, summed over the environments."""
         end = self.environment.steps + steps
         while self.environment.steps < end:
             self.step()

@@ -16,9 +16,9 @@ GAIN = 10
 class Representation(nn.Module):
     """A network of the standardised observation, plus a linear term in other units.
 
-    That term measures each entry in units of its change in one decision. An entry that drifts far
-    in small steps then needs a weight near 1. In standard units it would need one near the length
-    of an episode, and tens of thousands of updates to grow it.
+    That term measures each dimension in units of its change in one decision. A dimension that
+    drifts far in small steps then needs a weight near 1. In standard units it would need one near
+    the length of an episode, and tens of thousands of updates to grow it.
     """
 
     gains: Tensor  # the matrix that takes changes of φ to the space of skills
@@ -49,7 +49,7 @@ class Representation(nn.Module):
         if not self.inputs.vectors:
             return place
         overall, change = self.inputs.normalizer, self.change_normalizer
-        # An entry that never changes within an episode, such as a goal, gets no weight.
+        # A dimension that never changes within an episode, such as a goal, gets no weight.
         gain = torch.where(change.variance > 0, 1 / (change.std + 1e-3 * overall.std), 0)
         return (
             place + ((join(observation, self.inputs.vectors) - overall.mean) * gain) @ self.linear

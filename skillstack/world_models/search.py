@@ -1,4 +1,4 @@
-"""MPPI: the trajectory search behind both planners, for all instances at once."""
+"""MPPI: the trajectory search behind both planners, for all environments at once."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -60,10 +60,10 @@ class MPPI:
         seeds: Tensor | None = None,
         explore: bool = False,
     ) -> tuple[Tensor, Tensor]:
-        """The actions to take, [instances, size], and the `mean` to start the next search from.
+        """The actions to take, [num_envs, size], and the `mean` to start the next search from.
 
-        score: action sequences [horizon, instances, n, size] to returns [instances, n].
-        mean: [instances, horizon, size].
+        score: action sequences [horizon, num_envs, n, size] to returns [num_envs, n].
+        mean: [num_envs, horizon, size].
         seeds: sequences, shaped like `score`'s, that compete with the samples in every iteration.
         """
         mean = mean.transpose(0, 1)[:, :, None]

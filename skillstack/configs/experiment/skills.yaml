@@ -1,5 +1,5 @@
 # @package _global_
-# DADS on TD-MPC2 in any environment. env.position names the entries that skills should vary.
+# DADS on TD-MPC2 in any environment. env.position names the dimensions that skills should vary.
 defaults:
   - /level@levels.skill: base
   - /command@levels.skill.command: sphere

@@ -13,7 +13,7 @@ depth: 2
 
 warmup_steps: 2000        # environment steps with no updates
 updates_per_step: 0.5     # of the critics, for each environment step
-batch_size: 192           # rows, drawn from all tasks alike
+batch_size: 192           # transitions, drawn from all tasks alike
 learning_rate: 1.0e-3     # (schedule)
 max_gradient_norm: 100.0
 target_rate: 0.02         # of the target critics, each time that they move

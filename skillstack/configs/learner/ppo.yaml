@@ -13,9 +13,9 @@ width: 64
 depth: 2
 initial_std: 0.7         # of continuous actions, whose bounds are -1 and 1
 
-rollout_size: 2048       # decisions between updates, summed over instances
+rollout_size: 2048       # decisions between updates, summed over environments
 epochs: 8
-minibatch_size: null     # at most so many rows in each; default: 256
+minibatch_size: null     # at most so many transitions in each; default: 256
 minibatches: null        # or so many in an epoch
 gae_lambda: 0.95         # for each decision
 normalize_advantages: minibatch  # or rollout: where their mean and deviation come from
@@ -31,4 +31,4 @@ min_learning_rate: 1.0e-5
 max_learning_rate: 1.0e-2
 
 regularizers: null       # add one with +regularizer@levels.NAME.learner.regularizers.KEY=...
-focus: null              # which rows the actor learns from: +focus@levels.NAME.learner.focus=...
+focus: null              # which transitions the actor learns from: +focus@levels.NAME.learner.focus=...

@@ -1,4 +1,4 @@
-# PPO for a skill level, on many instances.
+# PPO for a skill level, on many environments.
 defaults:
   - ppo
   - _self_

@@ -1,4 +1,4 @@
-# PPO for a body with position servos, on many instances.
+# PPO for a body with position servos, on many environments.
 defaults:
   - ppo_skills
   - _self_

@@ -13,7 +13,7 @@ width: 128
 depth: 2
 
 warmup_steps: 200         # environment steps with no updates
-updates_per_step: 0.75    # for each environment step, however many instances there are
+updates_per_step: 0.75    # for each environment step, however many environments there are
 batch_size: 128
 learning_rate: 2.0e-3     # (schedule)
 max_gradient_norm: 100.0

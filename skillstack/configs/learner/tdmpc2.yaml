@@ -35,7 +35,7 @@ search:
 # Learning.
 warmup_steps: 1000        # environment steps of random actions and no updates
 normalizer_steps: null    # observations are standardised by those of so many first steps; default: all
-updates_per_step: 0.25    # for each environment step, however many instances there are
+updates_per_step: 0.25    # for each environment step, however many environments there are
 batch_size: 128
 window: 3                 # the steps of each training sequence
 temporal_decay: 0.5       # the paper's rho

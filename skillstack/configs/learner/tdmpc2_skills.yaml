@@ -13,7 +13,7 @@ search:
   max_std: 0.5
 updates_per_step: 0.0625
 batch_size: 256
-window: 1                # independent rows teach the values more than sequences at the same cost
+window: 1                # independent transitions teach the values more than sequences at the same cost
 learning_rate: 3.0e-3
 encoder_rate_factor: 1.0
 target_rate: 0.1

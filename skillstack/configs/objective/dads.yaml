@@ -11,9 +11,9 @@ std: 2.0                 # (schedule) in units of the features' recent change
 learn_std: false         # if true, std is the floor of the learned one
 learning_rate: 3.0e-4    # (schedule)
 batch_size: 512
-recent_rows: 20000       # it is fitted to so many of the newest rows
+recent_rows: 20000       # it is fitted to so many of the newest transitions
 updates_per_step: 0.004  # for each environment step
-importance_clip: null    # c: weigh rows by their action's density now over then, from 1/c to c (SAC)
+importance_clip: null    # c: weigh transitions by their action's density now over then, from 1/c to c (SAC)
 orthogonal_weight: 0.0   # (schedule) of a penalty on each layer: |W'W - I|^2, on its shorter side
 l2_weight: 0.0           # (schedule) the sum of its squared weights
 spectral_weight: 0.0     # (schedule) its largest singular value, squared

@@ -2,4 +2,4 @@
 _target_: skillstack.LearnerEncoder
 _partial_: true
 
-context_size: 0  # so many of its entries are only given to the skill model, and not predicted
+context_size: 0  # so many of its dimensions are only given to the skill model, and not predicted

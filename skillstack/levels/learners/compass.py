@@ -10,9 +10,9 @@ from skillstack.levels.learners.learner import Decision, Learner
 
 
 class Compass(Learner):
-    """Picks the skill that points from the state's representation to the goal's.
+    """Picks the skill z ∝ φ(g) - φ(s), which points from the state's representation to the goal's.
 
-    The goal's state is the present one with the group `goal` in place of the group `position`.
+    The goal's state g is the present one with the group `goal` in place of the group `position`.
     """
 
     def __init__(self, interface: Interface, *, position: str = "position", goal: str = "goal"):

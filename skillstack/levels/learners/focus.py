@@ -1,4 +1,4 @@
-"""Which of a rollout's rows an on-policy actor learns from."""
+"""Which of a rollout's transitions an on-policy actor learns from."""
 
 import torch
 from tensordict import TensorDict
@@ -19,7 +19,7 @@ class Focus(nn.Module):
         self.groups: dict[str, int] = {}  # the observation groups that it reads
 
     def forward(self, rollout: TensorDict, returns: Tensor) -> tuple[Tensor, Metrics]:
-        """A weight for each row, with a mean of 1."""
+        """A weight for each transition, with a mean of 1."""
         return torch.ones_like(returns), {}
 
 
@@ -27,7 +27,7 @@ class WorstGroup(Focus):
     """Those of the group whose mean discounted return is lowest (Rajeswaran et al. 2017).
 
     The critic still learns from all, or the others' returns would go stale.
-    group: a one-hot observation group. others: the weight of the other rows, against 1.
+    group: a one-hot observation group. others: the weight of the other transitions, against 1.
     """
 
     def __init__(self, interface: Interface, *, group: str = "task", others: Schedule = 0.0):
@@ -37,8 +37,8 @@ class WorstGroup(Focus):
 
     def forward(self, rollout: TensorDict, returns: Tensor) -> tuple[Tensor, Metrics]:
         member = rollout["observation", self.group]
-        totals, rows = distributed.mean(torch.stack([returns @ member, member.sum(0)]))
-        lowest, worst = torch.where(rows > 0, totals / rows, torch.inf).min(0)
+        totals, counts = distributed.mean(torch.stack([returns @ member, member.sum(0)]))
+        lowest, worst = torch.where(counts > 0, totals / counts, torch.inf).min(0)
         weights = self.others.value + (1 - self.others.value) * member[:, worst]
         metrics = {"worst_group": worst.float(), "worst_return": lowest}
         return weights / distributed.mean(weights.mean()), metrics

@@ -12,21 +12,20 @@ from skillstack.levels.part import Part
 
 
 class Decision(NamedTuple):
-    """For a batch of instances."""
+    """For a batch of environments."""
 
     action: Tensor  # members of the action space
     memory: Tensor
-    notes: Mapping[str, Tensor] = {}  # stored with the rows, such as a draw before clipping
+    notes: Mapping[str, Tensor] = {}  # stored with the transitions, such as a draw before clipping
 
 
 class Learner(Part, ABC):
-    """Acts, and improves on batches from the replay.
+    """A policy, and the reinforcement-learning algorithm that improves it from replay.
 
-    A batch has the stored facts, `reward` from the level's objectives, `discount` for the value
-    after the row (0 at a termination) and `valid`.
+    core/transitions.py lists the keys of a sampled batch.
     """
 
-    # Whether it can learn from rows under a command other than the one that made them.
+    # Whether it can learn from transitions under a command other than the one that made them.
     off_policy = True
     # Whether its memory lasts through the episode, and not only through the command.
     remembers_episode = False
@@ -38,7 +37,7 @@ class Learner(Part, ABC):
         self.acting_groups = set(acting_groups or groups)  # those that its actions depend on
 
     def initial_memory(self) -> Tensor:
-        """What one instance remembers at first, such as an empty plan."""
+        """What one environment remembers at first, such as an empty plan."""
         return torch.zeros(0)
 
     def stop_searching(self) -> bool:

@@ -1,4 +1,4 @@
-"""Model-predictive control over skills, with the skill model of the level below."""
+"""Model-predictive control over skills, with the skill dynamics below (Sharma et al. 2020)."""
 
 import math
 from collections.abc import Callable, Collection, Mapping, Sequence
@@ -75,11 +75,13 @@ def idle_groups(
 
 
 class Planner(Learner):
-    """Searches over sequences of skills. configs/learner/planner.yaml describes each setting.
+    """MPPI finds the skills z_t that maximise sum_t discount^t r(s_t, s_{t+1}), and takes the
+    first.
 
-    With a given `reward` it has nothing to learn. Without, it fits a model to the reward of its
-    level's objectives. If the skills have an encoder, it plans in that space, and the reward's loss
-    trains the encoder where it has parameters that are not frozen.
+    s_{t+1} is the skill model's prediction for holding z_t. With a given `reward` there is nothing
+    to learn. Without, r is a model fitted to the reward of this level's objectives. If the skills
+    have an encoder, it plans in that space, and r's loss trains the encoder unless it is frozen.
+    configs/learner/planner.yaml describes each setting.
     """
 
     has_policy = False
@@ -188,10 +190,10 @@ class Planner(Learner):
             metrics = self._update(self.reward, replay.sample(self.batch_size))
         return metrics
 
-    def _update(self, model: RewardModel, rows: TensorDict) -> Metrics:
-        before, after = (self._encode(rows[side]) for side in SIDES)
-        model.observe(before, after, rows["command"], rows["reward"])
-        losses = {"reward_loss": model.loss(before, after, rows["command"], rows["reward"])}
+    def _update(self, model: RewardModel, batch: TensorDict) -> Metrics:
+        before, after = (self._encode(batch[side]) for side in SIDES)
+        model.observe(before, after, batch["command"], batch["reward"])
+        losses = {"reward_loss": model.loss(before, after, batch["command"], batch["reward"])}
         if CONTEXT in self.state_groups:  # a plan holds it fixed, so it should not move
             drift, spread = after[CONTEXT] - before[CONTEXT], before[CONTEXT].var((0, 1))
             losses["context_loss"] = (drift.square() / (spread + 1e-8)).mean()

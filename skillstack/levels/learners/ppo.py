@@ -46,9 +46,11 @@ DEFAULT_MINIBATCH_SIZE = 256
 
 
 def linked_advantages(errors: Tensor, decay: Tensor, successor: Tensor) -> Tensor:
-    """GAE, A[i] = errors[i] + decay[i] * A[successor[i]], for rows in any order: all are [rows].
+    """GAE, A[i] = errors[i] + decay[i] * A[successor[i]], for transitions in any order: all are
+    [batch].
 
-    A chain ends at NO_TRANSITION. Each pass doubles the number of rows that a sum has reached.
+    A chain ends at NO_TRANSITION. Each pass doubles the number of transitions that a sum has
+    reached.
     """
     advantages, decay = errors, decay * (successor != NO_TRANSITION)
     for _ in range(len(errors).bit_length()):
@@ -72,13 +74,16 @@ def value_loss(value: Tensor, old_value: Tensor, target: Tensor, clip: float | N
 
 
 def bounds_loss(mean: Tensor) -> Tensor:
-    """The squared distance of action means, [rows, size], from the box of -1 to 1."""
+    """The squared distance of action means, [batch, size], from the box of -1 to 1."""
     return (mean.abs() - 1).clamp(min=0).square().sum(-1).mean()
 
 
 class PPO(Learner, Resumable):
-    """Its rollout is the rows stored since its last update. configs/learner/ppo.yaml describes
-    each setting."""
+    """Maximises E[min(r A, clip(r, 1 - ε, 1 + ε) A)] on policy, with r = π(a|s) / π_old(a|s).
+
+    A is the generalised advantage estimate, and the critic regresses on A + V(s). The rollout is
+    the transitions stored since the last update. configs/learner/ppo.yaml describes each setting.
+    """
 
     off_policy = False
 
@@ -193,17 +198,17 @@ class PPO(Learner, Resumable):
         return Decision(self.head.action(draw), memory, {"draw": draw})
 
     def learn(self, replay: Replay, steps: int) -> Metrics:
-        rows = distributed.each(replay.written - self.rows_learned)
-        if len(rows) * min(rows) < self.rollout_size:
+        counts = distributed.each(replay.written - self.rows_learned)
+        if len(counts) * min(counts) < self.rollout_size:
             return {}
         rollout, self.rows_learned = replay.since(self.rows_learned), replay.written
         return self.update(rollout)
 
     def update(self, rollout: TensorDict) -> Metrics:
-        """The epochs on one rollout, [rows], which has each row's `successor`."""
+        """The epochs on one rollout, [batch], which has each transition's `successor`."""
         batch, old_policy, metrics = self._prepare(rollout)
-        rows = distributed.each(len(batch))
-        count = min(self.minibatches or math.ceil(sum(rows) / self.minibatch_size), *rows)
+        counts = distributed.each(len(batch))
+        count = min(self.minibatches or math.ceil(sum(counts) / self.minibatch_size), *counts)
         steps = [
             self._step(batch[index])
             for _ in range(self.epochs)
@@ -221,7 +226,8 @@ class PPO(Learner, Resumable):
         return means | metrics | {"kl": kl, "learning_rate": rate}
 
     def values(self, rollout: TensorDict) -> tuple[Tensor, Tensor]:
-        """Of each row's observation and of its next one, both under the row's own command."""
+        """Of each transition's observation and of its next one, both under the transition's own
+        command."""
         now, after = (
             self.critic(self.critic_inputs(rollout[key], rollout["command"]))[..., 0]
             for key in ("observation", "next_observation")
@@ -311,7 +317,8 @@ class PPO(Learner, Resumable):
         return plain_mlp(inputs, width, depth, outputs, nn.Tanh)
 
     def _run(self, network: str, inputs: Tensor, batch: TensorDict) -> Tensor:
-        """The outputs of the actor or the critic, for `inputs` that stand for the batch's rows."""
+        """The outputs of the actor or the critic, for `inputs` that stand for the batch's
+        transitions."""
         return self.get_submodule(network)(inputs)
 
     def _minibatches(self, batch: TensorDict, count: int) -> Sequence[Tensor]:

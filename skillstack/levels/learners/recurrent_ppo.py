@@ -24,8 +24,8 @@ class RecurrentPPO(PPO):
     """Its memory lasts through an episode, across commands. `settings` are those of PPO.
 
     While acting, it cuts episodes into sequences of `sequence_length` decisions, gives each a
-    random name, and notes in each row the name, the step and the states before it. An update
-    unrolls each sequence from the states of its first row.
+    random name, and notes in each transition the name, the step and the states before it. An update
+    unrolls each sequence from the states of its first transition.
     """
 
     actor: Recurrent

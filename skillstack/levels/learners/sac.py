@@ -47,8 +47,10 @@ def action_values(critics: Ensemble, state: Tensor, actions: Tensor) -> Tensor:
 
 
 def scaled_reward(reward: Tensor, seen: Normalizer) -> Tensor:
-    """Rewards whose root mean square is over 1 are divided by it: the critics' last layer would
-    take thousands of updates to grow to their size."""
+    """Reward scaling: r / max(1, the root mean square of all rewards so far).
+
+    The critics' last layer would take thousands of updates to grow to the size of large rewards.
+    """
     return reward / (seen.mean.square() + seen.variance).sqrt().clamp(min=1)
 
 
@@ -64,7 +66,12 @@ def head_and_entropy(
 
 
 class SAC(Learner):
-    """configs/learner/sac.yaml describes each setting."""
+    """Off-policy and maximum-entropy, with the soft value V(s) = E[min_i Q_i(s, a) - T log π(a|s)].
+
+    Two critics regress on r + discount * V(s'), with Polyak-averaged targets, and the actor
+    maximises V. The temperature T moves until the entropy meets its target.
+    configs/learner/sac.yaml describes each setting.
+    """
 
     def __init__(
         self,
@@ -140,7 +147,7 @@ class SAC(Learner):
         return metrics
 
     def update(self, batch: TensorDict) -> Metrics:
-        """One step each for the critics, the actor and the temperature, on rows: [batch]."""
+        """One step each for the critics, the actor and the temperature, on transitions: [batch]."""
         observation, command = batch["observation"], batch["command"]
         self.reward_normalizer.update(batch["reward"])
         targets, state = self.value_targets(batch), self.critic_inputs(observation, command)
@@ -172,7 +179,7 @@ class SAC(Learner):
 
     @torch.no_grad()
     def value_targets(self, batch: TensorDict) -> Tensor:
-        """reward + discount * the next soft value, under the row's own command."""
+        """reward + discount * the next soft value, under the transition's own command."""
         reward = scaled_reward(batch["reward"], self.reward_normalizer)
         observation, command = batch["next_observation"], batch["command"]
         policy = self._policy(observation, command)

@@ -35,7 +35,7 @@ from skillstack.world_models.search import MPPI, rollout_return
 from skillstack.world_models.tdmpc2 import WorldModel
 
 Actor = Literal["planner", "prior"]
-# A CPU searches for a few instances at a time, so that their activations stay in its cache.
+# A CPU searches for a few environments at a time, so that their activations stay in its cache.
 CPU_SEARCH_BATCH = 1024
 
 
@@ -46,7 +46,18 @@ def temporal_mean(losses: Tensor, valid: Tensor, decay: float) -> Tensor:
 
 
 class TDMPC2(Learner):
-    """configs/learner/tdmpc2.yaml describes each setting."""
+    """Learns an encoder h, latent dynamics d, a reward R, values Q and a policy prior, and plans.
+
+    From x_0 = h(s_0) and x_{t+1} = d(x_t, a_t), the model's loss over a window is
+
+        mean_t decay^t [ ‖x_{t+1} - sg(h(s_{t+1}))‖² + CE(R(x_t, a_t), r_t) + CE(Q(x_t, a_t), y_t)
+    ],
+
+    each term with a weight, where sg stops the gradient, CE is the cross-entropy to a two-hot
+    target, and y is the TD target. The policy prior maximises Q plus its entropy. To act, MPPI
+    maximises the model's discounted rewards plus Q at the horizon.
+    configs/learner/tdmpc2.yaml describes each setting.
+    """
 
     heavy = "model_losses", "prior_value", "imagined_return"
 
@@ -175,7 +186,7 @@ class TDMPC2(Learner):
         return torch.cat([self.imagined_return(*part) for part in parts])
 
     def _prior_trajectories(self, latent: Tensor, command: Tensor) -> Tensor:
-        """[horizon, instances, prior_trajectories, action]."""
+        """[horizon, num_envs, prior_trajectories, action]."""
         latent, command = (_copies(each, self.prior_trajectories) for each in (latent, command))
         actions = [self.model.sample(latent, command)]
         for _ in range(self.search.horizon - 1):
@@ -184,8 +195,8 @@ class TDMPC2(Learner):
         return torch.stack(actions)
 
     def imagined_return(self, latent: Tensor, command: Tensor, actions: Tensor) -> Tensor:
-        """From each instance's latent state: [horizon, instances, n, action] to [instances, n]."""
-        model, (horizon, instances, count, _) = self.model, actions.shape
+        """From each environment's latent state: [horizon, num_envs, n, action] to [num_envs, n]."""
+        model, (horizon, num_envs, count, _) = self.model, actions.shape
         latent, command = (each.repeat_interleave(count, 0) for each in (latent, command))
         actions = actions.flatten(1, 2)
         path = model.rollout(latent, actions)
@@ -193,7 +204,7 @@ class TDMPC2(Learner):
         terminated = model.termination_logit(path[1:]) > 0 if self.terminates else None
         value = model.q_pair(path[-1], model.mode(path[-1], command), command).mean(0)
         returns = rollout_return(model.two_hot.decode(logits), terminated, value, self.discount)
-        return returns.view(instances, count)
+        return returns.view(num_envs, count)
 
     def observe(self, rows: TensorDict) -> None:
         if self.normalizing.value:
@@ -233,7 +244,7 @@ class TDMPC2(Learner):
 
     @torch.no_grad()
     def value_targets(self, batch: TensorDict, next_latent: Tensor) -> Tensor:
-        """reward + discount * min of two target heads, under the row's own command."""
+        """reward + discount * min of two target heads, under the transition's own command."""
         command = batch["command"]
         action = self.model.sample(next_latent, command)
         value = self.model.q_pair(next_latent, action, command, target=True).amin(0)
@@ -283,5 +294,5 @@ class TDMPC2(Learner):
 
 
 def _copies(vectors: Tensor, count: int) -> Tensor:
-    """[instances, size] to [instances, count, size]."""
+    """[num_envs, size] to [num_envs, count, size]."""
     return vectors[:, None].expand(-1, count, -1)

@@ -43,11 +43,13 @@ def style_reward(logit: Tensor) -> Tensor:
 
 
 class AMP(Objective):
-    """Rewards a transition as far as a discriminator takes it for one from the clips.
+    """A discriminator D learns to tell windows of the clips from the policy's, and r = -log(1 - D).
 
-    The learner sees scale * min(reward / the spread of its returns, clip_max). If the motions have
-    commands, a row's label is the one nearest to its own command, and the discriminator is given
-    it. configs/objective/amp.yaml describes each setting.
+    Its loss is the cross-entropy, a gradient penalty on the clips' windows, and weight decay. The
+    learner sees scale * min(r / std(discounted returns of r), clip_max). Episodes may start in a
+    frame of a clip (reference state initialisation) and end after `max_rejections` (early
+    termination). If the motions have commands, D is also given the one nearest to the transition's.
+    configs/objective/amp.yaml describes each setting.
     """
 
     _label_commands: Tensor  # [labels, command size]
@@ -151,7 +153,8 @@ class AMP(Objective):
         return counts | {"past": torch.zeros(self.window - 2, size), "return": returns}
 
     def follow(self, rows: TensorDict, tally: Tally) -> tuple[Tally, Tensor]:
-        """Give each row the frames before it, and end episodes that have strayed for too long.
+        """Store with each transition the frames before it, and terminate episodes that have
+        strayed.
 
         Before an episode's first frame come copies of it. Such windows are rewarded, but the
         discriminator neither learns from them nor rejects them.
@@ -231,19 +234,20 @@ class AMP(Objective):
             metrics[f"{name}_accuracy"] = ((logit > 0) == (name == "expert")).float().mean()
         return {name: value.detach() for name, value in metrics.items()}
 
-    def _inputs(self, rows: TensorDict) -> tuple[Tensor, Tensor]:
-        """The discriminator's: windows [..., window, size] that end with each row, and labels."""
-        pair = [join(rows[key], self.groups) for key in ("observation", "next_observation")]
-        windows = torch.cat([rows[*self._past, "frames"], torch.stack(pair, dim=-2)], dim=-2)
+    def _inputs(self, batch: TensorDict) -> tuple[Tensor, Tensor]:
+        """The discriminator's: windows [..., window, size] that end with each transition, and
+        labels."""
+        pair = [join(batch[key], self.groups) for key in ("observation", "next_observation")]
+        windows = torch.cat([batch[*self._past, "frames"], torch.stack(pair, dim=-2)], dim=-2)
         windows = windows.to(self._label_commands.device).index_fill(-1, self.reference.left_out, 0)
-        commands = rows["command"].to(self._label_commands.device)[..., None, :]
+        commands = batch["command"].to(self._label_commands.device)[..., None, :]
         return windows, (commands - self._label_commands).square().sum(-1).argmin(-1)
 
-    def _whole_inputs(self, rows: TensorDict) -> tuple[Tensor, Tensor]:
-        windows, labels = self._inputs(rows)
+    def _whole_inputs(self, batch: TensorDict) -> tuple[Tensor, Tensor]:
+        windows, labels = self._inputs(batch)
         if self.window == 2:
             return windows, labels
-        whole = rows[*self._past, "whole"]
+        whole = batch[*self._past, "whole"]
         return windows[whole], labels[whole]
 
 

@@ -9,7 +9,7 @@ SECTORS = 8
 
 
 def coverage(displacements: Tensor) -> dict[str, float]:
-    """Figures of where episodes ended relative to their starts, [episodes, size].
+    """Metrics of where episodes ended relative to their starts, [episodes, size].
 
     In the plane, `worst_sector_distance` is the farthest end in the worst of eight 45-degree
     sectors, and `sectors` counts those with an end at half the mean distance or more.

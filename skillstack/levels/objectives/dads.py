@@ -1,4 +1,14 @@
-"""DADS (Sharma et al. 2020): skills whose effects are predictable and unlike each other's."""
+"""DADS (Sharma et al. 2020): skills whose effects are predictable and unlike each other's.
+
+It maximises the mutual information I(s'; z | s) between a skill z and the next state, through a
+learned skill dynamics model q(s' | s, z). Here q is a Gaussian mixture over the change of some
+*features* of s, by default the position, given z and optionally some *context* from s. With L
+skills z_i drawn from the skill prior p(z), the intrinsic reward is
+
+    r(s, z, s') = log q(s' | s, z) - log [ (q(s' | s, z) + sum_i q(s' | s, z_i)) / (L + 1) ].
+
+For discrete skills the average runs over every skill instead, once each.
+"""
 
 import math
 from collections.abc import Callable, Collection, Sequence
@@ -43,21 +53,27 @@ def skill_reward(true: Tensor, alternatives: Tensor) -> Tensor:
 
 
 def skill_covariance(means: Tensor) -> tuple[Tensor, Tensor]:
-    """The centre [..., size] and pooled covariance of means over skills, [..., skills, size]."""
+    """How the predicted effect varies with the skill.
+
+    means: [..., skills, size], for each context. Returns their average over skills, [..., size],
+    and their covariance about it, pooled over the contexts.
+    """
     centre = means.mean(-2)
     centred = (means - centre[..., None, :]).flatten(0, -2)
     return centre, centred.T @ centred / len(centred)
 
 
 class DADS(SkillDiscovery, Resumable):
-    """Rewards a transition for being likelier under its own skill than under others.
+    """Fits q to recent transitions, and rewards one for being likelier under its own skill.
 
-    With `spread`, the reward is computed as if the skills' predicted effects were evenly spread
-    over their axes. A direction that no skill uses yet then pays as much as one in use, which
-    keeps skills from collapsing onto a line. The skill model itself stays a plain fit.
+    Plain DADS can collapse: all skills move along one line, at different speeds. With `spread`, the
+    means mu(z) of q are replaced in the reward by W (mu(z) - mean_z mu), where W whitens their
+    covariance over skills. The skills' targets then surround the origin evenly, so a direction that
+    no skill uses yet is rewarded as much as one in use. The observed change is not transformed, and
+    q itself stays a plain maximum-likelihood fit, as a planner above needs.
 
-    The learner sees clip(scale * (normalised reward + offset)). configs/objective/dads.yaml
-    describes each setting.
+    The learner sees clip(scale * (standardised r + offset)). With an `encoder`, the features are
+    its outputs. configs/objective/dads.yaml describes each setting.
     """
 
     def __init__(
@@ -139,7 +155,7 @@ class DADS(SkillDiscovery, Resumable):
         if self.clip_min.value > self.clip_max.value:
             raise SkillstackError("clip_min exceeds clip_max.")
         self.watch = CollapseWatch()
-        self.unguided = not (features or encoder or "position" in interface.observations)
+        self._has_no_position = not (features or encoder or "position" in interface.observations)
         self.finite_check = FiniteCheck(
             "DADS's reward is not finite: its skill model has diverged."
         )
@@ -156,13 +172,15 @@ class DADS(SkillDiscovery, Resumable):
         return None if encoder is None else encoder(observation)[STATE]
 
     @torch.no_grad()
-    def _encoded(self, rows: TensorDict) -> TensorDict:
-        """With the outputs of today's encoder, if there is one, and no gradient back to it."""
+    def _encoded(self, batch: TensorDict) -> TensorDict:
+        """The batch with the encoder's outputs as its observations, if there is an encoder."""
         if self.skill_model.encoder is None:
-            return rows
-        return rows.copy().update({side: self.skill_model.encoder(rows[side]) for side in SIDES})
+            return batch
+        return batch.copy().update({side: self.skill_model.encoder(batch[side]) for side in SIDES})
 
     def reward(self, rows: TensorDict) -> Tensor:
+        """The intrinsic reward as the learner sees it: standardised, shifted, scaled and
+        clipped."""
         if not self.warmed_up.value:
             return torch.zeros_like(rows["env_reward"])
         reward = self.raw_reward(self._encoded(rows), rows["command"])
@@ -174,7 +192,7 @@ class DADS(SkillDiscovery, Resumable):
         )
 
     def raw_reward(self, rows: TensorDict, skill: Tensor) -> Tensor:
-        """The paper's reward of `rows` under `skill`."""
+        """r(s, z, s') of the module's equation, with `spread` if it is on, for z = `skill`."""
         observation = rows["observation"]
         true, others = self.skill_model(observation, skill), self._alternatives(observation)
         if self.spread:
@@ -190,7 +208,7 @@ class DADS(SkillDiscovery, Resumable):
         return self.finite_check.require_finite(skill_reward(log_true, log_others))
 
     def _alternatives(self, observation: Groups) -> Mixture:
-        """Predictions for every discrete skill, or for prior samples that the rows share."""
+        """q(. | s, z_i) for every discrete skill, or for L prior samples that the batch shares."""
         device = self.reward_normalizer.mean.device
         if isinstance(self.skills, Discrete):
             skills = torch.eye(self.skills.size, device=device)
@@ -200,7 +218,10 @@ class DADS(SkillDiscovery, Resumable):
         return self.skill_model(context, skills)
 
     def fit(self, rows: TensorDict) -> Metrics:
-        """One step of maximum likelihood on rows under the skills that really made them."""
+        """One maximum-likelihood step for q, on transitions under the skills that made them.
+
+        It then refreshes what the reward takes from q: the whitening W and the reward's statistics.
+        """
         rows = self._encoded(rows)
         observation, next_observation = rows["observation"], rows["next_observation"]
         self.skill_model.observe(observation, next_observation)
@@ -221,19 +242,19 @@ class DADS(SkillDiscovery, Resumable):
         return metrics | self.watch.update(axes)
 
     def importance_weights(self, rows: TensorDict) -> Tensor:
-        """How much likelier each action is now than when it was taken (Sharma et al. 2020b)."""
+        """clip(pi(a|s,z) / pi_old(a|s,z), 1/c, c), as in off-policy DADS (Sharma et al. 2020b)."""
         if self.importance_clip is None or self._log_importance is None:
             return torch.ones_like(rows["env_reward"])
         limit = math.log(self.importance_clip)
         return self._log_importance(rows).clamp(-limit, limit).exp()
 
-    def _better_skills(self, rows: TensorDict, others: Mixture, change: Tensor) -> Tensor:
+    def _better_skills(self, batch: TensorDict, others: Mixture, change: Tensor) -> Tensor:
         """The mean number of `others` under which a change is likelier than under its own skill."""
         log_others = others.log_prob(change[..., None, :])
         if isinstance(self.skills, Discrete):  # it is among the others, and must equal itself
-            log_true = (log_others * rows["command"]).sum(-1)
+            log_true = (log_others * batch["command"]).sum(-1)
         else:
-            log_true = self.skill_model(rows["observation"], rows["command"]).log_prob(change)
+            log_true = self.skill_model(batch["observation"], batch["command"]).log_prob(change)
         return (log_others > log_true[..., None]).sum(-1).float().mean()
 
     def training_state(self) -> dict[str, Any]:
@@ -243,6 +264,7 @@ class DADS(SkillDiscovery, Resumable):
         self._whitening = state["whitening"]
 
     def path_groups(self, present: Collection[str]) -> list[str]:
+        """Paths are measured in the features, unless those are latent or include `position`."""
         features = self.skill_model.features
         if self.skill_model.encoder is None and "position" not in features:
             return list(features)
@@ -250,8 +272,8 @@ class DADS(SkillDiscovery, Resumable):
 
     def concern(self) -> str | None:
         if not self.watch.collapsed:
-            hint = "Skills vary every entry. If some say where the body is, set env.position."
-            return hint if self.unguided else None
+            hint = "Skills vary every dimension. If some say where the body is, set env.position."
+            return hint if self._has_no_position else None
         advice = (
             "Check that the body can move its features in more than one direction"
             if self.spread

@@ -15,7 +15,8 @@ from skillstack.world_models.skill_encoder import SkillEncoder
 
 
 class LearnerEncoder(SkillEncoder):
-    """The latent state of the level's own TD-MPC2. Its last `context_size` entries are context."""
+    """The latent state of the level's own TD-MPC2. Its last `context_size` dimensions are
+    context."""
 
     def __init__(self, interface: Interface, *, context_size: int = 0):
         encoder = interface.learner_encoder

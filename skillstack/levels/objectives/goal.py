@@ -14,9 +14,10 @@ from skillstack.levels.replay import Replay
 
 
 class Goal(Objective):
-    """Pays for nearing the commanded place and for being there, and releases control on arrival.
+    """r = progress_weight * (d(s, g) - d(s', g)) + arrival_reward * [d(s', g) ≤ tolerance].
 
-    configs/objective/goal.yaml describes each setting.
+    The command is the goal g, and d is the distance of the `features` from it. On arrival the level
+    gives control back. configs/objective/goal.yaml describes each setting.
     """
 
     def __init__(

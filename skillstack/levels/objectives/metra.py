@@ -37,11 +37,12 @@ def constraint(change: Tensor, slack: float) -> Tensor:
 
 
 class METRA(SkillDiscovery):
-    """Rewards moving along the skill in a representation where no decision moves further than 1.
+    """The intrinsic reward is (φ(s') - φ(s))·z, where φ maximises it under ‖φ(s') - φ(s)‖ ≤ 1.
 
-    Only what can keep changing for many decisions pays for long, so nobody has to name it. With
-    `spread`, the reward's changes are whitened, as in DADS: the constraint would shrink an axis
-    that no skill uses yet until following it paid nothing.
+    That Lipschitz constraint makes distance in φ a lower bound on temporal distance, so skills
+    must keep going somewhere, and no x-y prior is needed. It is enforced by a Lagrange multiplier.
+    With `spread`, the changes are whitened in the reward, as in DADS. Otherwise the constraint
+    shrinks an axis that no skill uses yet until it gives no reward.
     configs/objective/metra.yaml describes each setting.
     """
 
@@ -110,8 +111,8 @@ class METRA(SkillDiscovery):
         change = self.embed(rows["next_observation"]) - self.embed(rows["observation"])
         dual = self.log_dual.detach().exp()
         reward = metra_reward(change, rows["command"], self.skills).mean()
-        room = constraint(change, self.slack).mean()
-        self.optimizer.step(-(reward + dual * room) + self.log_dual * room.detach())
+        slackness = constraint(change, self.slack).mean()
+        self.optimizer.step(-(reward + dual * slackness) + self.log_dual * slackness.detach())
         change = change.detach()
         self.covariance.lerp_(distributed.mean(change.T @ change / len(change)), 0.05)
         if self.spread:

@@ -27,14 +27,18 @@ class Outcomes(NamedTuple):
 
 
 class Objective(Part, ABC):
-    """Says what rows are worth. A level's reward is the sum of its objectives'."""
+    """A reward function r(s, a, s', command), evaluated whenever a batch is sampled.
+
+    A level's reward is the sum of its objectives'. Only `reward` must be defined. levels/level.py
+    gives the order of the other hooks, and `rows` is always a batch of transitions.
+    """
 
     # The groups that `releases` reads.
     release_groups: Collection[str] = ()
 
     @abstractmethod
     def reward(self, rows: TensorDict) -> Tensor:
-        """A reward for each row. It changes neither the rows nor the objective."""
+        """A reward for each transition. It changes neither the transitions nor the objective."""
 
     def relabel(self, windows: TensorDict, replay: Replay) -> Tensor:
         """The commands to learn sampled windows under, off policy: [length, count, size]."""
@@ -48,17 +52,18 @@ class Objective(Part, ABC):
         """Before training, take what is needed from the environment's simulated body."""
 
     def starts(self, count: int) -> tuple[Tensor, Tensor, Tensor] | None:
-        """Which of `count` new training episodes it starts elsewhere, and a qpos and qvel each."""
+        """Reference state initialisation: a mask over `count` new episodes, and qpos and qvel."""
         return None
 
     def blank_tally(self) -> Tally:
-        """For one instance. Only an objective that has a tally is asked to `follow`."""
+        """Zeros shaped like its state in one episode. If it has one, it is asked to `follow`."""
         return {}
 
     def follow(self, rows: TensorDict, tally: Tally) -> tuple[Tally, Tensor]:
-        """See new training rows on the CPU, and perhaps add facts to them before they are stored.
+        """A hook on each new training transition, which may add keys to it before it is stored.
 
-        Returns their instances' new tally, and whether each row terminates its episode.
+        tally: this objective's state in each transition's episode. Returns the new state, and
+        whether each transition terminates its episode early.
         """
         return tally, torch.zeros_like(rows["terminated"])
 
@@ -71,7 +76,7 @@ class Objective(Part, ABC):
         return ["position"] if "position" in present else []
 
     def summarize(self, outcomes: Outcomes) -> dict[str, float]:
-        """Figures for an evaluation."""
+        """Metrics for an evaluation."""
         return {}
 
     def concern(self) -> str | None:

@@ -21,9 +21,9 @@ SPREAD_STD = 0.87
 
 
 def whitening(covariance: Tensor, rank: int) -> Tensor:
-    """The symmetric matrix that gives the `rank` main axes SPREAD_STD and drops the others.
+    """W = SPREAD_STD * U diag(lambda)^(-1/2) U', over the `rank` main axes U of `covariance`.
 
-    Skills can span no more axes than their space has; whitening further would amplify noise.
+    Skills can span no more axes than their space has. Whitening further would amplify noise.
     """
     variances, axes = main_axes(covariance, rank)
     gains = SPREAD_STD * (variances + 1e-4 * variances[-1] + 1e-12).rsqrt()
@@ -31,7 +31,14 @@ def whitening(covariance: Tensor, rank: int) -> Tensor:
 
 
 class SkillDiscovery(Objective):
-    """Fits a model to recent rows, and has some sampled rows learned under other skills."""
+    """The base of an objective that discovers skills with no reward. Define `reward` and `fit`.
+
+    It calls `fit` on batches of the newest `recent_rows` transitions, `updates_per_step` times for
+    each environment step. For an off-policy learner, it gives `relabel_fraction` of each sampled
+    batch new skills from the prior. It also adds the skills' distances to an evaluation's metrics.
+
+    groups: the observation groups that the objective reads, from `interface.groups`.
+    """
 
     def __init__(
         self,
@@ -55,7 +62,7 @@ class SkillDiscovery(Objective):
 
     @abstractmethod
     def fit(self, rows: TensorDict) -> Metrics:
-        """One step, on rows under the skills that really made them."""
+        """One update of the objective's model, on transitions under the skills that made them."""
 
     def learn(self, replay: Replay, steps: int) -> Metrics:
         metrics: Metrics = {}
@@ -67,6 +74,8 @@ class SkillDiscovery(Objective):
         return self.redraw(windows["command"])
 
     def redraw(self, skills: Tensor) -> Tensor:
+        """`skills`, [..., batch, size], with `relabel_fraction` of them drawn anew from the
+        prior."""
         # Windows are drawn independently, so the first ones are as good a choice as any.
         skills = skills.clone()
         count = round(self.relabel_fraction * skills.shape[-2])

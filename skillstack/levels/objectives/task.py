@@ -9,6 +9,8 @@ from skillstack.levels.objectives.objective import Objective
 
 
 class Task(Objective):
+    """r = scale * the environment's discounted rewards over the decision."""
+
     def __init__(self, interface: Interface, *, scale: Schedule = 1.0):
         super().__init__(groups={})
         self.scale = Scheduled("scale", scale)

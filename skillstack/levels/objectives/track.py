@@ -13,9 +13,9 @@ from skillstack.levels.objectives.objective import Objective, Outcomes
 
 
 class Track(Objective):
-    """Pays scale * exp(-(error / tolerance)²) after each decision, and never releases control.
+    """r = scale * exp(-‖features(s') - command‖² / tolerance²), as in DeepMimic (Peng et al. 2018).
 
-    configs/objective/track.yaml describes each setting.
+    It never gives control back. configs/objective/track.yaml describes each setting.
     """
 
     def __init__(

@@ -26,7 +26,7 @@ MAX_POSES = 200  # of each episode; longer ones are thinned
 
 
 class _Watcher:
-    """Each of `notes` is a list over steps of arrays over instances."""
+    """Each of `notes` is a list over steps of arrays over environments."""
 
     def __init__(self, stack: Hierarchy, environment: Environment):
         self.stack, self.notes = stack, defaultdict[Any, list[Any]](list)
@@ -59,7 +59,7 @@ class _Watcher:
 
 
 def record(stack: Hierarchy, environment: Environment, max_steps: int | None) -> dict[str, Any]:
-    """One episode of each instance."""
+    """One episode of each environment."""
     watcher, space = _Watcher(stack, environment), stack.top.interface.command
     episodes = run_episodes(stack, environment, environment.num_envs, 0, max_steps, watcher)
     notes = {key: np.stack(steps, axis=1) for key, steps in watcher.notes.items()}

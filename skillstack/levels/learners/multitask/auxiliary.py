@@ -19,7 +19,7 @@ class Sizes(NamedTuple):
 
 
 class Latents(NamedTuple):
-    """Of a batch of rows. Gradients pass through `latent` and `context`."""
+    """Of a batch of transitions. Gradients pass through `latent` and `context`."""
 
     observation: Tensor  # standardised
     latent: Tensor
@@ -46,7 +46,7 @@ class Auxiliary(nn.Module, ABC):
         """What the network is given, and what it should predict."""
 
     def forward(self, batch: Latents) -> Tensor:
-        """The loss of each row."""
+        """The loss of each transition."""
         inputs, target = self.problem(batch)
         return (self.network(inputs) - target).square().mean(-1)
 

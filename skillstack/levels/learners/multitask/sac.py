@@ -49,12 +49,15 @@ from skillstack.networks.vision import Vision
 
 
 def task_means(values: Tensor, task: Tensor) -> Tensor:
-    """[batch] and one-hot [batch, tasks] to [tasks], with 0 for a task that has no rows."""
+    """[batch] and one-hot [batch, tasks] to [tasks], with 0 for a task that has no transitions."""
     return values @ task / task.sum(0).clamp(min=1)
 
 
 class MultiTaskSAC(Learner, Resumable):
-    """configs/learner/multitask_sac.yaml describes each setting."""
+    """SAC's losses, averaged within each task and then over tasks, with the task as an input.
+
+    configs/learner/multitask_sac.yaml describes each setting.
+    """
 
     encoder: SharedEncoder | Unencoded
     task_encoder: TaskEncoder | Unencoded

@@ -30,8 +30,8 @@ class TemporalSmoothness(Regularizer):
 class SpatialSmoothness(Regularizer):
     """The distance between the actions for an observation with and without noise.
 
-    An entry's noise is its standard deviation in the batch, times `noise`, times its `sensitivity`:
-    for each group a number or one for each entry, and by default 1.
+    A dimension's noise is its standard deviation in the batch, times `noise`, times its
+    `sensitivity`: for each group a number or one for each dimension, and by default 1.
     """
 
     _noise: Tensor

@@ -18,15 +18,15 @@ from skillstack.levels.part import Metrics, build_part
 
 @dataclass
 class Actions:
-    """A policy's mean actions on `rows`, with gradients: [rows, size], from about -1 to 1.
+    """A policy's mean actions on `rows`, with gradients: [batch, size], from about -1 to 1.
 
     For discrete actions they are the probabilities.
     """
 
     rows: TensorDict
-    # Had the rows' observations and commands been these.
+    # Had the transitions' observations and commands been these.
     at: Callable[[Groups, Tensor], Tensor]
-    # At each row's next observation, under the same command.
+    # At each transition's next observation, under the same command.
     following: Callable[[], Tensor]
 
     @cached_property

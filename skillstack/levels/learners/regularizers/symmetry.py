@@ -11,7 +11,7 @@ from skillstack.core.schedules import Schedule
 from skillstack.levels.interface import Interface
 from skillstack.levels.learners.regularizers.regularizer import Actions, Regularizer
 
-# `swap` lists pairs of entries that change places, and `negate` entries that change sign. Or
+# `swap` lists pairs of dimensions that change places, and `negate` dimensions that change sign. Or
 # `matrix` lists the rows of M, where the mirror image of x is Mx.
 MirrorMap: TypeAlias = Mapping[str, Sequence]
 
