@@ -18,8 +18,8 @@ THIGH, SHANK = 0.45, 0.5
 
 def clip_poses(path: Path) -> np.ndarray:
     walker = Walker()
-    (pair,) = load_clips(str(path), read_joint_map(None), walker.model, walker.dt)
-    return pair[0]
+    (clip,) = load_clips(str(path), read_joint_map(None), walker.model, walker.dt)
+    return clip.qpos[0]
 
 
 def speed(qpos: np.ndarray) -> float:

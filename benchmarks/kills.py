@@ -1,11 +1,9 @@
 """SIGKILL at random moments, for every learner: each run must load, resume, and end as an
 unbroken one does. Runs save all the time, so that many kills land in a save."""
 
-import argparse
 import multiprocessing
 import os
 import random
-import tempfile
 import time
 from pathlib import Path
 
@@ -13,10 +11,11 @@ import torch
 
 import skillstack
 import skillstack.runs.training  # so that each child starts at once
-from benchmarks.measuring import print_table
+from benchmarks.trials import Figures, Trial
 from skillstack.commands.cli import main
 from skillstack.runs.folder import RunFolder
 
+KILLS = 8
 TASK = "levels.task.learner"
 PPO = f"experiment=ppo env.id=Pendulum-v1 {TASK}.rollout_size=64 {TASK}.minibatches=1"
 STACKS = {
@@ -41,10 +40,11 @@ def start(run: Path, *settings: str) -> multiprocessing.Process:
     return process
 
 
-def survive(folder: Path, settings: list[str], kills: int) -> dict[str, float]:
+def survive(stack: str, trial: Trial) -> Figures:
+    folder, settings = trial.run, stack.split()
     run, whole = RunFolder(folder / "killed"), RunFolder(folder / "whole")
     row = dict.fromkeys(["kills", "in_a_save", "lost"], 0)
-    for _ in range(kills):
+    for _ in range(KILLS):
         process = start(run.path, *settings, "steps=1e9", "checkpoint_seconds=0.02")
         time.sleep(random.uniform(0.2, 3))
         if not process.is_alive():
@@ -65,15 +65,4 @@ def survive(folder: Path, settings: list[str], kills: int) -> dict[str, float]:
         [x for level in each.checkpoint().weights.values() for x in level.values()]
         for each in (run, whole)
     )
-    return row | {"steps": steps, "equals_unbroken": all(map(torch.equal, first, second))}
-
-
-if __name__ == "__main__":
-    arguments = argparse.ArgumentParser(description=__doc__)
-    arguments.add_argument("--kills", type=int, default=8, help="for each stack")
-    kills, rows = arguments.parse_args().kills, {}
-    torch.set_num_threads(1)
-    for name, settings in STACKS.items():
-        with tempfile.TemporaryDirectory() as folder:
-            rows[name] = survive(Path(folder), settings.split(), kills)
-    print_table("stack", rows, ["kills", "in_a_save", "lost", "steps", "equals_unbroken"])
+    return row | {"steps": steps, "equals_unbroken": int(all(map(torch.equal, first, second)))}

@@ -1,8 +1,5 @@
 """Milliseconds for TD-MPC2's update and planning step, here and in TorchRL."""
 
-import argparse
-import statistics
-import time
 from collections.abc import Callable
 from functools import partial
 
@@ -10,8 +7,9 @@ import torch
 from tensordict import TensorDict
 
 import skillstack as ss
-from benchmarks.measuring import print_table
+from benchmarks.timing import milliseconds
 from benchmarks.torchrl_peer import Peer
+from benchmarks.trials import Figures, Trial
 from skillstack.core.acceleration import Acceleration
 
 SIZES = {
@@ -25,19 +23,6 @@ SIZES = {
         "search": ss.MPPI(samples=488, elites=64, iterations=6),
     },
 }
-
-
-def milliseconds(*functions: Callable[[], object], seconds: float = 5.0) -> list[float]:
-    """Medians. The functions take turns, so that they meet the same disturbances."""
-    times: list[list[float]] = [[] for _ in functions]
-    while len(times[0]) < 2 or sum(sum(each[1:]) for each in times) < seconds:
-        for function, each in zip(functions, times, strict=True):
-            start = time.perf_counter()
-            function()
-            if torch.cuda.is_available():
-                torch.cuda.synchronize()
-            each.append(time.perf_counter() - start)
-    return [1000 * statistics.median(each[1:]) for each in times]  # the first call warms up
 
 
 def build(size: str, device: torch.device, acceleration: Acceleration) -> ss.Level:
@@ -56,33 +41,32 @@ def planning(learner: ss.TDMPC2, seen: TensorDict) -> Callable[[], object]:
     return partial(act, seen["observation"], seen["command"], memory, False)
 
 
-def measure(size: str, device: torch.device, acceleration: Acceleration, instances: list[int]):
-    level = build(size, device, Acceleration())
-    plain, replay = level.learner, level.replay
-    peer, batch = Peer(plain, device), replay.sample(plain.batch_size, plain.window)
-    ours = {"ms": plain}
-    if acceleration != Acceleration():
-        ours = {"ms": build(size, device, acceleration).learner, "plain_ms": plain}
-    updates = [partial(each.update, batch) for each in ours.values()]
-    rows = {"update": milliseconds(*updates, peer.update(batch))}
-    for count in instances:
-        seen = replay.sample(count)[0]
-        plans = [planning(each, seen) for each in ours.values()]
-        rows[f"plan for {count}"] = milliseconds(*plans, peer.plan(seen["observation", "body"]))
-    columns = [*ours, "torchrl_ms", "ratio"]
-    table = {k: dict(zip(columns, [*x, x[-1] / x[0]], strict=True)) for k, x in rows.items()}
-    print_table(size, table, columns)
-    print(flush=True)
+def work_name(num_envs: int | None) -> str:
+    return "an update" if num_envs is None else f"planning for {num_envs}"
 
 
-if __name__ == "__main__":
-    arguments = argparse.ArgumentParser(description=__doc__)
-    arguments.add_argument("--device", type=torch.device, default="cpu")
-    arguments.add_argument("--sizes", nargs="+", choices=SIZES, default=list(SIZES))
-    arguments.add_argument("--instances", type=int, nargs="+", default=[1, 16, 256])
-    arguments.add_argument("--options", nargs="*", choices=vars(Acceleration()), default=[])
-    options = arguments.parse_args()
-    torch.set_num_threads(1)
-    for size in options.sizes:
-        acceleration = Acceleration(**dict.fromkeys(options.options, True))
-        measure(size, options.device, acceleration, options.instances)
+def work(level: ss.Level, num_envs: int | None) -> Callable[[], object]:
+    """An update, or else planning for so many environments."""
+    learner = level.learner
+    if num_envs is None:
+        return partial(learner.update, level.replay.sample(learner.batch_size, learner.window))
+    return planning(learner, level.replay.sample(num_envs)[0])
+
+
+def beside_torchrl(size: str, num_envs: int | None, trial: Trial) -> Figures:
+    level = build(size, device := torch.device(trial.device), Acceleration())
+    peer, learner = Peer(level.learner, device), level.learner
+    if num_envs is None:
+        theirs = peer.update(level.replay.sample(learner.batch_size, learner.window))
+    else:
+        theirs = peer.plan(level.replay.sample(num_envs)[0]["observation", "body"])
+    return dict(zip(["ours", "theirs"], milliseconds(work(level, num_envs), theirs), strict=True))
+
+
+def gains(size: str, option: str, trial: Trial) -> Figures:
+    """How many times as fast as a plain copy. On a GPU, `compile` also replays CUDA graphs."""
+    graphs = option == "compile" and trial.device != "cpu"
+    options = Acceleration(), Acceleration(**{option: True, "cuda_graphs": graphs})
+    levels = [build(size, torch.device(trial.device), each) for each in options]
+    times = {envs: milliseconds(*(work(each, envs) for each in levels)) for envs in (None, 1, 16)}
+    return {work_name(envs): plain / faster for envs, (plain, faster) in times.items()}

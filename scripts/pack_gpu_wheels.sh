@@ -11,7 +11,7 @@ python -m pip download --quiet --dest build/wheels --constraint constraints.txt 
     --platform manylinux2014_x86_64 --platform manylinux_2_28_x86_64 \
     torchrl tensordict pyvers hoptorch cloudpickle \
     gymnasium farama-notifications hydra-core "omegaconf<2.4" pyyaml packaging safetensors \
-    filelock tqdm tensorboard protobuf absl-py pillow mujoco mujoco-core pyopengl glfw \
+    filelock lazy-loader psutil tqdm tensorboard protobuf absl-py pillow mujoco mujoco-core pyopengl glfw \
     pytest pluggy iniconfig pygments hypothesis sortedcontainers
 python -m pip wheel --quiet --wheel-dir build/wheels "antlr4-python3-runtime==4.9.*"  # source only
 size=$(du -sm build/wheels | cut -f1)

@@ -75,6 +75,7 @@ def test_a_stack_can_be_built_in_plain_python(capsys):
     exec(program, {})
     figures = ast.literal_eval(capsys.readouterr().out.splitlines()[-1])
     assert figures["success_rate"] >= 0.5
+    assert RunFolder("runs/in_python").checkpoint().env_steps == 2400
 
 
 def test_stable_baselines3_learns_on_top_of_skills():

@@ -7,8 +7,13 @@ which keeps it until it gives control back (option termination). One environment
     step = environment.step(actions)
     control.advance(step)                    # up the stack: decisions end, and are stored
 
-The bottom level decides in every step. So a stack of one level needs masks alone, and never waits
-for a GPU. Above it, finding which environments a level must decide for does wait.
+Each level has a `Carry`: its command, its learner's memory and its unfinished transition, for every
+environment.
+
+Gymnasium's next-step auto-reset spends a step on resetting, and ignores the action. `step.moved` is
+false there, and no transition is made. In an environment that resets within the step, the bottom
+level stores a transition everywhere, so a stack of one level never reads a value back from a GPU.
+An upper level does, to find the environments that it must decide for.
 """
 
 from collections.abc import Iterable
@@ -37,7 +42,8 @@ class Control:
     level below that one then decides too, under a new command.
 
     training: explore, and store transitions in each level's replay.
-    device, resets_in_step: the environment's.
+    device: that of the environment's tensors.
+    resets_in_step: whether `step.moved` is always true.
     fixed_shapes: every level computes for every environment, as an exported graph must.
     """
 
@@ -84,7 +90,9 @@ class Control:
     def advance(self, step: Step) -> Step:
         """End the bottom level's decisions, and those above it as far as control is given back.
 
-        Returns `step`, also terminated wherever an objective has ended the episode early.
+        Returns `step`, also terminated wherever an objective has ended the episode early. The
+        caller must reset those environments. Levels below that objective's have already stored the
+        step as one that goes on, which is right, as the ending is no fault of theirs.
         """
         for depth, carry in enumerate(self.carries):
             carry.accumulate(step, began=None if depth == self._bottom else self.turn <= depth)

@@ -5,7 +5,7 @@ top level a draw from a prior, as a skill is. It holds z for several decisions a
 control to the level above, which is option termination in a semi-Markov decision process.
 
 In training, `hierarchy/control.py` calls the first four of these for each decision, and the trainer
-calls the last once for each environment step:
+calls the last after each step of the whole batch of environments:
 
     act        learner.act chooses a
     follow     each objective that keeps a state through the episode sees the new transition
@@ -13,9 +13,12 @@ calls the last once for each environment step:
     store      the transition goes to replay
     learn      every part's `observe`, then every part's `learn`: objectives first, learner last
 
-When the learner samples replay, `_relabel` lets objectives swap commands in hindsight, and `label`
+When the learner samples replay, `_relabel` lets objectives replace some commands, and `label`
 then computes the rewards. An argument named `rows` is a batch of transitions, whose keys are listed
 in core/transitions.py.
+
+A *part* is the learner or an objective, and an observation is a dictionary of named *groups*. Steps
+are counted over all environments: one step of a batch of 16 is 16 environment steps.
 """
 
 import math
@@ -87,7 +90,8 @@ class Level(Resumable):
     below: what this level acts on: the environment, or what the level below `offers`. `Hierarchy`
     supplies it.
     learner, objectives: classes, or `functools.partial`s of them, that take an `Interface`.
-    command: the space of z. By default the level takes none.
+    command: the space of z. By default it is empty, and the level takes none.
+    action_scale: a factor on the actions of a bottom level.
     discount: for one environment step, however long a decision lasts.
     frozen: it acts, but neither stores nor learns.
     """
@@ -147,7 +151,7 @@ class Level(Resumable):
         self.objectives = cast(Mapping[str, Objective], nn.ModuleDict(built))
         images = {name: image for name, image in below.images.items() if name in self.groups}
         self.replay = Replay(replay_capacity, self.label, self._relabel, images)
-        if frozen:  # nor may a level above train a part that it borrows
+        if frozen:  # nor may a level above train what this one shares
             self.requires_grad_(False)
         self.register_buffer("age", torch.zeros((), dtype=torch.long))
         self._schedules = [module for module in self.modules() if isinstance(module, Scheduled)]
@@ -156,13 +160,12 @@ class Level(Resumable):
         ]
         self.register_load_state_dict_post_hook(lambda level, _: level._read_age())
         self._age = 0  # a copy on the host, since reading the buffer would wait for a GPU
-        self._saved_up_steps = 0
+        self._unlearned_steps = 0
         self._new_transitions: list[Transitions] = []
 
     @property
     def parts(self) -> dict[str, Part]:
-        """The objectives and then the learner, which should see the rewards of their latest
-        update."""
+        """The learner comes last, so that it trains on the rewards of the updated objectives."""
         return {**dict(self.objectives.items()), "learner": self.learner}
 
     @property
@@ -171,7 +174,7 @@ class Level(Resumable):
         return {name: size for part in self.parts.values() for name, size in part.groups.items()}
 
     def lent(self, attribute: str) -> Any:
-        """The `skill_model`, `representation` or `reference` that an objective shares, if any."""
+        """One field of `Shared`, such as `skill_model`, from the first objective that shares it."""
         shared = (
             objective.shared()._asdict().get(attribute) for objective in self.objectives.values()
         )
@@ -195,8 +198,11 @@ class Level(Resumable):
 
     @torch.no_grad()
     def act(self, observation: Groups, command: Tensor, memory: Tensor, training: bool) -> Decision:
-        """The learner's decision. The action and notes come back on the device of `command`, which
-        is the environment's, and the memory stays on the model's."""
+        """The learner's action, its next memory (a recurrent state or a plan), and its notes.
+
+        Notes, such as a log-probability, are stored with the transition. They and the action come
+        back on the environment's device, as `command` is, and the memory stays on the model's.
+        """
         learner, device, home = self.learner, self.age.device, command.device
         names = learner.groups if training else learner.acting_groups
         inputs = {name: observation[name].to(device) for name in learner.groups if name in names}
@@ -210,7 +216,7 @@ class Level(Resumable):
         """Show new transitions to the objectives that keep a state through each episode.
 
         ids: the environments that they come from.
-        tallies: each such objective's state, for all environments. It is updated in place.
+        tallies: those states, for all environments (`Carry.objective_states`), updated in place.
         Returns where an objective terminates the episode early, as AMP may.
         """
         ends = torch.zeros_like(rows["terminated"])
@@ -252,7 +258,7 @@ class Level(Resumable):
         return self.replay.add(rows, previous)
 
     def replay_bytes(self) -> int:
-        """The memory that replay takes when full, from the sizes of one trial decision.
+        """The size of a full replay, from the sizes of one trial decision.
 
         An image adds one frame for each step that a decision lasts, up to its stack's size. The
         first frame of each episode is not counted.
@@ -291,11 +297,11 @@ class Level(Resumable):
         self.age += steps
         self._age += steps
         self._move_schedules()
-        self._saved_up_steps += steps
+        self._unlearned_steps += steps
         if not all(distributed.each(len(self.replay))):
             return {}
         self._observe()
-        steps, self._saved_up_steps = self._saved_up_steps, 0
+        steps, self._unlearned_steps = self._unlearned_steps, 0
         metrics = {
             f"{part_name}/{name}": value
             for part_name, part in self.parts.items()
@@ -310,8 +316,9 @@ class Level(Resumable):
     def label(self, rows: TensorDict) -> TensorDict:
         """Add `reward` and `discount` to a sampled batch, for the target reward + discount * V(s').
 
-        The reward is the sum of the objectives', as they are now. After a decision of k steps the
-        discount is gamma^k, or 0 if the episode terminated. A time-out or a release bootstraps.
+        The reward is the sum of the objectives', each of which gives one number for the whole
+        decision. After k steps the discount is gamma^k, or 0 if the episode terminated. A time-out
+        or a release bootstraps under the same command, as if the level had kept control.
         """
         rewards = [objective.reward(rows) for objective in self.objectives.values()]
         rows["reward"] = torch.stack(rewards).sum(0)
@@ -319,10 +326,10 @@ class Level(Resumable):
         return rows
 
     def training_state(self) -> dict[str, Any]:
-        return {"unlearned_steps": self._saved_up_steps}
+        return {"unlearned_steps": self._unlearned_steps}
 
     def load_training_state(self, state: dict[str, Any]) -> None:
-        self._saved_up_steps = state["unlearned_steps"]
+        self._unlearned_steps = state["unlearned_steps"]
 
     def _observe(self) -> None:
         """Show each part the transitions stored since the last call, to update its normalisers.
@@ -340,7 +347,7 @@ class Level(Resumable):
                 part.observe(batch)
 
     def _relabel(self, windows: TensorDict) -> TensorDict:
-        """Let each objective replace the commands of some sampled sequences, in hindsight."""
+        """Let each objective replace some commands: with goals reached, or with other skills."""
         for objective in self.objectives.values():
             windows["command"] = objective.relabel(windows, self.replay)
         return windows

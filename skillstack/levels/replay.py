@@ -24,8 +24,8 @@ from skillstack.networks.vision import Image
 
 NO_TRANSITION = -1
 FIXED_TRANSITION_BYTES = 32  # reward, duration, four flags, serial and successor
-# TorchRL's cost is mostly for each call, so up to so many transitions share one.
-TRANSITIONS_PER_CALL = 1024
+# TorchRL's cost is mostly for each call, so one serves so many transitions or steps.
+TRANSITIONS_PER_CALL, STEPS_PER_CALL = 1024, 16
 Transform = Callable[[TensorDict], TensorDict]
 
 # TorchRL would announce each new storage on standard output, in the middle of the progress bar.
@@ -62,8 +62,7 @@ class Windows(SampleUnit):
 
 
 class Replay(Resumable):
-    """A ring buffer of `capacity` transitions. A sampled batch goes through `relabel`, then
-    `label`.
+    """A ring buffer of `capacity` transitions. Sampled batches go through `relabel` and `label`.
 
     storage_device: where transitions are kept. Set it before any is added. Frames stay on the CPU.
     """
@@ -113,7 +112,8 @@ class Replay(Resumable):
             raise SkillstackError(
                 f"replay_capacity ({self.capacity}) is less than one step's {count} transitions."
             )
-        if self.written - self._flushed + count > min(TRANSITIONS_PER_CALL, self.capacity):
+        most_pending = max(TRANSITIONS_PER_CALL, STEPS_PER_CALL * count)
+        if self.written - self._flushed + count > min(most_pending, self.capacity):
             self._flush()
         serials = torch.arange(self.written, self.written + count, device=previous.device)
         self.written += count

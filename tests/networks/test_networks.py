@@ -11,6 +11,7 @@ from skillstack import SkillstackError
 from skillstack.core.optimizer import Optimizer
 from skillstack.networks.blocks import SimNorm
 from skillstack.networks.normalizers import Normalizer, RunningScale
+from skillstack.networks.tanh import LARGE, Tanh
 from skillstack.networks.two_hot import TwoHot
 
 
@@ -69,3 +70,10 @@ def test_optimizer_agrees_with_torchs_clipping_and_adam():
         nn.utils.clip_grad_norm_(theirs, 3)
         adam.step()
     assert_close(list(ours), list(theirs))
+
+
+def test_the_quick_tanh_has_the_values_and_gradients_of_pytorchs():
+    inputs, weights = (5 * torch.randn(LARGE)).requires_grad_(), torch.randn(LARGE)
+    ours, theirs = Tanh()(inputs), inputs.tanh()
+    assert_close(ours, theirs, rtol=0, atol=3e-7)
+    assert_close(*(torch.autograd.grad(each @ weights, inputs) for each in (ours, theirs)))

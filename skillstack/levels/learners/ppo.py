@@ -40,6 +40,7 @@ from skillstack.networks.blocks import plain_mlp
 from skillstack.networks.heads import Categorical, Gaussian, Head, MultiCategorical
 from skillstack.networks.inputs import Inputs
 from skillstack.networks.normalizers import Normalizer
+from skillstack.networks.tanh import Tanh
 from skillstack.networks.vision import Vision
 
 DEFAULT_MINIBATCH_SIZE = 256
@@ -314,7 +315,7 @@ class PPO(Learner, Resumable):
     # With `act` and `values`, the next four are all that knows what kind of network this has.
 
     def _network(self, inputs: int, width: int, depth: int, outputs: int) -> nn.Module:
-        return plain_mlp(inputs, width, depth, outputs, nn.Tanh)
+        return plain_mlp(inputs, width, depth, outputs, Tanh)
 
     def _run(self, network: str, inputs: Tensor, batch: TensorDict) -> Tensor:
         """The outputs of the actor or the critic, for `inputs` that stand for the batch's

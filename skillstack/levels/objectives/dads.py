@@ -64,16 +64,22 @@ def skill_covariance(means: Tensor) -> tuple[Tensor, Tensor]:
 
 
 class DADS(SkillDiscovery, Resumable):
-    """Fits q to recent transitions, and rewards one for being likelier under its own skill.
+    """Fits q, and rewards a transition for being likelier under its own skill than under others.
+
+    q works on changes that are standardised by their recent mean and deviation, so `std` and the
+    means mu(z) are in those units, whatever the features' own.
 
     Plain DADS can collapse: all skills move along one line, at different speeds. With `spread`, the
-    means mu(z) of q are replaced in the reward by W (mu(z) - mean_z mu), where W whitens their
-    covariance over skills. The skills' targets then surround the origin evenly, so a direction that
-    no skill uses yet is rewarded as much as one in use. The observed change is not transformed, and
-    q itself stays a plain maximum-likelihood fit, as a planner above needs.
+    reward uses W (mu(z) - mean_z mu) in place of mu(z). W whitens the means' covariance over
+    skills, along as many axes as they can span. The new means surround the origin evenly, at about
+    the distance of a typical standardised change. Each skill is then rewarded for moving towards
+    its own, also in a direction that no skill uses yet. q itself stays a plain maximum-likelihood
+    fit, as a planner above needs.
 
-    The learner sees clip(scale * (standardised r + offset)). With an `encoder`, the features are
-    its outputs. configs/objective/dads.yaml describes each setting.
+    By default the learner sees clip(scale * (r standardised by running statistics + offset)), where
+    a positive offset rewards staying alive. An off-policy learner gets `relabel_fraction` of each
+    batch under new skills from the prior. That is valid because the dynamics do not depend on z,
+    and r is computed afresh. configs/objective/dads.yaml describes each setting.
     """
 
     def __init__(
@@ -111,7 +117,7 @@ class DADS(SkillDiscovery, Resumable):
         check_switches(spread=spread, normalize=normalize, scale_with_std=scale_with_std)
         super().__init__(
             interface,
-            {},
+            {},  # the groups that it reads follow from the skill model, below
             batch_size=batch_size,
             recent_rows=recent_rows,
             updates_per_step=updates_per_step,
@@ -179,8 +185,7 @@ class DADS(SkillDiscovery, Resumable):
         return batch.copy().update({side: self.skill_model.encoder(batch[side]) for side in SIDES})
 
     def reward(self, rows: TensorDict) -> Tensor:
-        """The intrinsic reward as the learner sees it: standardised, shifted, scaled and
-        clipped."""
+        """The intrinsic reward as the learner sees it."""
         if not self.warmed_up.value:
             return torch.zeros_like(rows["env_reward"])
         reward = self.raw_reward(self._encoded(rows), rows["command"])
@@ -264,15 +269,19 @@ class DADS(SkillDiscovery, Resumable):
         self._whitening = state["whitening"]
 
     def path_groups(self, present: Collection[str]) -> list[str]:
-        """Paths are measured in the features, unless those are latent or include `position`."""
+        """Where `eval` and `play` measure distance: in `position`, or else in the features."""
         features = self.skill_model.features
         if self.skill_model.encoder is None and "position" not in features:
             return list(features)
         return super().path_groups(present)
 
     def concern(self) -> str | None:
+        """A warning for the user during training, if one is due."""
         if not self.watch.collapsed:
-            hint = "Skills vary every dimension. If some say where the body is, set env.position."
+            hint = (
+                "DADS predicts every dimension of the observation. If some of them hold the "
+                "body's position, set env.position."
+            )
             return hint if self._has_no_position else None
         advice = (
             "Check that the body can move its features in more than one direction"

@@ -74,8 +74,7 @@ class SkillDiscovery(Objective):
         return self.redraw(windows["command"])
 
     def redraw(self, skills: Tensor) -> Tensor:
-        """`skills`, [..., batch, size], with `relabel_fraction` of them drawn anew from the
-        prior."""
+        """`skills`, [..., batch, size], with `relabel_fraction` of them drawn anew."""
         # Windows are drawn independently, so the first ones are as good a choice as any.
         skills = skills.clone()
         count = round(self.relabel_fraction * skills.shape[-2])

@@ -1,4 +1,4 @@
-"""Stable-Baselines3 with its default settings: `python -m benchmarks.peer ALGORITHM ID STEPS SEED`.
+"""Stable-Baselines3 with its default settings: `benchmarks.sb3_peer ALGORITHM ID STEPS SEED`.
 
 It prints one JSON object. The seconds include its imports, as ours do, and not its evaluation.
 """

@@ -1,0 +1,118 @@
+"""What benchmarks measure beside `skillstack eval`, and those that take more than one run."""
+
+import json
+import os
+import subprocess
+import sys
+from dataclasses import replace
+from pathlib import Path
+
+import gymnasium
+import numpy as np
+from omegaconf import OmegaConf
+
+import skillstack
+from benchmarks import gait
+from benchmarks.sb3_peer import mean_return
+from benchmarks.trials import Figures, Trial, evaluate
+from skillstack.runs.comparison import read_curves
+from skillstack.runs.folder import RunFolder
+
+EXPERIMENTS = Path(skillstack.__file__).parent / "configs" / "experiment"
+SMOOTHNESS_EPISODES, WALKER_EPISODE_STEPS = 20, 300
+
+
+def goals_over_skills(trial: Trial) -> Figures:
+    """It needs the runs of the benchmark `skills`."""
+    skills = replace(trial, benchmark="skills", method="ant_skills").run
+    trial.train("experiment=ant_goals", f"levels.skill.load='{skills}'")
+    return evaluate(trial.run)
+
+
+def success_curve(run: Path) -> Figures:
+    steps, rates = read_curves(RunFolder(run))["evaluation/success_rate"]
+    curve = {f"at_{round(step / 1000)}k": rate for step, rate in zip(steps, rates, strict=True)}
+    return evaluate(run) | curve
+
+
+def early_and_late(tag: str, run: Path) -> Figures:
+    """The means of a logged metric over the first and the last quarter of its points."""
+    quarters = np.array_split(read_curves(RunFolder(run))[tag][1], 4)
+    return {"early": float(quarters[0].mean()), "late": float(quarters[-1].mean())}
+
+
+def maze_stack(trial: Trial) -> Figures:
+    skills = replace(trial, method="skills", overrides=())
+    first = skills.train("experiment=maze_skills") | evaluate(skills.run)
+    second = trial.train("experiment=ant_maze", f"levels.skill.load='{skills.run}'")
+    return evaluate(trial.run) | {"seconds": first["seconds"] + second["seconds"]}
+
+
+def flat_maze_settings() -> str:
+    """A flat learner sees what the stack sees, looks as far ahead, and gets as many steps."""
+    maze, skills = (OmegaConf.load(EXPERIMENTS / f"{x}.yaml") for x in ("ant_maze", "maze_skills"))
+    groups = " ".join(f"env.groups.{name}='{cut}'" for name, cut in maze.env.groups.items())
+    return (
+        f"steps={maze.steps + skills.steps} env.id={maze.env.id} env.num_envs={maze.env.num_envs} "
+        f"env.position={maze.env.position} {groups} evaluation.count=0 "
+        f"evaluation.episodes={maze.evaluation.episodes} "
+        f"levels.task.discount={maze.levels.task.discount} "
+        "levels.task.learner.observations=[body,position,goal]"
+    )
+
+
+def beside_sb3(learner: str, task: str, steps: int, trial: Trial) -> Figures:
+    ours = trial.train(
+        f"experiment={learner}", f"env.id={task}", f"steps={steps}", "evaluation.count=0"
+    )
+    ours["return_mean"] = mean_return(task, skillstack.load(trial.run).act)
+    command = [sys.executable, "-m", "benchmarks.sb3_peer", learner, task, steps, trial.seed]
+    theirs = json.loads(subprocess.check_output([str(each) for each in command]))
+    return ours | {f"their_{name}": value for name, value in theirs.items()}
+
+
+def replay_size(run: Path) -> Figures:
+    return {"replay_mb": skillstack.load(run).stack.top.replay_bytes() / 1e6}
+
+
+def smoothness(run: Path) -> Figures:
+    """`action_change` is the mean absolute one, in hundredths of the action's range."""
+    policy, changes, total = skillstack.load(run), [], 0.0
+    env = gymnasium.make(RunFolder(run).read_config()["env"]["id"])
+    for seed in range(SMOOTHNESS_EPISODES):
+        (observation, _), ended, actions = env.reset(seed=seed), False, []
+        policy.reset()
+        while not ended:
+            actions.append(policy.act(observation))
+            observation, reward, terminated, truncated, _ = env.step(actions[-1])
+            total, ended = total + float(reward), terminated or truncated
+        changes.append(np.abs(np.diff(actions, axis=0)))
+    share = np.concatenate(changes) / (env.action_space.high - env.action_space.low)
+    return {"return_mean": total / SMOOTHNESS_EPISODES, "action_change": 100 * float(share.mean())}
+
+
+def unevenness(run: Path) -> Figures:
+    """RMS degrees between the sorted angles of each left joint and its right one, at 1.1 m/s."""
+    angles = np.sort(np.concatenate(gait.settled(gait.episodes(run, 1.1, 4)))[:, 3:], axis=0)
+    gap = np.degrees(angles[:, :3] - angles[:, 3:])
+    return evaluate(run) | {"unevenness": float(np.sqrt(np.square(gap).mean()))}
+
+
+def style(settings: list[str], trial: Trial) -> Figures:
+    if "HELD_OUT" not in os.environ:
+        sys.exit("Set HELD_OUT to the BVH file of a walk that is not among the bundled ones.")
+    clip = gait.clip_poses(Path(os.environ["HELD_OUT"]))
+    figures = trial.train("experiment=walker_style", *settings) | evaluate(trial.run)
+    walks = gait.settled(gait.episodes(trial.run, gait.speed(clip)))
+    return figures | {"knee_error": gait.knee_error(walks, clip)}
+
+
+def gaits(run: Path) -> Figures:
+    figures = {}
+    for command, name in enumerate(["walk", "run"]):
+        episodes = gait.episodes(run, command)
+        moving = gait.settled(episodes) or episodes
+        figures[f"{name}_falls"] = np.mean([len(each) < WALKER_EPISODE_STEPS for each in episodes])
+        figures[f"{name}_speed"] = np.mean([gait.speed(each) for each in moving])
+        figures[f"{name}_knee"] = -np.degrees(np.quantile(np.concatenate(moving)[:, [4, 7]], 0.02))
+    return figures

@@ -1,0 +1,313 @@
+"""Every benchmark: its methods, each of which measures one seed, and the figures that it shows."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+from benchmarks import kills, measures, overheads, rsl_rl_peer, tdmpc2_speed
+from benchmarks.trials import Figures, Trial, trained
+
+
+@dataclass(frozen=True)
+class Benchmark:
+    methods: Mapping[str, Callable[[Trial], Figures]]
+    columns: Mapping[str, str]  # each figure's heading
+    seeds: Sequence[int] = (0, 1, 2)
+
+
+TASK, SKILL = "levels.task.learner", "levels.skill"
+UNWATCHED = "evaluation.count=0"
+SECONDS, RETURN, SUCCESS = (
+    {"seconds": "seconds"},
+    {"return_mean": "return"},
+    {"success_rate": "success"},
+)
+DISTANCES = {"distance_mean": "mean", "worst_sector_distance": "worst sector"}
+
+# The learning rate's ramp was chosen for `position`, so these hold it constant.
+FEATURES = f"experiment=ant_skills {UNWATCHED} {SKILL}.learner.learning_rate=3e-3"
+WHOLE = f"{FEATURES} {SKILL}.learner.hide=[]"
+METRA = f"{SKILL}.objectives.metra"
+HIDDEN_SPEEDS = (
+    "experiment=ppo env.id=CartPole-v1 env.num_envs=32 env.groups.velocity=[1,3] "
+    f"{TASK}.hide=[velocity] steps=150000 {UNWATCHED}"
+)
+RECURRENT = f"{HIDDEN_SPEEDS} learner@{TASK}=recurrent_ppo"
+POLE = f"experiment=sac env.id=InvertedPendulum-v5 steps=15000 {UNWATCHED}"
+ANT = f"experiment=ppo env.id=skillstack/Ant-v0 {TASK}.hide=[position] {UNWATCHED}"
+RUNNING_ANT = f"{ANT} env.num_envs=64 levels.task.discount=0.97 steps=400000"
+CAPS = " ".join(f"+regularizer@{TASK}.regularizers.{x}={x}" for x in ("temporal", "spatial"))
+SHORT_STYLE = f"experiment=walker_style steps=1000000 {UNWATCHED}"
+MIRROR = "+regularizer@levels.style.learner.regularizers.mirror=walker_symmetry"
+GRIPS = {"dry": 1.0, "damp": 0.8, "wet": 0.6, "ice": 0.1}
+BRAKING = (
+    f"experiment=ppo env.id=benchmarks.braking:Braking-v0 env.num_envs=32 steps=100000 {UNWATCHED} "
+    f"evaluation.episodes=200 {TASK}.privileged=[task] "
+) + " ".join(f"env.tasks.{name}.kwargs.grip={grip}" for name, grip in GRIPS.items())
+GEARS = {"weak": 10, "normal": 30, "strong": 60}
+GEARED_ANTS = (
+    f"{ANT} env.num_envs=24 steps=150000 evaluation.episodes=60 levels.task.discount=0.95 "
+    f"{TASK}.privileged=[task] "
+) + " ".join(f"env.tasks.{name}.kwargs.gear={gear}" for name, gear in GEARS.items())
+WORST = f"+focus@{TASK}.focus=worst_group"
+EARLY_TASKS = f"experiment=multitask steps=48000 {UNWATCHED}"
+PCGRAD = " ".join(f"+gradients@{TASK}.{x}_gradients=pcgrad" for x in ("critic", "actor"))
+GO1 = f"env.id=mjlab:Mjlab-Velocity-Flat-Unitree-Go1 env.num_envs=64 threads=1 {UNWATCHED}"
+SB3_TASKS = [
+    *(("ppo", task, 102_400) for task in ("CartPole-v1", "Acrobot-v1", "HalfCheetah-v5")),
+    *(("sac", task, 10_000) for task in ("Pendulum-v1", "InvertedPendulum-v5", "Reacher-v5")),
+    ("sac", "Hopper-v5", 12_000),
+]
+# TD-MPC2's published returns after 100,000 steps.
+PUBLISHED = {"cartpole-swingup": 839, "reacher-easy": 937, "walker-walk": 962, "finger-spin": 948}
+PUBLISHED |= {"ball_in_cup-catch": 981, "walker-stand": 981, "cheetah-run": 519}
+
+BENCHMARKS = {
+    "skills": Benchmark(
+        {
+            "ant_skills": trained("experiment=ant_skills"),
+            "ant_skills, 480,000 steps": trained("experiment=ant_skills steps=480000"),
+            **{
+                name: trained(f"experiment={name}")
+                for name in (
+                    "skills_ppo",
+                    "skills_sac",
+                    "point_skills",
+                    "ant_latent_skills",
+                    "pixel_skills",
+                )
+            },
+        },
+        SECONDS | {"peak_mb": "peak MB"} | DISTANCES,
+    ),
+    "crane": Benchmark(
+        {
+            "skills": trained(
+                "experiment=skills env.id=benchmarks.crane:Crane-v0 env.position=[1,3]"
+            )
+        },
+        SECONDS | DISTANCES | {"sectors": "sectors of 8"},
+    ),
+    "skill_features": Benchmark(
+        {
+            "DADS on position": trained(FEATURES),
+            "DADS on the whole observation": trained(
+                f"{WHOLE} {SKILL}.objectives.dads.features=[body,position]"
+            ),
+            "DADS on its learner's encoder": trained(
+                f"{WHOLE} +skill_encoder@{SKILL}.objectives.dads.encoder=learner"
+            ),
+            "METRA on the whole observation": trained(
+                f"{WHOLE} ~{SKILL}.objectives.dads +objective@{METRA}=metra {METRA}.scale=0.2 "
+                f"{METRA}.updates_per_step=0.002"
+            ),
+        },
+        DISTANCES,
+        seeds=[0],
+    ),
+    "point_latent_joint": Benchmark(
+        {
+            "trained encoder": trained("experiment=point_latent_joint"),
+            "untrained encoder": trained(
+                f"experiment=point_latent_joint {TASK}.encoder_rate_factor=0"
+            ),
+        },
+        SUCCESS | SECONDS,
+    ),
+    "ant_goals": Benchmark(
+        {"ant_goals": measures.goals_over_skills}, SUCCESS | {"length_mean": "mean steps"}
+    ),
+    "ant_joint": Benchmark(
+        {"ant_joint": trained("experiment=ant_joint", measures.success_curve)},
+        {f"at_{steps}k": f"{steps}k" for steps in range(80, 401, 80)}
+        | {"success_rate": "final"}
+        | SECONDS,
+    ),
+    "sb3": Benchmark(
+        {
+            f"{learner.upper()}, {task}, {steps:,} steps": partial(
+                measures.beside_sb3, learner, task, steps
+            )
+            for learner, task, steps in SB3_TASKS
+        },
+        {
+            "return_mean": "our return",
+            "their_return_mean": "theirs",
+            "seconds": "our seconds",
+            "their_seconds": "theirs",
+        },
+    ),
+    "ant_maze": Benchmark(
+        {
+            "SAC over frozen skills": measures.maze_stack,
+            "flat PPO": trained(f"experiment=ppo {measures.flat_maze_settings()}"),
+            # SAC's default update-to-data ratio is for far shorter runs.
+            "flat SAC": trained(
+                f"experiment=sac learner@{TASK}=sac_skills {measures.flat_maze_settings()}"
+            ),
+        },
+        SUCCESS | RETURN | SECONDS,
+    ),
+    "walker_style": Benchmark(
+        {
+            "with the style": partial(measures.style, []),
+            # It still has the same reference starts.
+            "without its reward": partial(measures.style, ["levels.style.objectives.amp.scale=0"]),
+        },
+        SECONDS
+        | {
+            "termination_rate": "falls",
+            "tracking_error": "speed error (m/s)",
+            "knee_error": "knee error (degrees)",
+        },
+    ),
+    "walker_gaits": Benchmark(
+        {"walker_gaits": trained("experiment=walker_gaits", measures.gaits)},
+        SECONDS
+        | {f"{x}_{y}": f"{x}: {y}" for x in ("walk", "run") for y in ("falls", "speed", "knee")},
+    ),
+    "multitask": Benchmark(
+        {
+            "600,000 steps": trained("experiment=multitask"),
+            "48,000 steps": trained(EARLY_TASKS),
+            "48,000 steps with PCGrad": trained(f"{EARLY_TASKS} {PCGRAD}"),
+        },
+        SECONDS | RETURN | {f"return_mean/{task}": task for task in ("stand", "walk", "run")},
+        seeds=[0],
+    ),
+    "memory": Benchmark(
+        {
+            "no memory": trained(HIDDEN_SPEEDS),
+            "a GRU": trained(RECURRENT),
+            "an LSTM": trained(f"{RECURRENT} {TASK}.cell=lstm"),
+        },
+        RETURN,
+    ),
+    "smoothness": Benchmark(
+        {
+            f"{name}{suffix}": trained(f"{task} {more}", measures.smoothness)
+            for name, task in {
+                "SAC balances a pole": POLE,
+                "PPO makes the Ant run": RUNNING_ANT,
+            }.items()
+            for suffix, more in {"": "", ", with CAPS": CAPS}.items()
+        },
+        RETURN | {"action_change": "change"},
+    ),
+    "symmetry": Benchmark(
+        {
+            "plain": trained(SHORT_STYLE, measures.unevenness),
+            "the symmetry loss": trained(f"{SHORT_STYLE} {MIRROR}", measures.unevenness),
+        },
+        {"unevenness": "unevenness (degrees)", "tracking_error": "speed error (m/s)"},
+    ),
+    "worst_floor": Benchmark(
+        {"all groups": trained(BRAKING), "the worst": trained(f"{BRAKING} {WORST}")},
+        {"return_mean/dry": "dry floor", "return_mean/ice": "ice"},
+    ),
+    "worst_motors": Benchmark(
+        {"all groups": trained(GEARED_ANTS), "the worst": trained(f"{GEARED_ANTS} {WORST}")},
+        {f"return_mean/{name}": name for name in GEARS},
+        seeds=[0],
+    ),
+    "dmc": Benchmark(
+        {
+            f"{task} ({published})": trained(f"experiment=dmc env.id=dm_control/{task}-v0")
+            for task, published in PUBLISHED.items()
+        },
+        RETURN,
+    ),
+    "go1": Benchmark(
+        {
+            "PPO, an episode's return": trained(
+                f"experiment=ppo {GO1} steps=150000 {TASK}.width=128",
+                partial(measures.early_and_late, "episode/return"),
+            ),
+            "DADS, the intrinsic reward": trained(
+                f"experiment=skills_ppo {GO1} steps=100000",
+                partial(measures.early_and_late, "skill/dads/raw_reward"),
+            ),
+        },
+        {"early": "first quarter", "late": "last quarter"},
+        seeds=[0],
+    ),
+    "kills": Benchmark(
+        {name: partial(kills.survive, settings) for name, settings in kills.STACKS.items()},
+        {
+            "kills": "kills",
+            "in_a_save": "in a save",
+            "lost": "runs lost",
+            "equals_unbroken": "same weights",
+        },
+        seeds=[0],
+    ),
+    "long_run": Benchmark(
+        {
+            f"{steps:,} steps": trained(
+                f"experiment=point_skills steps={steps}", measures.replay_size
+            )
+            for steps in (8000, 80_000)
+        },
+        {"peak_mb": "peak MB", "replay_mb": "replay's stated MB"},
+        seeds=[0],
+    ),
+    "torchrl": Benchmark(
+        {
+            f"{size}, {tdmpc2_speed.work_name(envs)}": partial(
+                tdmpc2_speed.beside_torchrl, size, envs
+            )
+            for size in tdmpc2_speed.SIZES
+            for envs in (None, 1, 16, 256)
+        },
+        {"ours": "ours (ms)", "theirs": "TorchRL's (ms)"},
+        seeds=[0],
+    ),
+    "speed_options": Benchmark(
+        {
+            f"{size}, {option}": partial(tdmpc2_speed.gains, size, option)
+            for size in tdmpc2_speed.SIZES
+            for option in ("compile", "mixed_precision")
+        },
+        {name: name for name in map(tdmpc2_speed.work_name, (None, 1, 16))},
+        seeds=[0],
+    ),
+    "rsl_rl": Benchmark(
+        {
+            f"{envs:,} environments, layers of {width}": partial(
+                rsl_rl_peer.steps_a_second, envs, width
+            )
+            for envs, width in [(64, 128), (4096, 128)]
+        },
+        {"ours": "our steps a second", "theirs": "rsl_rl's"},
+        seeds=[0],
+    ),
+    "start_up": Benchmark(
+        {
+            "skillstack --help": overheads.printing_help,
+            "ant_skills for one step": lambda trial: trial.train("steps=1", UNWATCHED),
+        },
+        SECONDS,
+        seeds=[0],
+    ),
+    "time_shares": Benchmark(
+        {"ant_skills": overheads.shares},
+        {"steps_a_second": "steps a second"} | {name: f"{name} (%)" for name in overheads.SHARES},
+        seeds=[0],
+    ),
+    "control_loop": Benchmark(
+        {
+            f"depth {levels}, {envs:,} environments": partial(overheads.control_loop, levels, envs)
+            for levels, envs in [(1, 16), (2, 16), (4, 16), (8, 16), (1, 4096)]
+        },
+        {"ms": "a step (ms)", "acting_ms": "of which the networks"},
+        seeds=[0],
+    ),
+    "sampling": Benchmark(
+        {
+            f"{size:,} transitions": partial(overheads.sampling, size)
+            for size in (30_000, 300_000, 3_000_000)
+        },
+        {"ms": "a batch of 384 (ms)"},
+        seeds=[0],
+    ),
+}

@@ -1,0 +1,30 @@
+"""A tanh that is quick for large batches on a CPU."""
+
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+
+# From so many values on, three cheap passes beat PyTorch's one slow pass several times over.
+LARGE = 2**18
+
+
+class _BySigmoid(torch.autograd.Function):
+    """tanh(x) = 2 sigmoid(2x) - 1, whose derivative is 1 - tanh²(x)."""
+
+    @staticmethod
+    def forward(context: Any, inputs: Tensor) -> Tensor:
+        outputs = (2 * inputs).sigmoid_().mul_(2).sub_(1)
+        context.save_for_backward(outputs)
+        return outputs
+
+    @staticmethod
+    def backward(context: Any, gradient: Tensor) -> Tensor:
+        return torch.ops.aten.tanh_backward(gradient, *context.saved_tensors)
+
+
+class Tanh(nn.Module):
+    def forward(self, inputs: Tensor) -> Tensor:
+        if inputs.is_cpu and not torch.compiler.is_compiling() and inputs.numel() >= LARGE:
+            return _BySigmoid.apply(inputs)
+        return inputs.tanh()
