@@ -84,6 +84,8 @@ def control_loop(depth: int, num_envs: int, trial: Trial, steps: int = 200) -> F
         for _ in range(steps):
             control.decide(observation)
             control.advance(step)
+            for each in control.levels:
+                each._new_transitions.clear()  # as learning would
 
     @torch.no_grad()
     def networks() -> None:

@@ -5,8 +5,8 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-# From so many values on, three cheap passes beat PyTorch's one slow pass several times over.
-LARGE = 2**18
+# From so many values on, three cheap passes beat PyTorch's one slow pass.
+LARGE = 2**15
 
 
 class _BySigmoid(torch.autograd.Function):

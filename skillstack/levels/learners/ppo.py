@@ -44,6 +44,7 @@ from skillstack.networks.tanh import Tanh
 from skillstack.networks.vision import Vision
 
 DEFAULT_MINIBATCH_SIZE = 256
+CPU_CHUNK = 4096  # transitions whose activations stay in a CPU's cache
 
 
 def linked_advantages(errors: Tensor, decay: Tensor, successor: Tensor) -> Tensor:
@@ -211,7 +212,7 @@ class PPO(Learner, Resumable):
         counts = distributed.each(len(batch))
         count = min(self.minibatches or math.ceil(sum(counts) / self.minibatch_size), *counts)
         steps = [
-            self._step(batch[index])
+            self._step(_selected(batch, index))
             for _ in range(self.epochs)
             for index in self._minibatches(batch, count)
         ]
@@ -230,7 +231,9 @@ class PPO(Learner, Resumable):
         """Of each transition's observation and of its next one, both under the transition's own
         command."""
         now, after = (
-            self.critic(self.critic_inputs(rollout[key], rollout["command"]))[..., 0]
+            self._run("critic", self.critic_inputs(rollout[key], rollout["command"]), rollout)[
+                ..., 0
+            ]
             for key in ("observation", "next_observation")
         )
         return self.return_normalizer.restore(now), self.return_normalizer.restore(after)
@@ -320,7 +323,10 @@ class PPO(Learner, Resumable):
     def _run(self, network: str, inputs: Tensor, batch: TensorDict) -> Tensor:
         """The outputs of the actor or the critic, for `inputs` that stand for the batch's
         transitions."""
-        return self.get_submodule(network)(inputs)
+        layers = self.get_submodule(network)
+        if inputs.is_cpu and len(inputs) > CPU_CHUNK:
+            return torch.cat([layers(chunk) for chunk in inputs.split(CPU_CHUNK)])
+        return layers(inputs)
 
     def _minibatches(self, batch: TensorDict, count: int) -> Sequence[Tensor]:
         return torch.randperm(len(batch), device=batch.device).tensor_split(count)
@@ -335,6 +341,11 @@ class PPO(Learner, Resumable):
 
     def load_training_state(self, state: dict[str, Any]) -> None:
         self.rows_learned = state["rows_learned"]
+
+
+def _selected(batch: TensorDict, indices: Tensor) -> TensorDict:
+    """batch[indices], by a quicker kernel."""
+    return batch.apply(lambda values: values.index_select(0, indices), batch_size=indices.shape)
 
 
 def _standardized(advantage: Tensor) -> Tensor:
