@@ -15,8 +15,8 @@ from skillstack import (
     TemporalSmoothness,
     WorstGroup,
     make_environment,
-    ranks,
 )
+from skillstack.core import distributed
 from skillstack.core.randomness import seeded
 from skillstack.core.resumable import training_state
 from skillstack.hierarchy.stack import Hierarchy
@@ -57,15 +57,15 @@ def before_one_update():
 if __name__ == "__main__":
     torch.set_num_threads(1)
     learner, rows = before_one_update()
-    with ranks.launched(torch.device("cpu")):
-        kl = learner.update(rows[ranks.own() :: 2])["kl"]
+    with distributed.launched(torch.device("cpu")):
+        kl = learner.update(rows[distributed.own() :: 2])["kl"]
         update = learner.state_dict(), training_state(learner), kl
         found = {"update": update, "weights": [], "actions": []}
-        torch.manual_seed(ranks.own())
+        torch.manual_seed(distributed.own())
         for environment, levels in stacks():
             stack = Hierarchy(environment.spaces, levels)
-            Trainer(stack, environment, seed=ranks.own()).run(300)
+            Trainer(stack, environment, seed=distributed.own()).run(300)
             rates = [each.value for each in stack.modules() if hasattr(each, "adapt")]
             found["weights"].append((stack.state_dict(), rates))
             found["actions"].append(stack.top.replay.since(0)["action"][0].tolist())
-        torch.save(found, f"{sys.argv[1]}/{ranks.own()}.pt")
+        torch.save(found, f"{sys.argv[1]}/{distributed.own()}.pt")

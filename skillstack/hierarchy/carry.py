@@ -131,7 +131,10 @@ class Carry:
             setattr(self, name, self._placed(state[name], getattr(self, name)))
 
     def _placed(self, stored: Any, like: Any) -> Any:
-        """On the device of `like`, or else on the environment's."""
+        """On the device of `like`, or else on the environment's.
+
+        It is a copy, since a file's tensors may be unaligned, which changes how products round.
+        """
         if isinstance(stored, dict):
             return {key: self._placed(each, like.get(key)) for key, each in stored.items()}
-        return stored.to(self._device if like is None else like.device)
+        return stored.to(self._device if like is None else like.device, copy=True)

@@ -204,8 +204,10 @@ class Level(Resumable):
         back on the environment's device, as `command` is, and the memory stays on the model's.
         """
         learner, device, home = self.learner, self.age.device, command.device
-        names = learner.groups if training else learner.acting_groups
-        inputs = {name: observation[name].to(device) for name in learner.groups if name in names}
+        # A `Policy` is not given what only a critic reads.
+        inputs = {
+            name: observation[name].to(device) for name in learner.groups if name in observation
+        }
         explore = training and self.explore
         action, memory, notes = learner.act(inputs, command.to(device), memory, explore)
         stored = training and not self.frozen

@@ -77,12 +77,13 @@ def _calibration_frames(track: np.ndarray, frame_time: float) -> int:
     """Converters hold a T-pose before the motion, whose first frame is then a leap."""
     last = round(MAX_POSE_SECONDS / frame_time)
     leaps = np.linalg.norm(np.diff(track[: last + 12], axis=0), axis=-1).max(-1)
+    skipped = 0
     for index, leap in enumerate(leaps[:-1][:last]):
         least = max(3 * leaps[index + 1 : index + 11].max(), 0.05)
         moves = leaps[: index + 1][leaps[: index + 1] > STILL_SPEED * frame_time]
         if leap > least and len(moves) <= MAX_POSES and (moves > least).all():
-            return index + 1
-    return 0
+            skipped = index + 1
+    return skipped
 
 
 def _glitches(points: Mapping[str, np.ndarray], dt: float) -> np.ndarray:

@@ -109,7 +109,9 @@ class Trainer:
             self._reset()
             return False
         device = self.environment.device
-        self._observation = {name: x.to(device) for name, x in state["observation"].items()}
+        self._observation = {
+            name: x.to(device, copy=True) for name, x in state["observation"].items()
+        }
         self._control.turn, self._episodes.totals = (
             state[x].to(device) for x in ("turn", "episodes")
         )
