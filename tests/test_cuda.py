@@ -12,7 +12,8 @@ import skillstack as ss
 import tests.environments  # noqa: F401  (registers them)
 from skillstack.core.acceleration import Acceleration
 from tests.command_line import QUICK, train
-from tests.parts import LEARNERS, level, skill_level, trained
+from tests.parts import LEARNERS, level, skill_level, tiny_ppo, trained
+from tests.tensor_envs import Reach
 
 pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
 QUIET = ["device=cuda", "evaluation.count=0"]
@@ -123,3 +124,25 @@ def test_a_run_resumes_on_either_device(tmp_path):
     for steps, device in [(320, "cuda"), (400, "cpu"), (480, "cuda")]:
         train(tmp_path, *QUICK, f"device={device}", f"steps={steps}")
         assert ss.load(tmp_path, "cuda").stack.top.age == steps
+
+
+def test_ppo_learns_in_an_environment_on_the_gpu_and_collects_with_no_wait():
+    environment = ss.Environment(Reach(4096, "cuda", "final_obs"))
+    learner = partial(tiny_ppo, rollout_size=4 * 4096, minibatches=16, learning_rate=0.01)
+    stack = ss.Hierarchy(environment.spaces, {"only": level(learner, discount=0.1)}).to("cuda")
+    trainer = ss.Trainer(stack, environment)
+    trainer.run(40 * 4096)
+    torch.cuda.set_sync_debug_mode("error")
+    try:
+        trainer.run(3 * 4096)
+    finally:
+        torch.cuda.set_sync_debug_mode("default")
+    assert ss.evaluate(stack, environment, 64)["return_mean"] > 4
+
+
+def test_the_ant_trains_on_warp(tmp_path):
+    pytest.importorskip("mujoco_warp")
+    train(
+        tmp_path, "experiment=skills_ppo", "env.kwargs.backend=warp", "steps=12800", "device=cuda"
+    )
+    assert ss.load(tmp_path).stack.top.age == 12800

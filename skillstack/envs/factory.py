@@ -52,57 +52,56 @@ def make_environment(
     check_counts(num_envs=num_envs, action_repeat=action_repeat)
     check_limits(num_envs=num_envs)
     check_choices(VECTORIZATION_MODES, vectorization_mode=vectorization_mode)
-    recipe: dict[str, Any] = {"id": id, "num_envs": num_envs, "frames": frames}
-    recipe["action_repeat"] = action_repeat
-    recipe |= {"kwargs": kwargs or {}, "groups": groups or {}, "tasks": tasks or {}}
-    recipe["vectorization_mode"] = vectorization_mode
-    environment = _environment(**recipe, render=render)
-    environment.recipe = recipe
-    return environment
-
-
-def _environment(
-    id: str | None,
-    num_envs: int,
-    kwargs: Mapping[str, Any],
-    groups: Mapping[str, Selection],
-    tasks: Mapping[str, Mapping[str, Any]],
-    action_repeat: int,
-    frames: int,
-    render: bool,
-    vectorization_mode: str,
-) -> Environment:
+    groups, tasks = groups or {}, tasks or {}
     recipes = [_recipe(id, kwargs, name, task) for name, task in (tasks or {"": {}}).items()]
-    name, own = recipes[0]
-    singles_needed = bool(tasks) or action_repeat > 1
-    with _explained(name):
-        batched = has_no_single_form(name)
-    if vectorization_mode == "vector_entry_point" and not (singles_needed or render):
-        batched = batched or _has_vector_form(registered_spec(name))
-    trials = [] if batched else [_try(*recipe) for recipe in recipes]
-    if batched or is_batched(trials[0]):
-        if singles_needed or vectorization_mode == "sync":
+    singles_needed = bool(tasks) or action_repeat > 1 or vectorization_mode == "sync"
+    forced = vectorization_mode == "vector_entry_point" and not (singles_needed or render)
+    trials = _single_trials(recipes, forced)
+    if not trials:
+        if singles_needed:
             raise SkillstackError(
-                f"'{name}' steps its environments together, so it takes neither env.tasks, "
+                f"'{id}' steps its environments together, so it takes neither env.tasks, "
                 "env.action_repeat nor env.vectorization_mode=sync."
             )
+        name, own = recipes[0]
         with _explained(name):
-            return Environment(make_batched(name, num_envs, own), groups, frames=frames)
-    _check_alike("Tasks", list(tasks), trials)
-    if render and all("rgb_array" in each.metadata.get("render_modes", ()) for each in trials):
-        recipes = [(name, own | {"render_mode": "rgb_array"}) for name, own in recipes]
-    specs = [each.spec for each in trials if isinstance(each.spec, EnvSpec)]
-    name, own = recipes[0]
-    vector = None
-    if vectorization_mode != "sync" and not (singles_needed or "render_mode" in own):
-        vector = _vector_form(trials[0], name, own, num_envs, vectorization_mode == "auto")
-    if vector is None:
-        vector = _instances([recipes[n % len(recipes)] for n in range(num_envs)], action_repeat)
-    environment = Environment(vector, groups, list(map(str, tasks)), frames)
-    limits = [spec.max_episode_steps or 0 for spec in specs]
-    environment.time_limit = math.ceil(max(limits) / action_repeat) if all(limits) else None
-    environment.action_repeat = action_repeat
+            environment = Environment(make_batched(name, num_envs, own), groups, frames=frames)
+    else:
+        _check_alike("Tasks", list(tasks), trials)
+        if render and all("rgb_array" in each.metadata.get("render_modes", ()) for each in trials):
+            recipes = [(name, own | {"render_mode": "rgb_array"}) for name, own in recipes]
+        vector = None
+        if not singles_needed and "render_mode" not in recipes[0][1]:
+            vector = _vector_form(trials[0], *recipes[0], num_envs, vectorization_mode == "auto")
+        if vector is None:
+            vector = _instances([recipes[n % len(recipes)] for n in range(num_envs)], action_repeat)
+        environment = Environment(vector, groups, list(map(str, tasks)), frames)
+        limits = [each.spec.max_episode_steps or 0 if each.spec else 0 for each in trials]
+        environment.time_limit = math.ceil(max(limits) / action_repeat) if all(limits) else None
+        environment.action_repeat = action_repeat
+    environment.recipe = {
+        "id": id,
+        "num_envs": num_envs,
+        "kwargs": kwargs or {},
+        "groups": groups,
+        "tasks": tasks,
+        "action_repeat": action_repeat,
+        "frames": frames,
+        "vectorization_mode": vectorization_mode,
+    }
     return environment
+
+
+def _single_trials(recipes: list[tuple[str, dict[str, Any]]], skip: bool) -> list[gymnasium.Env]:
+    """A checked single environment for each recipe, or none if it exists only as a batch.
+
+    skip: also none if it has a vector form. Some simulators can be started only once.
+    """
+    with _explained(id := recipes[0][0]):
+        if has_no_single_form(id) or (skip and _has_vector_form(registered_spec(id))):
+            return []
+    trials = [_try(*recipe) for recipe in recipes]
+    return [] if is_batched(trials[0]) else trials
 
 
 def _recipe(

@@ -12,6 +12,7 @@ from gymnasium.envs.registration import WrapperSpec
 
 import skillstack as ss
 from skillstack.commands.cli import main
+from skillstack.core.acceleration import Acceleration
 from skillstack.envs.spaces import EnvSpaces
 from tests.command_line import refusal, train
 from tests.parts import LEARNERS, level, skill_level, stored_rows, tiny_ppo, trained
@@ -141,6 +142,26 @@ def test_collecting_with_one_level_reads_nothing_back(name, second_device):
         assert rows["observation", "policy"][::100, 1].tolist() == [0, 1, 2, 3, 4] * 6
         continued, successor = (~rows["released"][:-100]).cpu(), rows["successor"][:-100].cpu()
     assert torch.equal(successor, torch.where(continued, torch.arange(100, 3000), -1))
+
+
+@pytest.mark.parametrize("environment_there", [True, False])
+@pytest.mark.parametrize("name", LEARNERS)
+def test_two_levels_learn_with_their_replay_on_a_second_device(
+    name, environment_there, second_device
+):
+    early = (
+        {"rollout_size": 24} if name == "ppo" else {"warmup_steps": 40, "updates_per_step": 0.04}
+    )
+    learner = partial(LEARNERS[name], **early)
+    levels = {"task": level(learner), "skill": skill_level(learner, control_interval=2)}
+    with second_device:
+        environment = ss.Environment(Reach(8, DEVICE if environment_there else "cpu"))
+        stack = ss.Hierarchy(environment.spaces, levels).to(DEVICE)
+        stack.accelerate(Acceleration(replay_on_device=True))
+        before = [each.cpu() for each in stack.top.parameters()]
+        ss.Trainer(stack, environment).run(96)
+        assert not all(map(torch.equal, before, (each.cpu() for each in stack.top.parameters())))
+        assert ss.evaluate(stack, environment, 8)["length_mean"] == 5
 
 
 def test_a_style_on_a_second_device_reads_back_only_its_actions(second_device):
