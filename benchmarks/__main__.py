@@ -5,7 +5,7 @@ from pathlib import Path
 
 import torch
 
-from benchmarks import records
+from benchmarks import curves, records
 from benchmarks.table import BENCHMARKS
 from benchmarks.trials import Trial
 
@@ -33,3 +33,5 @@ if options.name:
                 records.store(options.name, measured[-1])
     print(records.table(benchmark, measured))
 records.PAGE.write_text(records.page_with_tables(), encoding="utf-8")
+if options.name == "few_steps" or not options.name:
+    curves.plot(records.stored("few_steps"), records.PAGE.with_name("few_steps.png"))

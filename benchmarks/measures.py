@@ -12,14 +12,17 @@ import numpy as np
 from omegaconf import OmegaConf
 
 import skillstack
-from benchmarks import gait
+from benchmarks import curves, gait, skill_model
 from benchmarks.sb3_peer import mean_return
 from benchmarks.trials import Figures, Trial, evaluate
 from skillstack.runs.comparison import read_curves
+from skillstack.runs.episodes import sample_episodes
 from skillstack.runs.folder import RunFolder
+from skillstack.runs.loading import open_run
+from skillstack.training.evaluation import summarize
 
 EXPERIMENTS = Path(skillstack.__file__).parent / "configs" / "experiment"
-SMOOTHNESS_EPISODES, WALKER_EPISODE_STEPS = 20, 300
+SKILLS, SMOOTHNESS_EPISODES, WALKER_EPISODE_STEPS = 32, 20, 300
 
 
 def goals_over_skills(trial: Trial) -> Figures:
@@ -27,6 +30,25 @@ def goals_over_skills(trial: Trial) -> Figures:
     skills = replace(trial, benchmark="skills", method="ant_skills").run
     trial.train("experiment=ant_goals", f"levels.skill.load='{skills}'")
     return evaluate(trial.run)
+
+
+def curve_and_accuracy(settings: str, trial: Trial) -> Figures:
+    return curves.learning_curve(settings, trial) | skill_model.accuracy(trial.run)
+
+
+def with_and_without_search(run: Path) -> Figures:
+    opened = open_run(run, "cpu", trust=False)
+    opened.stack.top.learner.act_with = "planner"
+    episodes = sample_episodes(opened.config, opened.stack, SKILLS, seed=1)
+    return evaluate(run) | {"searching": summarize(opened.stack, episodes)["distance_mean"]}
+
+
+def both_ways(run: Path) -> Figures:
+    """How far the farthest skills go along a line."""
+    opened = open_run(run, "cpu", trust=False)
+    episodes = sample_episodes(opened.config, opened.stack, SKILLS, seed=1)
+    ends = [float(each.path[-1] - each.path[0]) for each in episodes]
+    return evaluate(run) | {"forwards": max(ends), "backwards": -min(ends)}
 
 
 def success_curve(run: Path) -> Figures:

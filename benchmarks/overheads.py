@@ -33,13 +33,14 @@ def printing_help(trial: Trial) -> Figures:
     return {"seconds": time.monotonic() - start}
 
 
-def shares(trial: Trial, steps: int = 25_600) -> Figures:
+def shares(trial: Trial, steps: int = 4000) -> Figures:
     with initialize_config_module("skillstack.configs", version_base="1.3"):
-        config = OmegaConf.to_container(compose("config", ["run_dir=none"]), resolve=True)
+        composed = compose("config", ["run_dir=none", "learner@levels.skill.learner=svg_skills"])
+    config = OmegaConf.to_container(composed, resolve=True)
     environment = build_environment(config, config["env"]["num_envs"])
     stack = build_stack(config, environment.spaces, {})
     trainer, level = ss.Trainer(stack, environment), stack.top
-    trainer.run(10_000)  # past the warm-up
+    trainer.run(1000)  # past the warm-up
     seconds, running = Counter(), []
 
     def time_apart(name: str, owner: object, method: str) -> None:

@@ -1,10 +1,10 @@
 """Every benchmark: its methods, each of which measures one seed, and the figures that it shows."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
-from benchmarks import kills, measures, overheads, rsl_rl_peer, tdmpc2_speed
+from benchmarks import curves, kills, measures, overheads, rsl_rl_peer, tdmpc2_speed
 from benchmarks.trials import Figures, Trial, trained
 
 
@@ -24,8 +24,24 @@ SECONDS, RETURN, SUCCESS = (
 )
 DISTANCES = {"distance_mean": "mean", "worst_sector_distance": "worst sector"}
 
-# The learning rate's ramp was chosen for `position`, so these hold it constant.
-FEATURES = f"experiment=ant_skills {UNWATCHED} {SKILL}.learner.learning_rate=3e-3"
+PROCESSOR = {"processor_seconds": "processor seconds"}
+LEARNER = f"{SKILL}.learner"
+FEW_STEPS = "experiment=ant_skills evaluation.count=20"
+WITH_SAC = f"learner@{LEARNER}=sac_skills {LEARNER}.warmup_steps=500"
+SAC_RATIO = 0.5  # the best in the table sac_ratio
+TUNED_SAC = f"{WITH_SAC} {LEARNER}.updates_per_step={SAC_RATIO}"
+ABLATED = f"experiment=ant_skills steps=10000 {UNWATCHED}"
+EQUAL_UPDATES = f"{LEARNER}.updates_per_step=0.25"
+CHEETAH = (
+    f"experiment=ant_skills env.id=HalfCheetah-v5 env.position=[0] {UNWATCHED} steps=20000 "
+    "env.kwargs.exclude_current_positions_from_observation=false env.kwargs.max_episode_steps=200"
+)
+# TD-MPC2 where steps are cheap, and so with many of them for each update.
+FEATURES = (
+    f"experiment=skills_sac learner@{LEARNER}=tdmpc2_skills steps=640000 {UNWATCHED} "
+    f"{LEARNER}.updates_per_step=0.015625 {LEARNER}.batch_size=384 {LEARNER}.warmup_steps=6400"
+)
+ON_DADS = f"{SKILL}.objectives.dads.offset=0"
 WHOLE = f"{FEATURES} {SKILL}.learner.hide=[]"
 METRA = f"{SKILL}.objectives.metra"
 HIDDEN_SPEEDS = (
@@ -59,14 +75,26 @@ SB3_TASKS = [
     ("sac", "Hopper-v5", 12_000),
 ]
 # TD-MPC2's published returns after 100,000 steps.
-PUBLISHED = {"cartpole-swingup": 839, "reacher-easy": 937, "walker-walk": 962, "finger-spin": 948}
-PUBLISHED |= {"ball_in_cup-catch": 981, "walker-stand": 981, "cheetah-run": 519}
+HARD_TASKS = {"cheetah-run": 519, "reacher-hard": 414, "finger-turn_easy": 488}
+HARD_TASKS |= {"quadruped-walk": 487, "acrobot-swingup": 179}
+EASY_TASKS = {"cartpole-swingup": 839, "reacher-easy": 937, "walker-walk": 962, "finger-spin": 948}
+EASY_TASKS |= {"ball_in_cup-catch": 981, "walker-stand": 981, "cheetah-run": 519}
+
+
+def control_suite(tasks: Mapping[str, int], settings: str = "") -> Benchmark:
+    methods = {
+        f"{task} ({published})": trained(
+            f"experiment=dmc env.id=dm_control/{task}-v0 {UNWATCHED} {settings}"
+        )
+        for task, published in tasks.items()
+    }
+    return Benchmark(methods, RETURN)
+
 
 BENCHMARKS = {
     "skills": Benchmark(
         {
             "ant_skills": trained("experiment=ant_skills"),
-            "ant_skills, 480,000 steps": trained("experiment=ant_skills steps=480000"),
             **{
                 name: trained(f"experiment={name}")
                 for name in (
@@ -80,6 +108,53 @@ BENCHMARKS = {
         },
         SECONDS | {"peak_mb": "peak MB"} | DISTANCES,
     ),
+    "few_steps": Benchmark(
+        {
+            "SVG": partial(measures.curve_and_accuracy, f"{FEW_STEPS} steps=100000"),
+            "SAC": partial(curves.learning_curve, f"{FEW_STEPS} steps=100000 {TUNED_SAC}"),
+            "TD-MPC2": partial(
+                curves.learning_curve, f"{FEW_STEPS} steps=100000 learner@{LEARNER}=tdmpc2_ant"
+            ),
+            "PPO": partial(
+                curves.learning_curve, "experiment=skills_ppo evaluation.count=20 steps=1000000"
+            ),
+        },
+        {"steps_to_threshold": "steps to 7 m", "seconds_to_threshold": "seconds to 7 m"}
+        | DISTANCES
+        | PROCESSOR
+        | {"distance_ratio": "predicted / real", "displacement_error": "error / real"},
+    ),
+    "sac_ratio": Benchmark(
+        {
+            f"{ratio} updates a step": partial(
+                curves.learning_curve,
+                f"{FEW_STEPS} steps=25000 evaluation.count=5 {WITH_SAC} "
+                f"{LEARNER}.updates_per_step={ratio}",
+            )
+            for ratio in (0.25, 0.5, 1, 2)
+        },
+        {"steps_to_threshold": "steps to 7 m"} | DISTANCES | PROCESSOR,
+        seeds=[3],
+    ),
+    "ablation": Benchmark(
+        {
+            "SVG": trained(f"{ABLATED} {EQUAL_UPDATES}", measures.with_and_without_search),
+            "a search collects the data": trained(
+                f"{ABLATED} {EQUAL_UPDATES} {LEARNER}.explore_with=planner",
+                measures.with_and_without_search,
+            ),
+            "rollouts of one step": trained(f"{ABLATED} {EQUAL_UPDATES} {LEARNER}.horizon=1"),
+            "no model (SAC)": trained(f"{ABLATED} {WITH_SAC} {EQUAL_UPDATES}"),
+        },
+        {"distance_mean": "mean", "searching": "mean with a search"} | PROCESSOR,
+    ),
+    "cheetah": Benchmark(
+        {
+            "SVG": trained(CHEETAH, measures.both_ways),
+            "SAC": trained(f"{CHEETAH} {TUNED_SAC}", measures.both_ways),
+        },
+        {"distance_mean": "mean", "forwards": "forwards", "backwards": "backwards"} | PROCESSOR,
+    ),
     "crane": Benchmark(
         {
             "skills": trained(
@@ -90,12 +165,12 @@ BENCHMARKS = {
     ),
     "skill_features": Benchmark(
         {
-            "DADS on position": trained(FEATURES),
+            "DADS on position": trained(f"{FEATURES} {ON_DADS}"),
             "DADS on the whole observation": trained(
-                f"{WHOLE} {SKILL}.objectives.dads.features=[body,position]"
+                f"{WHOLE} {ON_DADS} {SKILL}.objectives.dads.features=[body,position]"
             ),
             "DADS on its learner's encoder": trained(
-                f"{WHOLE} +skill_encoder@{SKILL}.objectives.dads.encoder=learner"
+                f"{WHOLE} {ON_DADS} +skill_encoder@{SKILL}.objectives.dads.encoder=learner"
             ),
             "METRA on the whole observation": trained(
                 f"{WHOLE} ~{SKILL}.objectives.dads +objective@{METRA}=metra {METRA}.scale=0.2 "
@@ -118,8 +193,13 @@ BENCHMARKS = {
         {"ant_goals": measures.goals_over_skills}, SUCCESS | {"length_mean": "mean steps"}
     ),
     "ant_joint": Benchmark(
-        {"ant_joint": trained("experiment=ant_joint", measures.success_curve)},
-        {f"at_{steps}k": f"{steps}k" for steps in range(80, 401, 80)}
+        {
+            "ant_joint": trained("experiment=ant_joint steps=100000", measures.success_curve),
+            "ant_latent_joint": trained(
+                "experiment=ant_latent_joint evaluation.count=3", measures.success_curve
+            ),
+        },
+        {f"at_{steps}k": f"{steps}k" for steps in range(20, 101, 20)}
         | {"success_rate": "final"}
         | SECONDS,
     ),
@@ -210,12 +290,10 @@ BENCHMARKS = {
         {f"return_mean/{name}": name for name in GEARS},
         seeds=[0],
     ),
-    "dmc": Benchmark(
-        {
-            f"{task} ({published})": trained(f"experiment=dmc env.id=dm_control/{task}-v0")
-            for task, published in PUBLISHED.items()
-        },
-        RETURN,
+    "dmc": replace(control_suite(HARD_TASKS, "evaluation.episodes=30"), columns=RETURN | SECONDS),
+    "dmc_untuned": replace(control_suite(EASY_TASKS), seeds=[0]),
+    "dmc_tdmpc2": control_suite(
+        EASY_TASKS, f"learner@{TASK}=tdmpc2_dmc env.num_envs=8 levels.task.discount=0.98"
     ),
     "go1": Benchmark(
         {

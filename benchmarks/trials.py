@@ -28,7 +28,7 @@ class Trial:
         return self.runs / self.benchmark / re.sub(r"\W+", "_", self.method) / str(self.seed)
 
     def train(self, *settings: str) -> Figures:
-        """The wall time and peak memory of the whole command, start-up included."""
+        """The wall time, processor time and peak memory of the whole command, start-up included."""
         if self.run.exists():
             sys.exit(f"{self.run} exists, and would only be resumed. Delete it, or use --runs.")
         own = [f"run_dir='{self.run}'", f"seed={self.seed}", f"device={self.device}"]
@@ -38,7 +38,11 @@ class Trial:
         if status:
             sys.exit(f"Training {self.run} failed.")
         peak_bytes = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
-        return {"seconds": time.monotonic() - start, "peak_mb": peak_bytes / 1e6}
+        return {
+            "seconds": time.monotonic() - start,
+            "processor_seconds": usage.ru_utime + usage.ru_stime,
+            "peak_mb": peak_bytes / 1e6,
+        }
 
 
 def evaluate(run: Path) -> Figures:

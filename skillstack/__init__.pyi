@@ -36,12 +36,14 @@ from .levels.learners.regularizers.regularizer import Actions as Actions
 from .levels.learners.regularizers.regularizer import Regularizer as Regularizer
 from .levels.learners.regularizers.symmetry import MirrorSymmetry as MirrorSymmetry
 from .levels.learners.sac import SAC as SAC
+from .levels.learners.svg import SVG as SVG
 from .levels.learners.tdmpc2 import TDMPC2 as TDMPC2
 from .levels.level import Level as Level
 from .levels.objectives.amp import AMP as AMP
 from .levels.objectives.dads import DADS as DADS
 from .levels.objectives.encoders import LearnerEncoder as LearnerEncoder
 from .levels.objectives.encoders import PlannerEncoder as PlannerEncoder
+from .levels.objectives.encoders import SlowPlannerEncoder as SlowPlannerEncoder
 from .levels.objectives.goal import Goal as Goal
 from .levels.objectives.metra import METRA as METRA
 from .levels.objectives.objective import Objective as Objective

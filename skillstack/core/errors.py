@@ -23,7 +23,9 @@ EXTRAS = {
 # The largest value of each setting, by the last word of its key. Beyond these, memory runs out,
 # building takes hours or weights overflow before any other check could speak.
 LIMITS = {
-    "learning_rate": 1_000_000,
+    **dict.fromkeys(["learning_rate", "model_learning_rate"], 1_000_000),
+    "model_width": 16_384,
+    "model_batch_size": 1_048_576,
     **dict.fromkeys(["depth", "q_heads", "components", "frames", "threads"], 1024),
     **dict.fromkeys(["width", "channels", "bins", "window", "horizon", "sequence_length"], 16_384),
     **dict.fromkeys(["size", "latent_size", "memory_size", "state_size", "context_size"], 16_384),
@@ -38,13 +40,18 @@ class SkillstackError(Exception):
     """A problem that the user can mend. The command prints its message and no traceback."""
 
 
+class NeedsAnotherLearner(SkillstackError):
+    """The level asks for something that its learner cannot do, and that TD-MPC2 can."""
+
+
 @contextmanager
 def located(place: str) -> Iterator[None]:
     """Start the message of any `SkillstackError` raised inside with where it happened."""
     try:
         yield
     except SkillstackError as error:
-        raise SkillstackError(f"{place}: {error}") from error
+        kind = NeedsAnotherLearner if isinstance(error, NeedsAnotherLearner) else SkillstackError
+        raise kind(f"{place}: {error}") from error
 
 
 @contextmanager

@@ -30,10 +30,13 @@ class Optimizer(Resumable):
         learning_rate: Schedule | AdaptiveRate,
         max_gradient_norm: float = 20.0,
         epsilon: float = 1e-8,
+        *,
+        weight_decay: float = 0.0,
     ):
         super().__init__()
         check_positive(max_gradient_norm=max_gradient_norm)
         self.max_gradient_norm, self.epsilon = max_gradient_norm, epsilon
+        self.weight_decay = weight_decay  # decoupled, as in AdamW
         self.learning_rate = (
             learning_rate
             if isinstance(learning_rate, AdaptiveRate)
@@ -87,7 +90,8 @@ class Optimizer(Resumable):
                     lr=self.learning_rate.value * factor,
                     beta1=0.9,
                     beta2=0.999,
-                    weight_decay=0,
+                    weight_decay=self.weight_decay,
+                    decoupled_weight_decay=True,
                     eps=self.epsilon,
                     amsgrad=False,
                     maximize=False,

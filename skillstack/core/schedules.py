@@ -5,7 +5,7 @@ from typing import TypeAlias
 
 from torch import nn
 
-from skillstack.core.errors import SkillstackError, check_numbers, check_positive
+from skillstack.core.errors import SkillstackError, check_not_negative, check_numbers
 
 # A constant, a linear ramp {"start": ..., "end": ..., "steps": ...}, or a function of the step.
 Schedule: TypeAlias = float | Mapping[str, float] | Callable[[int], float]
@@ -24,8 +24,8 @@ class Scheduled(nn.Module):
                 )
             start, end, steps = schedule["start"], schedule["end"], schedule["steps"]
             check(**{f"{name}.start": start, f"{name}.end": end})
-            check_positive(**{f"{name}.steps": steps})
-            self._value_at = lambda step: start + (end - start) * min(step / steps, 1)
+            check_not_negative(**{f"{name}.steps": steps})  # `${steps}` may be 0
+            self._value_at = lambda step: start + (end - start) * min(step / (steps or 1), 1)
         elif callable(schedule):
             self._value_at = schedule
         else:

@@ -73,7 +73,8 @@ class Hierarchy(nn.Module):
         """The groups that actions depend on, given the top level's command."""
         levels = list(self.levels.values())
         releasing = (each for level in levels[1:] for each in level.objectives.values())
-        read = {name for level in levels for name in level.learner.acting_groups}
+        learners = [level.learner for level in levels]
+        read = {name for each in learners for name in each.acting_groups | each.search_groups}
         return read | {name for each in releasing for name in each.release_groups}
 
     @property

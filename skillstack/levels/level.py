@@ -46,6 +46,7 @@ from skillstack.core.resumable import Resumable
 from skillstack.core.schedules import Scheduled
 from skillstack.core.spaces import Space
 from skillstack.core.transitions import Transitions, concatenated
+from skillstack.levels.imagination import RewardFunction
 from skillstack.levels.interface import Interface
 from skillstack.levels.learners.learner import Decision, Learner
 from skillstack.levels.objectives.objective import Objective, Tally
@@ -149,6 +150,9 @@ class Level(Resumable):
                 check_name(name)
                 built[name] = _built(objective, for_objectives, Objective)
         self.objectives = cast(Mapping[str, Objective], nn.ModuleDict(built))
+        read = {name: size for each in built.values() for name, size in each.groups.items()}
+        with located("learner"):
+            self.learner.connect(RewardFunction(self._reward, read, self.interface))
         images = {name: image for name, image in below.images.items() if name in self.groups}
         self.replay = Replay(replay_capacity, self.label, self._relabel, images)
         if frozen:  # nor may a level above train what this one shares
@@ -322,8 +326,7 @@ class Level(Resumable):
         decision. After k steps the discount is gamma^k, or 0 if the episode terminated. A time-out
         or a release bootstraps under the same command, as if the level had kept control.
         """
-        rewards = [objective.reward(rows) for objective in self.objectives.values()]
-        rows["reward"] = torch.stack(rewards).sum(0)
+        rows["reward"] = self._reward(rows)
         rows["discount"] = self.interface.discount ** rows["duration"] * ~rows["terminated"]
         return rows
 
@@ -332,6 +335,9 @@ class Level(Resumable):
 
     def load_training_state(self, state: dict[str, Any]) -> None:
         self._unlearned_steps = state["unlearned_steps"]
+
+    def _reward(self, transitions: TensorDict) -> Tensor:
+        return torch.stack([each.reward(transitions) for each in self.objectives.values()]).sum(0)
 
     def _observe(self) -> None:
         """Show each part the transitions stored since the last call, to update its normalisers.

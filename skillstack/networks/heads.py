@@ -94,6 +94,20 @@ class SquashedGaussian(Head):
     def mean(self, outputs: Tensor) -> Tensor:
         return self(outputs).mean.tanh()
 
+    def mode(self, outputs: Tensor) -> Tensor:
+        """The likeliest draw."""
+        return outputs.chunk(2, dim=-1)[0]
+
+    def rsample(self, outputs: Tensor, noise: Tensor | None = None) -> Tensor:
+        """A draw through which gradients pass, from standard normal `noise`."""
+        mean, log_std = self._split(outputs)
+        return mean.addcmul(log_std.exp(), torch.randn_like(mean) if noise is None else noise)
+
+    def squashed_log_prob(self, outputs: Tensor, draw: Tensor) -> Tensor:
+        """The log-density of tanh(`draw`)."""
+        mean, log_std = self._split(outputs)
+        return squashed_log_prob((draw - mean) / log_std.exp(), log_std, draw)
+
     def expectation(self, outputs: Tensor) -> Expectation:
         """One reparameterised sample, with its density after the tanh."""
         mean, log_std = self._split(outputs[None])

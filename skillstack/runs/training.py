@@ -14,13 +14,14 @@ from torchrl.checkpoint import StopOnSignal
 from skillstack.core import distributed
 from skillstack.core.acceleration import Acceleration
 from skillstack.core.devices import resolve_device
-from skillstack.core.errors import SkillstackError
+from skillstack.core.errors import NeedsAnotherLearner, SkillstackError
 from skillstack.core.memory import spelt
 from skillstack.core.randomness import derive_seed, seed_everything
 from skillstack.core.threads import use_threads
 from skillstack.core.user_modules import make_importable
 from skillstack.runs.construction import build_environment, build_stack, check_written_groups
 from skillstack.runs.episodes import cut_warnings, sample_episodes
+from skillstack.runs.fallback import choose_learners
 from skillstack.runs.folder import RunFolder
 from skillstack.runs.loaded_levels import moved_groups
 from skillstack.runs.monitor import Monitor
@@ -53,7 +54,28 @@ def train(request: Request) -> Result:
         folder.check_trainable()
         if folder.exists and distributed.own() == 0:
             folder.lock()
-        return _train(find_start(wanted, request, folder), request, device, folder)
+        return _train_with_a_fit_learner(wanted, request, device, folder)
+
+
+def _train_with_a_fit_learner(
+    wanted: Config, request: Request, device: torch.device, folder: RunFolder
+) -> Result:
+    """Some reasons for a fallback show only when the stack is built, before anything is stored."""
+
+    def attempt(config: Config, notes: list[str]) -> Result:
+        start = find_start(config, request, folder)
+        if start.checkpoint is None:
+            start.warnings.extend(notes)
+        return _train(start, request, device, folder)
+
+    first = choose_learners(wanted, request)
+    try:
+        return attempt(*first)
+    except NeedsAnotherLearner as error:
+        second = choose_learners(wanted, request, refusal=str(error))
+        if second.config == first.config:
+            raise
+    return attempt(*second)
 
 
 def _train(start: Start, request: Request, device: torch.device, folder: RunFolder) -> Result:

@@ -25,6 +25,9 @@ class SkillEncoder(nn.Module, ABC):
     def observe(self, observation: Groups) -> None:
         """The place for normalisers."""
 
+    def observe_change(self, observation: Groups, next_observation: Groups) -> None:
+        """The place for normalisers of what one decision changes."""
+
     @abstractmethod
     def split(self, observation: Groups) -> tuple[Tensor, Tensor]:
         """The state and the context."""

@@ -7,7 +7,7 @@ defaults:
   - /objective@levels.task.objectives.task: task
   - _self_
 
-steps: 400000
+steps: 60000
 env:
   id: skillstack/AntGoal-v0
 evaluation:
@@ -18,8 +18,10 @@ levels:
   task:
     learner:
       observations: [position, goal]
+      updates_per_step: 0.04
   skill:
     control_interval: 10
     termination_probability: 0.0
     learner:
-      learning_rate: 3.0e-3
+      learning_rate: {start: 1.0e-3, end: 3.0e-4, steps: '${steps}'}
+      updates_per_step: {start: 0.2, end: 0.02, steps: '${steps}'}

@@ -3,6 +3,7 @@
 defaults:
   - skills
   - _self_
+  - override /learner@levels.skill.learner: tdmpc2_skills
 
 steps: 8000
 env:

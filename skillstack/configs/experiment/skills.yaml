@@ -1,13 +1,13 @@
 # @package _global_
-# DADS on TD-MPC2 in any environment. env.position names the dimensions that skills should vary.
+# DADS on SVG in any environment. env.position names the dimensions that skills should vary.
 defaults:
   - /level@levels.skill: base
   - /command@levels.skill.command: sphere
-  - /learner@levels.skill.learner: tdmpc2_skills
+  - /learner@levels.skill.learner: auto_skills
   - /objective@levels.skill.objectives.dads: dads
   - _self_
 
-steps: 40000
+steps: 20000
 stack: [skill]
 levels:
   skill:

@@ -2,13 +2,24 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import torch
 from torch import Tensor
 
+from skillstack.core.errors import SkillstackError
 from skillstack.core.groups import Groups
+from skillstack.levels.imagination import RewardFunction
 from skillstack.levels.part import Part
+
+# Who acts for a learner with a world model: a search in it, or the policy (TD-MPC2's policy prior).
+Actor = Literal["planner", "prior"]
+
+
+def check_actors(**actors: Actor) -> None:
+    for name, actor in actors.items():
+        if actor not in ("planner", "prior"):
+            raise SkillstackError(f"{name} must be planner or prior, not {actor!r}.")
 
 
 class Decision(NamedTuple):
@@ -34,7 +45,11 @@ class Learner(Part, ABC):
 
     def __init__(self, groups: Mapping[str, int], acting_groups: Iterable[str] | None = None):
         super().__init__(groups)
-        self.acting_groups = set(acting_groups or groups)  # those that its actions depend on
+        self.acting_groups = set(acting_groups or groups)  # those that its policy reads
+        self.search_groups: set[str] = set()  # any that its search reads as well
+
+    def connect(self, reward: RewardFunction) -> None:
+        """Called once the level's objectives are built, for a learner that imagines transitions."""
 
     def initial_memory(self) -> Tensor:
         """What one environment remembers at first, such as an empty plan."""

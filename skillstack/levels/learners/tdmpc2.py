@@ -3,7 +3,6 @@
 import math
 from collections.abc import Sequence
 from functools import partial
-from typing import Literal
 
 import torch
 import torch.nn.functional as F
@@ -21,7 +20,7 @@ from skillstack.core.groups import Groups
 from skillstack.core.optimizer import Optimizer
 from skillstack.core.schedules import Schedule, Scheduled
 from skillstack.levels.interface import Interface
-from skillstack.levels.learners.learner import Decision, Learner
+from skillstack.levels.learners.learner import Actor, Decision, Learner, check_actors
 from skillstack.levels.pace import Pace
 from skillstack.levels.part import Metrics
 from skillstack.levels.replay import Replay
@@ -34,7 +33,6 @@ from skillstack.world_models.encoder import Encoder
 from skillstack.world_models.search import MPPI, rollout_return
 from skillstack.world_models.tdmpc2 import WorldModel
 
-Actor = Literal["planner", "prior"]
 # A CPU searches for a few environments at a time, so that their activations stay in its cache.
 CPU_SEARCH_BATCH = 1024
 
@@ -97,14 +95,12 @@ class TDMPC2(Learner):
         entropy_weight: Schedule = 1e-3,
     ):
         super().__init__(interface.groups(observations, hide))
-        for name, actor in {"explore_with": explore_with, "act_with": act_with}.items():
-            if actor not in ("planner", "prior"):
-                raise SkillstackError(f"{name} must be planner or prior, not {actor!r}.")
-            if actor == "planner" and math.isinf(interface.action_steps):
-                raise SkillstackError(
-                    "A search must know how long actions last: set the control_interval of each "
-                    "level below."
-                )
+        check_actors(explore_with=explore_with, act_with=act_with)
+        if "planner" in (explore_with, act_with) and math.isinf(interface.action_steps):
+            raise SkillstackError(
+                "A search must know how long actions last: set the control_interval of each "
+                "level below."
+            )
         check_counts(batch_size=batch_size, window=window, prior_trajectories=prior_trajectories)
         check_fractions(temporal_decay=temporal_decay, target_rate=target_rate)
         self.loss_weights = {

@@ -238,7 +238,9 @@ class AMP(Objective):
         """The discriminator's: windows [..., window, size] that end with each transition, and
         labels."""
         pair = [join(batch[key], self.groups) for key in ("observation", "next_observation")]
-        windows = torch.cat([batch[*self._past, "frames"], torch.stack(pair, dim=-2)], dim=-2)
+        windows = torch.stack(pair, dim=-2)
+        if self.window > 2:
+            windows = torch.cat([batch[*self._past, "frames"], windows], dim=-2)
         windows = windows.to(self._label_commands.device).index_fill(-1, self.reference.left_out, 0)
         commands = batch["command"].to(self._label_commands.device)[..., None, :]
         return windows, (commands - self._label_commands).square().sum(-1).argmin(-1)

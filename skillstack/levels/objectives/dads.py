@@ -170,14 +170,14 @@ class DADS(SkillDiscovery, Resumable):
         return Shared(skill_model=self.skill_model)
 
     def observe(self, rows: TensorDict) -> None:
-        if self.skill_model.encoder is not None:
-            self.skill_model.encoder.observe(rows["observation"])
+        if (encoder := self.skill_model.encoder) is not None:
+            encoder.observe(rows["observation"])
+            encoder.observe_change(rows["observation"], rows["next_observation"])
 
     def embed(self, observation: Groups) -> Tensor | None:
         encoder = self.skill_model.encoder
         return None if encoder is None else encoder(observation)[STATE]
 
-    @torch.no_grad()
     def _encoded(self, batch: TensorDict) -> TensorDict:
         """The batch with the encoder's outputs as its observations, if there is an encoder."""
         if self.skill_model.encoder is None:
@@ -227,7 +227,8 @@ class DADS(SkillDiscovery, Resumable):
 
         It then refreshes what the reward takes from q: the whitening W and the reward's statistics.
         """
-        rows = self._encoded(rows)
+        with torch.no_grad():
+            rows = self._encoded(rows)
         observation, next_observation = rows["observation"], rows["next_observation"]
         self.skill_model.observe(observation, next_observation)
         change = self.skill_model.change(observation, next_observation)

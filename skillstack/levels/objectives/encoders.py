@@ -2,14 +2,18 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
+import torch
+import torch.nn.functional as F
 from torch import Tensor, nn
 
-from skillstack.core.errors import SkillstackError, check_counts
-from skillstack.core.groups import Groups
+from skillstack.core.errors import NeedsAnotherLearner, SkillstackError, check_counts
+from skillstack.core.groups import Groups, join
 from skillstack.levels.interface import Interface
 from skillstack.networks.blocks import mlp
 from skillstack.networks.inputs import Inputs
+from skillstack.networks.normalizers import Normalizer
 from skillstack.networks.vision import Vision
 from skillstack.world_models.skill_encoder import SkillEncoder
 
@@ -21,7 +25,7 @@ class LearnerEncoder(SkillEncoder):
     def __init__(self, interface: Interface, *, context_size: int = 0):
         encoder = interface.learner_encoder
         if encoder is None:
-            raise SkillstackError("This needs a learner that has an encoder: TD-MPC2.")
+            raise NeedsAnotherLearner("This needs a learner that has an encoder: TD-MPC2.")
         check_counts(0, context_size=context_size)
         if context_size % encoder.simplex_size or context_size >= encoder.latent_size:
             raise SkillstackError(
@@ -75,4 +79,35 @@ class PlannerEncoder(SkillEncoder):
     def split(self, observation: Groups) -> tuple[Tensor, Tensor]:
         inputs = self.inputs(observation)
         state, context = (self.linear(inputs) + self.network(inputs)).split(self._sizes, dim=-1)
+        return state, context
+
+
+class SlowPlannerEncoder(PlannerEncoder):
+    """A `PlannerEncoder` whose state starts as a projection of the dimensions that change slowly.
+
+    On a legged body, a step moves the position by a hundredth of its range, and each joint by much
+    of its own. A plain random projection is then all gait, and skills that vary it go nowhere. So,
+    in the spirit of slow feature analysis (Wiskott and Sejnowski 2002), the state's linear term
+    weighs each standardised dimension x by (std x / std Δx)^2, and the context's takes those that
+    no decision changes, such as a goal. The planner trains both from there.
+    """
+
+    def __init__(self, interface: Interface, **settings: Any):
+        super().__init__(interface, **settings)
+        interface.vectors(self.groups)
+        self.change_normalizer = Normalizer(self.inputs.size)
+
+    def observe_change(self, observation: Groups, next_observation: Groups) -> None:
+        before, after = (join(each, self.groups) for each in (observation, next_observation))
+        self.change_normalizer.update(after - before)
+
+    def split(self, observation: Groups) -> tuple[Tensor, Tensor]:
+        inputs, change = self.inputs(observation), self.change_normalizer.variance
+        slowness = torch.where(change > 0, self.inputs.normalizer.variance / change, 0)
+        weights = slowness / slowness.max().clamp(min=1e-12), (change == 0).float()
+        parts = self.network(inputs).split(self._sizes, -1), self.linear.weight.split(self._sizes)
+        state, context = (
+            learned + F.linear(inputs, matrix * weight)
+            for learned, matrix, weight in zip(*parts, weights, strict=True)
+        )
         return state, context
