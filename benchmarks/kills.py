@@ -20,6 +20,7 @@ TASK = "levels.task.learner"
 PPO = f"experiment=ppo env.id=Pendulum-v1 {TASK}.rollout_size=64 {TASK}.minibatches=1"
 STACKS = {
     "tdmpc2": "experiment=point_skills levels.skill.learner.warmup_steps=50",
+    "svg": "experiment=svg env.id=Pendulum-v1 levels.task.learner.warmup_steps=50",
     "planner": "experiment=ant_joint env.num_envs=8 levels.skill.learner.warmup_steps=50",
     "sac": "experiment=three_levels",
     "ppo": "experiment=walker_style env.num_envs=16 levels.style.learner.rollout_size=512",

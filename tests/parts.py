@@ -5,7 +5,7 @@ from functools import partial
 import torch
 from tensordict import TensorDict
 
-from skillstack import DADS, MPPI, PPO, SAC, TDMPC2, Hierarchy, Level, Sphere, Task, Trainer
+from skillstack import DADS, MPPI, PPO, SAC, SVG, TDMPC2, Hierarchy, Level, Sphere, Task, Trainer
 from skillstack.levels.learners.learner import Decision, Learner
 
 tiny_tdmpc2 = partial(
@@ -34,7 +34,19 @@ tiny_sac = partial(
     updates_per_step=0.25,
     initial_temperature=0.05,
 )
-LEARNERS = {"tdmpc2": tiny_tdmpc2, "ppo": tiny_ppo, "sac": tiny_sac}
+tiny_svg = partial(
+    SVG,
+    model_width=32,
+    model_batch_size=64,
+    model_learning_rate=5e-3,
+    width=32,
+    horizon=2,
+    batch_size=32,
+    learning_rate=5e-3,
+    target_rate=0.2,
+    warmup_steps=100,
+)
+LEARNERS = {"tdmpc2": tiny_tdmpc2, "svg": tiny_svg, "ppo": tiny_ppo, "sac": tiny_sac}
 
 
 class Counter(Learner):

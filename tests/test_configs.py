@@ -24,7 +24,8 @@ def defaults(constructor):
 
 @pytest.mark.parametrize(
     "name",
-    [f"learner/{name}" for name in ("tdmpc2", "planner", "compass", "ppo", "sac", "multitask_sac")]
+    [f"learner/{name}" for name in ("svg", "tdmpc2", "planner", "compass", "ppo", "sac")]
+    + ["learner/multitask_sac"]
     + [f"regularizer/{name}" for name in ("temporal", "spatial", "action_size")]
     + [f"auxiliary/{name}" for name in ("transition", "reward", "decoder")]
     + ["skill_encoder/learner", "skill_encoder/planner"]

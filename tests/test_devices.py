@@ -30,7 +30,7 @@ from skillstack import (
 )
 from skillstack.core.optimizer import Optimizer
 from skillstack.core.resumable import training_state
-from tests.parts import level, skill_level, tiny_ppo, tiny_sac, tiny_tdmpc2, trained
+from tests.parts import level, skill_level, tiny_ppo, tiny_sac, tiny_svg, tiny_tdmpc2, trained
 
 # These work on meta tensors, but on CUDA they read a status back or make a blocking copy.
 WAITING = {getattr(torch.linalg, name) for name in ("eigh", "eigvalsh", "svd", "svdvals", "inv")}
@@ -70,12 +70,19 @@ def on_meta(stack):
     return stack
 
 
-@pytest.mark.parametrize("skills", [Sphere(2), Discrete(3)])
-def test_acting_and_learning_stay_on_the_models_device(skills, monkeypatch):
+@pytest.mark.parametrize(
+    ("learner", "skills"),
+    [
+        (partial(tiny_tdmpc2, window=2), Sphere(2)),
+        (partial(tiny_tdmpc2, window=2), Discrete(3)),
+        (partial(tiny_svg, act_with="planner"), Sphere(2)),
+    ],
+)
+def test_acting_and_learning_stay_on_the_models_device(learner, skills, monkeypatch):
     # Parameters keep their identity on the way to CUDA. On the way to meta that must be asked for.
     monkeypatch.setattr(torch.__future__, "_swap_module_params_on_conversion", True)
     skill = skill_level(
-        partial(tiny_tdmpc2, window=2, updates_per_step=0.005),
+        partial(learner, updates_per_step=0.005),
         skills,
         {"context": ["body"]},
         control_interval=2,
@@ -83,7 +90,7 @@ def test_acting_and_learning_stay_on_the_models_device(skills, monkeypatch):
     environment = make_environment("skillstack/PointGoal-v0", 20)
     stack = on_meta(trained(environment, 300, task=level(Planner), skill=skill))
     for each in stack.levels.values():
-        memory = each.learner.initial_memory().to("meta").repeat(3, 1, 1)
+        memory = torch.stack(3 * [each.learner.initial_memory().to("meta")])
         with OneDevice():
             row = each.replay.sample(3)[0]
             for explore in (False, True):

@@ -98,8 +98,8 @@ RECURRENT = partial(ss.RecurrentPPO, **tiny_ppo.keywords, sequence_length=2)
 MULTITASK = partial(ss.MultiTaskSAC, **tiny_sac.keywords)
 
 
-@pytest.mark.parametrize("name", [*LEARNERS, "recurrent", "multitask"])
-def test_every_learner_learns_from_an_image_beside_a_vector(name):
+@pytest.mark.parametrize("name", ["tdmpc2", "ppo", "sac", "recurrent", "multitask"])
+def test_every_learner_that_reads_images_learns_from_an_image_beside_a_vector(name):
     learner = (LEARNERS | {"recurrent": RECURRENT, "multitask": MULTITASK})[name]
     tasks = {"a": {}, "b": {}} if name == "multitask" else None
     environment = ss.make_environment(

@@ -3,6 +3,7 @@ import pytest
 from skillstack import SkillstackError
 from skillstack.core.errors import check_positive
 from skillstack.core.schedules import Scheduled
+from skillstack.levels.pace import Pace
 
 
 @pytest.mark.parametrize(
@@ -27,3 +28,19 @@ def test_values(schedule, expected):
 def test_a_bad_schedule_is_refused_by_name(schedule):
     with pytest.raises(SkillstackError, match="std"):
         Scheduled("std", schedule, check_positive)
+
+
+def test_updates_follow_a_scheduled_ratio_and_keep_their_fractions_over_a_resume():
+    def pace():
+        return Pace({"start": 0.5, "end": 0, "steps": 40}, warmup_steps=10)
+
+    def advance(pace, step):
+        for each in pace.modules():
+            if isinstance(each, Scheduled):
+                each.move_to(step)
+        return pace.advance(10)
+
+    first, resumed = pace(), pace()
+    assert [advance(first, step) for step in (0, 10)] == [0, 3]  # 3.75
+    resumed.load_training_state(first.training_state())
+    assert [advance(resumed, step) for step in (20, 30, 40)] == [3, 1, 0]  # 2.5, 1.25 and 0

@@ -47,7 +47,7 @@ absent_keys:
     horizon: 3, samples: 128, elites: 12, iterations: 3, temperature: 5.0, min_std: 0.05,
     max_std: 1.0}, random_fraction: 0.3, width: 64, learning_rate: 0.001, encoder_rate_factor: 1.0,
     batch_size: 256, updates_per_step: 0.004}
-  skillstack.PlannerEncoder: {observations: null, state_size: 2, context_size: 4, width: 64,
+  skillstack.PlannerEncoder: &planner_encoder {observations: null, state_size: 2, context_size: 4, width: 64,
     vision: {_target_: skillstack.Vision}}
   skillstack.RecurrentPPO: {<<: *ppo, cell: gru, memory_size: 32, sequence_length: 16}
   skillstack.RewardLoss: {weight: 1.0, width: 128}
@@ -55,7 +55,15 @@ absent_keys:
     vision: {_target_: skillstack.Vision}, width: 128, depth: 2, warmup_steps: 200,
     updates_per_step: 0.75, batch_size: 128, learning_rate: 0.002, max_gradient_norm: 100.0,
     target_rate: 0.02, initial_temperature: 0.2, target_entropy: null, regularizers: null}
+  skillstack.SVG: {observations: null, hide: [], angles: null, model_width: 256,
+    model_batch_size: 256, model_learning_rate: 0.002, model_weight_decay: 0.3, width: 128,
+    horizon: 6, return_lambda: 0.9, batch_size: 96, learning_rate: 0.002, max_gradient_norm: 1.0,
+    target_rate: 0.05, initial_temperature: 0.02, entropy_per_dimension: -0.3, warmup_steps: 500,
+    updates_per_step: 0.25, noise_correlation: 0.0, explore_with: prior, act_with: prior,
+    search: {_target_: skillstack.MPPI, horizon: 2, samples: 32, elites: 8, iterations: 2,
+    temperature: 20.0, min_std: 0.05, max_std: 0.3}}
   skillstack.SharedEncoder: {size: 64, width: 256, target_rate: 0.05}
+  skillstack.SlowPlannerEncoder: *planner_encoder
   skillstack.SpatialSmoothness: {weight: 0.1, noise: 0.1, sensitivity: null}
   skillstack.TDMPC2: {observations: null, hide: [], angles: null,
     vision: {_target_: skillstack.Vision}, width: 128, latent_size: 64, simplex_size: 8, q_heads: 2,

@@ -92,6 +92,13 @@ COMMANDS = {
         *under("levels.task.learner.auxiliary", "transition.width=8", "reward.width=8"),
         "levels.task.learner.auxiliary.decoder.width=8",
     ],
+    "svg": [
+        "ant_latent_joint",
+        GOALS,
+        *small("task"),
+        *small("skill", EARLY, "learner.model_width=8", "learner.noise_correlation=0.5"),
+        *under("levels.skill.objectives.dads", "width=8", "encoder.width=8"),
+    ],
     "discrete_actions": ["sac", "env.id=CartPole-v1", *small("task", EARLY)],
     "walker_gaits": [
         "walker_gaits",

@@ -3,6 +3,7 @@
 import argparse
 import inspect
 from importlib.resources import files
+from itertools import accumulate
 from pathlib import Path
 
 import gymnasium
@@ -54,7 +55,9 @@ def config_keys():
             else:
                 config = compose(f"{group}/{name}")[group]
             for key, _ in flatten(OmegaConf.to_container(config)):
-                yield f"config {group}/{name}: {key}"
+                # With its parents: a number that becomes a schedule still takes a number.
+                for prefix in accumulate(key.split("."), "{}.{}".format):
+                    yield f"config {group}/{name}: {prefix}"
 
 
 def flags():

@@ -23,6 +23,8 @@ from tests.environments import clocks
 from tests.parts import LEARNERS, hold_at, level, skill_level, stored_rows, trained
 
 every_learner = pytest.mark.parametrize("name", LEARNERS)
+# SVG's targets are imagined, and its own tests check them.
+with_real_targets = pytest.mark.parametrize("name", ["tdmpc2", "ppo", "sac"])
 model_free = pytest.mark.parametrize("name", ["ppo", "sac"])
 
 
@@ -44,7 +46,7 @@ def last_target(level, next_value):
     return learner.value_targets(rows, model.encoder(rows["next_observation"]))[-1].item()
 
 
-@every_learner
+@with_real_targets
 @pytest.mark.parametrize(
     ("terminates", "truncates", "expected"),
     [(False, True, 10.9), (True, False, 1), (True, True, 1)],
@@ -55,7 +57,7 @@ def test_truncation_bootstraps_and_termination_does_not(name, terminates, trunca
     assert last_target(stack.top, 10.0) == pytest.approx(expected, abs=1e-3)
 
 
-@every_learner
+@with_real_targets
 @pytest.mark.parametrize(
     ("length", "terminates", "expected"), [(9, False, 6.355), (2, True, 1.9), (2, False, 5.95)]
 )
@@ -81,7 +83,7 @@ def test_sacs_value_of_episodes_that_only_time_out_is_that_of_an_endless_one():
     assert top.learn(4)["learner/value"].item() == pytest.approx(10, abs=0.5)
 
 
-@pytest.mark.parametrize("name", ["tdmpc2", "sac"])
+@pytest.mark.parametrize("name", ["tdmpc2", "svg", "sac"])
 @pytest.mark.parametrize("num_envs", [1, 4, 20])
 def test_updates_follow_steps_and_not_instances(name, num_envs):
     environment = clocks(*[{}] * num_envs)
@@ -129,7 +131,7 @@ def test_a_critic_that_has_diverged_stops_the_run_before_the_actor_changes(name)
     assert all(map(torch.equal, before, learner.parameters()))
 
 
-@model_free
+@pytest.mark.parametrize("name", ["svg", "ppo", "sac"])
 def test_a_saved_level_learns_on_exactly_as_the_original(name, tmp_path):
     environment = make_environment("Mimic-v0", 4)
     only = level(partial(LEARNERS[name], **{"target_kl": 0.1} if name == "ppo" else {}))
@@ -149,8 +151,8 @@ def test_a_saved_level_learns_on_exactly_as_the_original(name, tmp_path):
 def test_every_objective_is_learned_by_every_learner(name, objective):
     environment = make_environment("skillstack/PointMass-v0", 32)
     pace = {"updates_per_step": 1 / 16}
-    tuning = {"ppo": {}, "sac": pace | {"initial_temperature": 0.01}, "tdmpc2": pace}
-    learner = partial(LEARNERS[name], **tuning[name])
+    tuning = {"ppo": {}, "sac": pace | {"initial_temperature": 0.01}}
+    learner = partial(LEARNERS[name], **tuning.get(name, pace))
     settings = {"discount": 0.8, "termination_probability": 0.05}
     if objective == "task":
         only = level(learner, **settings)

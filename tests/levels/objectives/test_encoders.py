@@ -15,10 +15,12 @@ from skillstack import (
     Planner,
     PlannerEncoder,
     SkillstackError,
+    SlowPlannerEncoder,
     Sphere,
     evaluate,
     make_environment,
 )
+from skillstack.levels.interface import Interface
 from tests.command_line import train, weights
 from tests.parts import level, skill_level, stored_rows, tiny_sac, tiny_tdmpc2, trained
 
@@ -79,6 +81,17 @@ def test_a_planner_and_skills_that_share_its_encoder_learn_a_goal_task_from_noth
     skill = skill_level(learner, dads=dads, control_interval=5, discount=0.9)
     stack = trained(environment, 12_000, task=task, skill=skill)
     assert evaluate(stack, environment, 32)["success_rate"] > 0.8
+
+
+def test_the_slow_encoders_state_starts_from_what_drifts_and_its_context_from_what_stays():
+    encoder = SlowPlannerEncoder(Interface({"all": 3}, skillstack.Box(1)))
+    before = torch.randn(500, 3)
+    after = before + torch.tensor([0.01, 1, 0]) * torch.randn(500, 3)  # a position, a joint, a goal
+    encoder.observe({"all": before})
+    encoder.observe_change({"all": before}, {"all": after})
+    jacobians = torch.func.jacrev(lambda x: encoder.split({"all": x}))(torch.zeros(3))
+    state, context = (each.norm(dim=0) for each in jacobians)
+    assert state[0] > 100 * state[1:].max() and context[2] > 100 * context[:2].max()
 
 
 def test_frozen_skills_keep_the_encoder_under_a_new_planner(tmp_path):

@@ -1,0 +1,127 @@
+from functools import partial
+
+import pytest
+import torch
+from tensordict import TensorDict
+from torch.testing import assert_close
+
+from skillstack import (
+    Box,
+    Discrete,
+    Hierarchy,
+    Objective,
+    SkillstackError,
+    evaluate,
+    make_environment,
+)
+from skillstack.core.optimizer import Optimizer
+from skillstack.levels.learners.svg import lambda_returns
+from skillstack.world_models.dynamics import Dynamics
+from tests.environments import clocks
+from tests.parts import level, skill_level, tiny_svg, trained
+
+POINT = "skillstack/PointMass-v0"
+
+
+@pytest.mark.parametrize(("mix", "expected"), [(0, [6, 2, 18]), (1, [2, 2, 18]), (0.5, [4, 2, 18])])
+def test_lambda_returns_by_hand(mix, expected):
+    """The second step terminates."""
+    rewards, discounts, values = torch.tensor([[1.0, 2, 3], [0.5, 0, 0.5], [10, 20, 30]])
+    assert lambda_returns(rewards, discounts, values, mix).tolist() == expected
+
+
+def test_the_model_learns_the_mean_the_noise_the_reward_and_termination():
+    model = Dynamics(1, {"x": 2}, 32)
+    optimizer = Optimizer("model", [(model.parameters(), 1)], 0.01)
+    for _ in range(250):
+        start, action = torch.randn(128, 2), 2 * torch.rand(128, 1) - 1
+        change = torch.cat([300 * action, 0.02 * torch.randn(128, 1)], dim=-1)
+        batch = TensorDict(
+            observation={"x": start},
+            next_observation={"x": start + change},
+            env_reward=action[:, 0].abs(),
+            terminated=action[:, 0] > 0,
+        )
+        model.observe(batch)
+        optimizer.step(sum(model.losses(action, batch).values()))
+    after, reward, ends = model({"x": torch.ones(2000, 2)}, torch.full((2000, 1), 0.5))
+    assert after["x"][:, 0].mean().item() == pytest.approx(151, rel=0.1)
+    assert after["x"][:, 1].std().item() == pytest.approx(0.02, rel=0.2)
+    assert reward.mean().item() == pytest.approx(0.5, abs=0.1)
+    assert ends[0] > 0.9 and model({"x": start[0]}, torch.tensor([-0.5]))[2] < 0.1
+
+
+def test_weight_decay_shrinks_a_weight_that_has_no_gradient():
+    weight = torch.nn.Parameter(torch.ones(1))
+    Optimizer("model", [([weight], 1)], 0.1, weight_decay=0.5).step(0 * weight.sum())
+    assert weight.item() == pytest.approx(0.95)
+
+
+@pytest.mark.parametrize(("terminates", "expected"), [(False, 2), (True, 1)])
+def test_time_outs_bootstrap_and_termination_does_not(terminates, expected):
+    """Each episode has one step, which pays 1."""
+    environment = make_environment("Still-v0", 4, kwargs={"length": 1, "terminates": terminates})
+    learner = partial(tiny_svg, initial_temperature=1e-6, model_learning_rate=0.03)
+    top = trained(environment, 600, only=level(learner, discount=0.5)).top
+    assert top.learn(4)["learner/value"].item() == pytest.approx(expected, abs=0.1)
+
+
+def test_an_upper_level_discounts_imagined_steps_by_their_duration():
+    low = level(command=Box(1), control_interval=3)
+    top = trained(clocks({"length": 9}), 6, top=level(tiny_svg, discount=0.9), low=low).top
+    batch = top.replay.since(0)
+    rollout = top.learner.imagine(batch["observation"], batch["command"])
+    assert_close(rollout.discounts, torch.full((2, 2), 0.9**3), atol=0.01, rtol=0)
+
+
+def test_one_transition_teaches_skills_that_never_ran():
+    """Every real step is a random one, and the model and rewards carry the rest."""
+    environment = make_environment(POINT, 32)
+    learner = partial(tiny_svg, hide=["position"], warmup_steps=960)
+    dads = {"updates_per_step": 0.002, "learning_rate": 0, "relabel_fraction": 1.0}
+    stack = trained(environment, 960, only=skill_level(learner, dads=dads, discount=0.8))
+    assert evaluate(stack, environment, 16)["distance_mean"] < 1.5
+    stack.top.learn(600)
+    figures = evaluate(stack, environment, 16)
+    assert figures["distance_mean"] > 3 and figures["sectors"] == 8
+
+
+def test_a_search_improves_on_an_actor_that_has_learned_nothing():
+    environment = make_environment(POINT, 16)
+    stack = trained(environment, 480, only=level(partial(tiny_svg, learning_rate=0), discount=0.1))
+    alone = evaluate(stack, environment, 4)["return_mean"]
+    stack.top.learner.act_with = "planner"
+    assert evaluate(stack, environment, 4)["return_mean"] > alone + 1
+
+
+@pytest.mark.parametrize("correlation", [0, 0.8])
+def test_exploration_noise_is_standard_normal_with_its_correlation(correlation):
+    only = level(partial(tiny_svg, noise_correlation=correlation, observations=["body"]))
+    learner = Hierarchy(make_environment(POINT).spaces, {"only": only}).top.learner
+    before, nothing = torch.randn(2, 5000, 2)
+    after = learner.act({"body": nothing}, torch.zeros(5000, 0), before, True).memory
+    assert after.std().item() == pytest.approx(1, abs=0.03)
+    assert (before * after).mean().item() == pytest.approx(correlation, abs=0.04)
+
+
+class InNumPy(Objective):
+    def __init__(self, interface):
+        super().__init__(interface.groups(["body"]))
+
+    def reward(self, rows):
+        return torch.from_numpy(rows["next_observation", "body"].numpy()[..., 0])
+
+
+@pytest.mark.parametrize(
+    ("env_id", "levels", "message"),
+    [
+        ("skillstack/PointPixels-v0", {"a": level(tiny_svg)}, "does not predict images"),
+        ("CartPole-v1", {"a": level(tiny_svg)}, "cannot be discrete"),
+        (POINT, {"a": level(tiny_svg), "b": level(command=Discrete(2))}, "cannot be discrete"),
+        (POINT, {"a": level(tiny_svg), "b": level(command=Box(2))}, "control_interval"),
+        (POINT, {"a": level(tiny_svg, objectives={"x": InNumPy})}, "cannot reward imagined"),
+    ],
+)
+def test_what_cannot_work_is_refused(env_id, levels, message):
+    with pytest.raises(SkillstackError, match=message):
+        Hierarchy(make_environment(env_id).spaces, levels)
