@@ -1,4 +1,4 @@
-"""Copy a run's config and weights, and nothing else: python -m scripts.strip_run RUN COPY."""
+"""Copy a run's config, weights and robot, and no more: python -m scripts.strip_run RUN COPY."""
 
 import sys
 
@@ -10,4 +10,6 @@ if __name__ == "__main__":
     run, copy = open_run(source, "cpu", trust=False), RunFolder(target)
     copy.path.mkdir(parents=True)
     copy.save(run.stack, run.env_steps, resume=None)
-    copy.write_config(run.config | {"run_dir": target})
+    original = RunFolder(source)
+    copy.keep_robot(original.robot.read_bytes() if original.robot.is_file() else None)
+    copy.write_config(original.read_config() | {"run_dir": target})

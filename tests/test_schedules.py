@@ -11,6 +11,7 @@ from skillstack.levels.pace import Pace
     [
         (3, [3, 3, 3]),
         ({"start": 2, "end": 1, "steps": 100}, [2, 1.75, 1]),
+        ({"start": 2, "end": 1, "steps": 100, "power": 2}, [2, 1.5625, 1]),
         (lambda step: step / 5, [0, 5, 200]),
     ],
 )

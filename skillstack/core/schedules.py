@@ -5,9 +5,15 @@ from typing import TypeAlias
 
 from torch import nn
 
-from skillstack.core.errors import SkillstackError, check_not_negative, check_numbers
+from skillstack.core.errors import (
+    SkillstackError,
+    check_not_negative,
+    check_numbers,
+    check_positive,
+)
 
-# A constant, a linear ramp {"start": ..., "end": ..., "steps": ...}, or a function of the step.
+# A constant, a function of the step, or a ramp {"start": ..., "end": ..., "steps": ...}. A ramp is
+# linear, unless it has a "power" p: then it is end + (start - end) (1 - step / steps)^p.
 Schedule: TypeAlias = float | Mapping[str, float] | Callable[[int], float]
 
 
@@ -18,14 +24,21 @@ class Scheduled(nn.Module):
         super().__init__()
         self._value_at: Callable[[int], float]
         if isinstance(schedule, Mapping):
-            if set(schedule) != {"start", "end", "steps"}:
+            if schedule.keys() - {"power"} != {"start", "end", "steps"}:
                 raise SkillstackError(
-                    f"The schedule {name} takes start, end and steps, not {sorted(schedule)}."
+                    f"The schedule {name} takes start, end and steps, and perhaps a power, not "
+                    f"{sorted(schedule)}."
                 )
             start, end, steps = schedule["start"], schedule["end"], schedule["steps"]
             check(**{f"{name}.start": start, f"{name}.end": end})
             check_not_negative(**{f"{name}.steps": steps})  # `${steps}` may be 0
-            self._value_at = lambda step: start + (end - start) * min(step / (steps or 1), 1)
+            check_positive(**{f"{name}.power": (power := schedule.get("power", 1))})
+
+            def ramp(step: int) -> float:
+                done = min(step / (steps or 1), 1)
+                return start + (end - start) * (done if power == 1 else 1 - (1 - done) ** power)
+
+            self._value_at = ramp
         elif callable(schedule):
             self._value_at = schedule
         else:

@@ -20,6 +20,7 @@ class _Batch(VectorEnv):
     def __init__(self, task: RobotTask, num_envs: int, max_episode_steps: int):
         self.task, self.model, self.dt = task, task.robot.model, task.robot.dt
         self.num_envs, self.max_episode_steps = num_envs, max_episode_steps
+        self.metadata = self.metadata | task.metadata
         self.single_observation_space, self.single_action_space = task.spaces()
         self.observation_space = batch_space(self.single_observation_space, num_envs)
         self.action_space = batch_space(self.single_action_space, num_envs)
@@ -47,7 +48,9 @@ class BatchedRobotEnv(_Batch):
 
     def step(self, actions: Any) -> tuple[Any, np.ndarray, np.ndarray, np.ndarray, dict[str, Any]]:
         moving, state = ~self._ended, self.simulator.state
-        before = state.qpos.clone()
+        before = state.copy()
+        if (push := self.task.push(state, torch.from_numpy(self._goals))) is not None:
+            state.qvel[:, :2] += push
         self.simulator.step(torch.tensor(np.asarray(actions)))
         self._lengths += 1
         result = self.task.result(before, state, torch.from_numpy(self._goals))
@@ -76,6 +79,8 @@ class BatchedRobotEnv(_Batch):
         """False if another version of MuJoCo saved a state of another size."""
         if state["physics"].shape != self._arrays["physics"].shape:
             return False
+        for env, goal in enumerate(state["goals"].numpy()):
+            self.simulator.vary(env, self.task.variation(goal))
         for name, array in self._arrays.items():
             array[:] = state[name].numpy()
         for random, stored in zip(self._randoms, state["randoms"], strict=True):
@@ -84,7 +89,8 @@ class BatchedRobotEnv(_Batch):
 
     @property
     def _arrays(self) -> dict[str, np.ndarray]:
-        return {
+        sensors = {"sensors": self.simulator.sensors} if self.model.nsensor else {}
+        return sensors | {
             "physics": self.simulator.batch.state,
             "goals": self._goals,
             "lengths": self._lengths,
@@ -97,6 +103,7 @@ class BatchedRobotEnv(_Batch):
         for env in np.flatnonzero(where):
             start = self.task.draw_start(self._randoms[env])
             self._qpos[env], self._qvel[env], self._goals[env] = start
+            self.simulator.vary(env, self.task.variation(start.goal))
         self.simulator.reset(*map(torch.from_numpy, [where, self._qpos, self._qvel]))
         self._lengths[where], self._ended[where] = 0, False
 
@@ -128,7 +135,7 @@ class TensorRobotEnv(_Batch):
         return self._observe(), {}
 
     def step(self, actions: Any) -> tuple[Any, Any, Any, Any, dict[str, Any]]:
-        before = self.simulator.state.qpos.clone()
+        before = self.simulator.state.copy()
         self.simulator.step(actions)
         reward, terminated, success = self.task.result(before, self.simulator.state, self._goals)
         truncated = self._lengths + 1 >= self.max_episode_steps

@@ -9,6 +9,7 @@ from skillstack.core.errors import SkillstackError, check_choices
 from skillstack.envs.batched_robot_env import BatchedRobotEnv, TensorRobotEnv
 from skillstack.envs.robot_env import RobotEnv
 from skillstack.envs.tasks.ant import AntTask
+from skillstack.envs.tasks.legged import LeggedTask
 from skillstack.envs.tasks.task import RobotTask
 from skillstack.envs.tasks.walker import WalkerTask
 from skillstack.sim.robot import WALKER_RATE
@@ -33,19 +34,22 @@ class _Bundled(RobotEnv):
     def vector_form(
         cls,
         num_envs: int,
-        max_episode_steps: int,
+        max_episode_steps: int | None = None,
         backend: str = "cpu",
         device: str = "auto",
         **settings: Any,
     ) -> VectorEnv:
         _check_backend(backend, device)
         task = cls.make_task(**settings)
+        steps = min(each for each in (max_episode_steps, task.time_limit) if each)
         if backend == "cpu":
-            return BatchedRobotEnv(task, num_envs, max_episode_steps)
+            return BatchedRobotEnv(task, num_envs, steps)
+        if settings.get("randomize"):
+            raise SkillstackError("randomize needs backend=cpu.")
         from skillstack.sim.warp import WarpSimulator  # an extra
 
         simulator = WarpSimulator(task.robot, num_envs, resolve_device(device))
-        return TensorRobotEnv(task, simulator, max_episode_steps)
+        return TensorRobotEnv(task, simulator, steps)
 
 
 def _check_backend(backend: str, device: str) -> None:
@@ -64,4 +68,9 @@ class Walker(_Bundled):
     make_task = WalkerTask
 
 
-batched_ant, batched_walker = Ant.vector_form, Walker.vector_form
+class Robot(_Bundled):
+    metadata = {"render_modes": ["rgb_array"]}  # noqa: RUF012
+    make_task = LeggedTask
+
+
+batched_ant, batched_walker, batched_robot = Ant.vector_form, Walker.vector_form, Robot.vector_form

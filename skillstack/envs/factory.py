@@ -76,7 +76,7 @@ def make_environment(
         if vector is None:
             vector = _instances([recipes[n % len(recipes)] for n in range(num_envs)], action_repeat)
         environment = Environment(vector, groups, list(map(str, tasks)), frames)
-        limits = [each.spec.max_episode_steps or 0 if each.spec else 0 for each in trials]
+        limits = [_time_limit(each) for each in trials]
         environment.time_limit = math.ceil(max(limits) / action_repeat) if all(limits) else None
         environment.action_repeat = action_repeat
     environment.recipe = {
@@ -90,6 +90,12 @@ def make_environment(
         "vectorization_mode": vectorization_mode,
     }
     return environment
+
+
+def _time_limit(env: gymnasium.Env) -> int:
+    """0 if it states none. A robot's depends on its control rate, and so is in its metadata."""
+    limits = env.spec and env.spec.max_episode_steps, env.metadata.get("max_episode_steps")
+    return min((each for each in limits if each), default=0)
 
 
 def _single_trials(recipes: list[tuple[str, dict[str, Any]]], skip: bool) -> list[gymnasium.Env]:

@@ -12,11 +12,12 @@ def register_environments() -> None:
         "skillstack/PointGoal-v0", point, max_episode_steps=100, kwargs={"goal_radius": 3.0}
     )
     gymnasium.register("skillstack/PointPixels-v0", f"{point}Pixels", max_episode_steps=50)
-    bodies: list[tuple[str, str, int, dict[str, Any]]] = [
+    bodies: list[tuple[str, str, int | None, dict[str, Any]]] = [
         ("Ant", "Ant", 200, {"goal_radius": None}),
         ("AntGoal", "Ant", 400, {"goal_radius": 5.0}),
         ("Walker", "Walker", 300, {}),
         ("WalkerPacer", "Walker", 300, {"pacer": True}),
+        ("Robot", "Robot", None, {}),  # its limit is in seconds
     ]
     for name, body, steps, kwargs in bodies:
         gymnasium.register(

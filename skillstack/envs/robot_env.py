@@ -1,5 +1,7 @@
 """One robot and its task, as an ordinary Gymnasium environment."""
 
+import copy
+import math
 from typing import Any
 
 import gymnasium
@@ -21,24 +23,33 @@ class RobotEnv(gymnasium.Env):
 
     def __init__(self, task: RobotTask, render_mode: str | None):
         self.task, self.render_mode = task, render_mode
-        self.model, self.dt = task.robot.model, task.robot.dt
+        self.model, self.dt = copy.copy(task.robot.model), task.robot.dt
+        self.metadata = self.metadata | task.metadata
         self.data = mujoco.MjData(self.model)
         self.observation_space, self.action_space = task.spaces()
         self._renderer: Any = None
 
     def reset(self, *, seed: int | None = None, options: Any = None) -> tuple[Any, dict[str, Any]]:
         super().reset(seed=seed)
-        mujoco.mj_resetData(self.model, self.data)
         qpos, qvel, self.goal = self.task.draw_start(self.np_random)
+        for name, values in (fields := self.task.variation(self.goal)).items():
+            getattr(self.model, name)[:] = values
+        if fields:
+            mujoco.mj_setConst(self.model, self.data)
+        mujoco.mj_resetData(self.model, self.data)
         self.set_state(qpos, qvel)
         return self._get_obs(), {}
 
     def step(self, action: np.ndarray) -> tuple[Any, float, bool, bool, dict[str, Any]]:
-        before, self.data.ctrl = torch.from_numpy(self.data.qpos.copy()), action
+        state, goal = self._state_and_goal()
+        before, self.data.ctrl = state.copy(), action
+        if (push := self.task.push(state, goal)) is not None:
+            state.qvel[:2] += push
         mujoco.mj_step(self.model, self.data, self.task.robot.substeps)
         reward, terminated, success = self.task.result(before, *self._state_and_goal())
         info = {} if success is None else {"success": bool(success)}
-        return self._get_obs(), float(reward), bool(terminated), False, info
+        truncated = round(self.data.time / self.dt) >= (self.task.time_limit or math.inf)
+        return self._get_obs(), float(reward), bool(terminated), truncated, info
 
     def set_state(self, qpos: np.ndarray, qvel: np.ndarray) -> None:
         self.data.qpos, self.data.qvel = qpos, qvel
@@ -49,9 +60,9 @@ class RobotEnv(gymnasium.Env):
         return {name: values.numpy() for name, values in groups.items()}
 
     def _state_and_goal(self) -> tuple[State, torch.Tensor]:
-        arrays = self.data.qpos, self.data.qvel, np.array(self.data.time), np.asarray(self.goal)
-        qpos, qvel, seconds, goal = map(torch.from_numpy, arrays)
-        return State(qpos, qvel, seconds), goal
+        data = self.data
+        arrays = data.qpos, data.qvel, np.array(data.time), data.ctrl, data.sensordata
+        return State(*map(torch.from_numpy, arrays)), torch.from_numpy(np.asarray(self.goal))
 
     def render(self) -> Any:
         if self._renderer is None:

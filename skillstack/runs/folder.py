@@ -15,6 +15,7 @@ from skillstack.hierarchy.stack import Hierarchy
 from skillstack.runs.checkpoint import Checkpoint, own_and_foreign_files, reading, write_checkpoint
 from skillstack.runs.files import publish, write_whole
 from skillstack.runs.migrations import upgrade
+from skillstack.sim.legged.archive import KEPT_ROBOT
 
 PRETRAINED = Path(__file__).parents[1] / "pretrained"  # skillstack/NAME is the run NAME in here
 KEPT_CHECKPOINTS = 2
@@ -26,6 +27,7 @@ _LEFTOVERS = (
     "origin.json.partial",
     "config.yaml.partial",
     "config.partial",
+    f"{KEPT_ROBOT}.partial",
 )
 
 
@@ -37,7 +39,7 @@ class RunFolder:
             self.path = PRETRAINED / path.name
         self.events = self.path / "tensorboard"
         self._config, self._checkpoints = self.path / "config.yaml", self.path / "checkpoints"
-        self._origin = self.path / "origin.json"
+        self._origin, self.robot = self.path / "origin.json", self.path / KEPT_ROBOT
         self._lock = FileLock(self.path / ".lock")
 
     @property
@@ -58,8 +60,8 @@ class RunFolder:
 
     def _foreign_entries(self) -> list[Path]:
         entries = [each for each in self.path.glob("*") if each.name not in _LEFTOVERS]
-        if self._saved() and self.events in entries:
-            entries.remove(self.events)
+        if self._saved():  # which comes before these
+            entries = [each for each in entries if each not in (self.events, self.robot)]
         if self._checkpoints.is_dir():
             entries.remove(self._checkpoints)
             entries += [
@@ -105,6 +107,13 @@ class RunFolder:
 
     def write_origin(self, origin: dict[str, Any]) -> None:
         write_whole(self._origin, json.dumps(origin, indent=1).encode())
+
+    def keep_robot(self, archive: bytes | None) -> None:
+        """After a new run's first checkpoint, and before its config."""
+        if archive is None:
+            self.robot.unlink(missing_ok=True)  # of a start that failed
+        else:
+            write_whole(self.robot, archive)
 
     def forget_start(self) -> None:
         """Let another run take the place of one that has not got past step 0."""

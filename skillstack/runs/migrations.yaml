@@ -17,7 +17,7 @@ absent_keys:
     updates_per_step: 0.004, importance_clip: null, orthogonal_weight: 0.0, l2_weight: 0.0,
     spectral_weight: 0.0, prior_samples: 32, spread: true, relabel_fraction: 0.5, warmup_steps: 0,
     normalize: true, offset: 0.5, scale: 1.0, scale_with_std: false, clip_min: -10.0,
-    clip_max: 10.0}
+    clip_max: 10.0, heading: null}
   skillstack.DecoderLoss: {weight: 1.0, width: 128}
   skillstack.Goal: {features: [position], tolerance: 0.5, arrival_reward: 1.0, progress_weight: 1.0,
     relabel_fraction: 0.5, lookahead: 20}
@@ -59,8 +59,8 @@ absent_keys:
     model_batch_size: 256, model_learning_rate: 0.002, model_weight_decay: 0.3, width: 128,
     horizon: 6, return_lambda: 0.9, batch_size: 96, learning_rate: 0.002, max_gradient_norm: 1.0,
     target_rate: 0.05, initial_temperature: 0.02, entropy_per_dimension: -0.3, warmup_steps: 500,
-    updates_per_step: 0.25, noise_correlation: 0.0, explore_with: prior, act_with: prior,
-    search: {_target_: skillstack.MPPI, horizon: 2, samples: 32, elites: 8, iterations: 2,
+    updates_per_step: 0.25, noise_scale: 1.0, noise_correlation: 0.0, explore_with: prior,
+    act_with: prior, search: {_target_: skillstack.MPPI, horizon: 2, samples: 32, elites: 8, iterations: 2,
     temperature: 20.0, min_std: 0.05, max_std: 0.3}}
   skillstack.SharedEncoder: {size: 64, width: 256, target_rate: 0.05}
   skillstack.SlowPlannerEncoder: *planner_encoder

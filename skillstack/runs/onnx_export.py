@@ -4,6 +4,7 @@ import logging
 import math
 import warnings
 from collections import defaultdict
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -27,12 +28,14 @@ CHECKED_STEPS, CHECKED_ENVS = 60, 5
 TOLERANCE = 1e-5  # of the range of an action
 
 
-def export(stack: Hierarchy, path: Path) -> list[str]:
+def export(stack: Hierarchy, path: Path, metadata: Mapping[str, str] | None = None) -> list[str]:
     """Returns what to tell the user. It strips `stack` to its policies."""
     notes = strip_to_policies(stack)
     graph = StepGraph(stack).eval().requires_grad_(False)
     model = _converted(graph)
     model.doc_string = " ".join(notes)
+    for key, value in (metadata or {}).items():
+        model.metadata_props.add(key=key, value=value)
     content = model.SerializeToString()
     session = onnxruntime.InferenceSession(content, providers=["CPUExecutionProvider"])
     if not (gap := largest_gap(graph, session)) <= TOLERANCE:

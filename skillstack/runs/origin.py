@@ -11,9 +11,11 @@ from skillstack.motion.sources import BUNDLED, clip_files, parse_sources
 from skillstack.runs.checkpoint import Checkpoint
 from skillstack.runs.files import file_digest
 from skillstack.runs.folder import RunFolder
+from skillstack.runs.kept_robot import ROBOT_ENV
 from skillstack.runs.request import Request
 from skillstack.runs.settings import Config
 from skillstack.runs.targets import parts
+from skillstack.sim.legged.archive import files_of, locate
 
 AFRESH = "To start afresh with it, choose another run_dir or delete this one."
 
@@ -25,7 +27,7 @@ class Origin:
     experiment: str | None
     choices: Mapping[str, str]  # as in `Request`
     files: Mapping[str, Config]  # as in `Request`
-    digests: Mapping[str, str]  # of what each `load`, `motions` and `joint_map` named, by its key
+    digests: Mapping[str, str]  # of what each `load`, `motions`, `joint_map` and `robot` named
 
     @classmethod
     def of(cls, request: Request, config: Config) -> "Origin":
@@ -78,6 +80,9 @@ def _digests(config: Config) -> dict[str, str]:
             with suppress(OSError):
                 if part["joint_map"] is not None:
                     found[f"{key}.joint_map"] = _digest([Path(part["joint_map"]).expanduser()])
+    if config["env"]["id"] == ROBOT_ENV and "robot" in config["env"]["kwargs"]:
+        with suppress(SkillstackError, OSError):
+            found["env.kwargs.robot"] = _digest(files_of(locate(config["env"]["kwargs"]["robot"])))
     return found
 
 

@@ -18,6 +18,7 @@ from skillstack.hierarchy.stack import Hierarchy
 from skillstack.levels.level import Level
 from skillstack.runs.arguments import completed
 from skillstack.runs.folder import RunFolder
+from skillstack.runs.kept_robot import packed_robot
 from skillstack.runs.settings import Config, differences
 from skillstack.training.trainer import Trainer
 
@@ -46,6 +47,8 @@ def save(trained: Trainer | Hierarchy, run: str | PathLike[str]) -> None:
                 "another folder."
             )
         folder.save(stack, steps, trainer.training_state() if trainer else None)
+        if not folder.exists:
+            folder.keep_robot(packed_robot(config))
         folder.write_config(config)
 
 

@@ -17,8 +17,11 @@ from skillstack.core.errors import (
 Config = dict[str, Any]
 
 MISSING = "???"  # Hydra's mark for a value that an experiment leaves to the user
-# Experiments with a style pass these on to its objective, where a run stores them.
-SHORTHANDS = ("motions", "joint_map")
+# Experiments pass these on to an objective or to the environment, where a run stores them.
+SHORTHANDS = {
+    **dict.fromkeys(["motions", "joint_map"], "learns a style"),
+    "robot": "takes a robot, such as robot_skills",
+}
 ACCELERATION = ("compile", "cuda_graphs", "mixed_precision", "replay_on_device")
 # These describe one command and its machine. They are never taken from a stored config.
 OF_THE_COMMAND = ("run_dir", "device", "threads", "trust", *ACCELERATION)
@@ -53,8 +56,8 @@ def normalized(config: Config) -> Config:
         _check_mapping(f"env.{key}", config["env"][key])
     _check_mapping("levels", config["levels"])
     for name in config.keys() & SHORTHANDS:
-        if not any(is_shorthand(name, key) for key, _ in flatten(config["levels"])):
-            raise SkillstackError(f"{name} is for an experiment that learns a style.")
+        if not any(is_shorthand(name, key) for key, _ in flatten(config)):
+            raise SkillstackError(f"{name} is for an experiment that {SHORTHANDS[name]}.")
         del config[name]
     return config | {"levels": _levels_in_stack(config["stack"], config["levels"])}
 

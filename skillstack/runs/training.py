@@ -23,6 +23,7 @@ from skillstack.runs.construction import build_environment, build_stack, check_w
 from skillstack.runs.episodes import cut_warnings, sample_episodes
 from skillstack.runs.fallback import choose_learners
 from skillstack.runs.folder import RunFolder
+from skillstack.runs.kept_robot import packed_robot, with_kept_robot
 from skillstack.runs.loaded_levels import moved_groups
 from skillstack.runs.monitor import Monitor
 from skillstack.runs.named_code import environment_modules, part_modules
@@ -81,6 +82,8 @@ def _train_with_a_fit_learner(
 def _train(start: Start, request: Request, device: torch.device, folder: RunFolder) -> Result:
     config, checkpoint = start.config, start.checkpoint
     first_step = checkpoint.env_steps if checkpoint else 0
+    if checkpoint is not None:
+        config = with_kept_robot(config, folder)
     make_importable([*environment_modules(config), *part_modules(config)])
     seed = derive_seed(
         config["seed"], first_step, *([distributed.own()] if distributed.own() else [])
@@ -100,6 +103,7 @@ def _train(start: Start, request: Request, device: torch.device, folder: RunFold
                     trainer.step()
             else:
                 _claim(folder, start, trainer)
+                config = with_kept_robot(config, folder)
                 if first_step < config["steps"]:
                     _announce(trainer, exact)
                 with closing(Monitor(folder.events, first_step, config["steps"])) as monitor:
@@ -117,6 +121,7 @@ def _claim(folder: RunFolder, start: Start, trainer: Trainer) -> None:
         folder.forget_start()
     _save(folder, trainer)
     if start.origin is not None:
+        folder.keep_robot(packed_robot(start.config))
         folder.write_origin(asdict(start.origin))
     folder.write_config(start.config)
 
@@ -161,9 +166,8 @@ def _loop(
             _save(folder, trainer)
             saved_at = time.monotonic()
         if evaluate and not stop.requested:
-            from skillstack.reports.episode_plots import (
-                episodes_figure,
-            )  # Matplotlib slows the start
+            # Only now, since Matplotlib slows the start.
+            from skillstack.reports.episode_plots import episodes_figure
 
             episodes = sample_episodes(config, stack, config["evaluation"]["episodes"], seed=0)
             monitor.evaluation(summarize(stack, episodes), episodes_figure(stack, episodes))

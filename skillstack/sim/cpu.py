@@ -1,5 +1,8 @@
 """MuJoCo on the CPU's threads."""
 
+from collections.abc import Mapping
+
+import numpy as np
 import torch
 from torch import Tensor
 
@@ -18,13 +21,11 @@ class CpuSimulator:
     def __init__(self, robot: Robot, num_envs: int):
         from mujoco.batch import Batch  # which MuJoCo has from 4.2 on
 
-        self.batch, self._substeps = (
-            Batch(robot.model, num_envs, simulation_threads()),
-            robot.substeps,
-        )
-        self.state = State(
-            *map(torch.from_numpy, [self.batch.qpos, self.batch.qvel, self.batch.time])
-        )
+        self.batch = batch = Batch(robot.model, num_envs, simulation_threads())
+        self._substeps = robot.substeps
+        self.sensors = np.zeros_like(batch.sensordata)  # the batch's own are read-only
+        arrays = batch.qpos, batch.qvel, batch.time, batch.ctrl, self.sensors
+        self.state = State(*map(torch.from_numpy, arrays))
 
     def reset(self, where: Tensor, qpos: Tensor, qvel: Tensor) -> None:
         indices = where.numpy().nonzero()[0]
@@ -32,7 +33,16 @@ class CpuSimulator:
             self.batch.reset(indices, stage=mujoco.mjtStage.mjSTAGE_NONE.value)
             self.batch.qpos[indices] = qpos.numpy()[indices]
             self.batch.qvel[indices] = qvel.numpy()[indices]
+            self.sensors[indices] = 0
+
+    def vary(self, env: int, fields: Mapping[str, np.ndarray]) -> None:
+        """Give one robot its own values of fields of MuJoCo's model."""
+        for name, values in fields.items():
+            self.batch.expand(name)[env] = values
+        if fields:
+            self.batch.set_const([env])
 
     def step(self, controls: Tensor) -> None:
         self.batch.ctrl = controls.numpy()
         self.batch.step(nstep=self._substeps)
+        self.sensors[:] = self.batch.sensordata

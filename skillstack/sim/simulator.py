@@ -7,11 +7,16 @@ from torch import Tensor
 
 
 class State(NamedTuple):
-    """Of one robot, or of a batch along the first dimension."""
+    """Of one robot, or of a batch along the first dimension. A reset zeroes the last three."""
 
     qpos: Tensor
     qvel: Tensor
     seconds: Tensor  # since its reset
+    controls: Tensor  # of the last step
+    sensors: Tensor  # MuJoCo's sensordata, from the last step's last substep
+
+    def copy(self) -> "State":
+        return State(*(each.clone() for each in self))
 
 
 class Simulator(Protocol):

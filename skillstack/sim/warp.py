@@ -34,18 +34,19 @@ class WarpSimulator:
                 with warp.ScopedCapture() as capture:
                     self._integrate()
                 self._graph = capture.graph
-        self.state = State(*map(warp.to_torch, [data.qpos, data.qvel, data.time]))
-        self._controls = warp.to_torch(data.ctrl)
-        self.device = self._controls.device
+        arrays = data.qpos, data.qvel, data.time, data.ctrl, data.sensordata
+        self.state = State(*map(warp.to_torch, arrays))
+        self.device = self.state.qpos.device
 
     def reset(self, where: Tensor, qpos: Tensor, qvel: Tensor) -> None:
         with self._in_order_with_torch():
             mujoco_warp.reset_data(self._model, self._data, warp.from_torch(where))
         for own, given in [(self.state.qpos, qpos), (self.state.qvel, qvel)]:
             own.copy_(torch.where(where[:, None], given, own))
+        self.state.sensors.masked_fill_(where[:, None], 0)
 
     def step(self, controls: Tensor) -> None:
-        self._controls.copy_(controls)
+        self.state.controls.copy_(controls)
         with self._in_order_with_torch():
             if self._graph is None:
                 self._integrate()

@@ -10,6 +10,7 @@ from torch import Tensor, nn
 
 from skillstack.core.errors import check_counts, check_positive, check_switches
 from skillstack.core.groups import Groups, join
+from skillstack.core.rotations import turned
 from skillstack.core.schedules import Schedule, Scheduled
 from skillstack.networks.blocks import mlp
 from skillstack.networks.normalizers import Normalizer
@@ -40,6 +41,9 @@ class SkillModel(nn.Module):
     Each feature is standardised on its own, so their units do not matter. With `learn_std`, the
     scheduled `std` is the floor of the learned one. With an `encoder`, the groups may be its
     outputs, and the other methods take observations that `encode` has added them to.
+
+    heading: a group that holds the cosine and sine of a body's yaw. The change of two features,
+    x and y, is then modelled in that body's frame, and `predict` turns it back into the world's.
     """
 
     def __init__(
@@ -53,6 +57,7 @@ class SkillModel(nn.Module):
         std: Schedule,
         learn_std: bool,
         encoder: SkillEncoder | None = None,
+        heading: str | None = None,
     ):
         super().__init__()
         check_counts(components=components, width=width)
@@ -71,12 +76,16 @@ class SkillModel(nn.Module):
         # An untrained model already gives each skill a direction of its own. The policy can follow
         # that map from its first update, where one fitted to random actions would be noise.
         self.linear = nn.Linear(skill_size, self.size, bias=False)
-        nn.init.orthogonal_(self.linear.weight)
+        # In a body's frame, the skill (1, 0) may as well start out as forwards.
+        (nn.init.eye_ if heading and skill_size == 2 else nn.init.orthogonal_)(self.linear.weight)
         self.own_parameters = list(self.parameters())  # without the encoder's
         self.encoder, self.groups = encoder, self.features | self.context  # those that it reads
         if encoder is not None:
             raw = self.groups.keys() - encoder.state.keys() - encoder.context.keys()
             self.groups = encoder.groups | {name: self.groups[name] for name in sorted(raw)}
+        self.heading = heading
+        self.frame = {heading: 2} if heading else {}
+        self.groups = self.groups | self.frame
 
     def encode(self, observation: Groups) -> Groups:
         if self.encoder is None:
@@ -113,8 +122,14 @@ class SkillModel(nn.Module):
         Groups other than the features stay as they are.
         """
         change = decisions * self.change_normalizer.restore(self(observation, skill).mean)
+        if self.heading:
+            change = turned(change, *observation[self.heading].unbind(-1))
         parts = zip(self.features, change.split(list(self.features.values()), -1), strict=True)
         return {**observation, **{name: observation[name] + part for name, part in parts}}
 
     def _raw_change(self, observation: Groups, next_observation: Groups) -> Tensor:
-        return join(next_observation, self.features) - join(observation, self.features)
+        change = join(next_observation, self.features) - join(observation, self.features)
+        if self.heading is None:
+            return change
+        cosine, sine = observation[self.heading].unbind(-1)
+        return turned(change, cosine, -sine)

@@ -9,7 +9,7 @@ from skillstack.envs.tasks.floor import Floor
 
 @pytest.mark.filterwarnings("ignore:.*infinity")
 @pytest.mark.parametrize(
-    "name", ["PointMass", "PointGoal", "Ant", "AntGoal", "Walker", "WalkerPacer"]
+    "name", ["PointMass", "PointGoal", "Ant", "AntGoal", "Walker", "WalkerPacer", "Robot"]
 )
 def test_gymnasium_accepts_it(name):
     check_env(gymnasium.make(f"skillstack/{name}-v0").unwrapped, skip_render_check=True)

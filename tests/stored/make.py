@@ -99,6 +99,11 @@ COMMANDS = {
         *small("skill", EARLY, "learner.model_width=8", "learner.noise_correlation=0.5"),
         *under("levels.skill.objectives.dads", "width=8", "encoder.width=8"),
     ],
+    "robot": [
+        "robot_skills",
+        "env.kwargs.randomize=true",
+        *small("skill", EARLY, "objectives.dads.width=8"),
+    ],
     "discrete_actions": ["sac", "env.id=CartPole-v1", *small("task", EARLY)],
     "walker_gaits": [
         "walker_gaits",
@@ -107,6 +112,7 @@ COMMANDS = {
         "levels.style.objectives.amp.updates_per_step=0.05",
     ],
 }
+FIRST_FORMATS = {"svg": 2, "robot": 2}
 
 
 def settings(name):
@@ -116,7 +122,8 @@ def settings(name):
 
 def actions(run):
     policy, config = skillstack.load(run), RunFolder(run).read_config()["env"]
-    env, space = gymnasium.make(config["id"]), policy.stack.top.interface.command
+    kept = {"robot": run} if RunFolder(run).robot.exists() else {}
+    env, space = gymnasium.make(config["id"], **kept), policy.stack.top.interface.command
     command = 1 if isinstance(space, skillstack.Discrete) else [0.8] * space.size or None
     (observation, _), taken = env.reset(seed=0), []
     for _ in range(5):

@@ -18,7 +18,7 @@ from skillstack.runs.folder import RunFolder
 from skillstack.runs.settings import flatten
 from skillstack.runs.targets import OWN_TARGETS
 from tests.command_line import refusal, train
-from tests.stored.make import COMMANDS, actions, settings
+from tests.stored.make import COMMANDS, FIRST_FORMATS, actions, settings
 
 ALL_FROZEN = ("given_reward", "compass")
 
@@ -64,6 +64,8 @@ def later_release(monkeypatch):
 def test_a_stored_run_acts_as_it_did_and_resumes_with_its_command(
     version, name, tmp_path, later_release, capsys
 ):
+    if version < FIRST_FORMATS.get(name, 1):
+        pytest.skip("that format had no such run")
     run = copy_of(name, tmp_path, version)
     recorded, before = json.loads((run / "actions.json").read_text()), RunFolder(run).read_config()
     np.testing.assert_allclose(actions(run), recorded, atol=1e-4)

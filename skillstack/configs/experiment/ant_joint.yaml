@@ -24,4 +24,4 @@ levels:
     termination_probability: 0.0
     learner:
       learning_rate: {start: 1.0e-3, end: 3.0e-4, steps: '${steps}'}
-      updates_per_step: {start: 0.2, end: 0.02, steps: '${steps}'}
+      updates_per_step: {start: 0.4, end: 0.02, steps: '${steps}', power: 4}

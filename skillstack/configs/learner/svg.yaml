@@ -26,7 +26,8 @@ warmup_steps: 500         # environment steps with no updates
 updates_per_step: 0.25    # (schedule) for each environment step, however many environments there are
 
 # Acting.
-noise_correlation: 0.0    # of the exploration noise, from one step to the next
+noise_scale: 1.0          # (schedule) a factor on the actor's noise when it collects data
+noise_correlation: 0.0    # of that noise, from one step to the next
 explore_with: prior       # prior (the actor alone) or planner: who collects data
 act_with: prior           # prior or planner: who acts when not exploring
 search:                   # of the planner, over corrections to the actor's actions

@@ -4,6 +4,7 @@ defaults:
   - _self_
 
 # The first steps teach the most.
-updates_per_step: {start: 0.25, end: 0.05, steps: '${steps}'}
+updates_per_step: {start: 0.55, end: 0.04, steps: '${steps}', power: 4}
 # The skill model learns from exploring, and should predict what skills do without its noise.
 entropy_per_dimension: {start: -0.3, end: -1.25, steps: '${steps}'}
+noise_scale: {start: 1.0, end: 0.0, steps: '${steps}', power: 0.5}

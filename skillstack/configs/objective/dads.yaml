@@ -4,6 +4,7 @@ _partial_: true
 # The skill model.
 features: null           # groups whose change it predicts; default: position if there is one, or all
 context: []              # groups that it is also given. The body's state gives the answer away.
+heading: null            # a group with the cosine and sine of a body's yaw: skills are then in its frame
 encoder: null            # or learned ones: +skill_encoder@levels.NAME.objectives.dads.encoder=...
 components: 1            # of the Gaussian mixture
 width: 64

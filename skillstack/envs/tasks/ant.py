@@ -34,14 +34,12 @@ class AntTask(RobotTask):
         body = torch.cat([state.qpos[..., 2:], state.qvel], dim=-1)
         return self.floor.observe(body, state.qpos[..., :2], goal)
 
-    def result(self, qpos_before: Tensor, state: State, goal: Tensor) -> Result:
-        reward, success = self.floor.progress(qpos_before[..., :2], state.qpos[..., :2], goal)
+    def result(self, before: State, state: State, goal: Tensor) -> Result:
+        reward, success = self.floor.progress(before.qpos[..., :2], state.qpos[..., :2], goal)
         terminated = torch.zeros_like(reward, dtype=torch.bool) if success is None else success
         if self.terminate_on_flip:
-            upright = 1 - 2 * state.qpos[..., 4:6].square().sum(
-                -1
-            )  # the cosine of the torso's lean
-            terminated = terminated | (upright < 0.5)
+            cosine_of_lean = 1 - 2 * state.qpos[..., 4:6].square().sum(-1)
+            terminated = terminated | (cosine_of_lean < 0.5)
         return Result(reward, terminated, success)
 
     def aim(self, camera: Any, state: State) -> None:

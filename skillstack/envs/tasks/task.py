@@ -30,6 +30,7 @@ class RobotTask(ABC):
     """`observe` and `result` are pure functions of tensors, for one robot or for a batch."""
 
     robot: Robot
+    time_limit: int | None = None  # in steps, where it is not registered with the environment
 
     @abstractmethod
     def draw_start(self, random: np.random.Generator) -> Start: ...
@@ -38,8 +39,16 @@ class RobotTask(ABC):
     def observe(self, state: State, goal: Tensor) -> dict[str, Tensor]: ...
 
     @abstractmethod
-    def result(self, qpos_before: Tensor, state: State, goal: Tensor) -> Result:
-        """Of the step that has led from `qpos_before` to `state`."""
+    def result(self, before: State, state: State, goal: Tensor) -> Result:
+        """Of the step that has led from `before` to `state`."""
+
+    def variation(self, goal: np.ndarray) -> dict[str, np.ndarray]:
+        """Fields of MuJoCo's model that differ in this episode."""
+        return {}
+
+    def push(self, state: State, goal: Tensor) -> Tensor | None:
+        """What to add to the root's horizontal velocity before the next step, if anything."""
+        return None
 
     @abstractmethod
     def aim(self, camera: Any, state: State) -> None:
@@ -49,6 +58,11 @@ class RobotTask(ABC):
     def marker(self, state: State, goal: Tensor) -> tuple[list[float], float, float] | None:
         """The centre, radius and half-height of a red cylinder that shows the goal, if any."""
 
+    @property
+    def metadata(self) -> dict[str, Any]:
+        """For its environments' own."""
+        return {"render_fps": round(1 / self.robot.dt), "max_episode_steps": self.time_limit}
+
     def observation(self, state: State, goal: Tensor) -> dict[str, Tensor]:
         """`observe`, as copies in single precision."""
         groups = self.observe(state, goal)
@@ -56,7 +70,8 @@ class RobotTask(ABC):
 
     def spaces(self) -> tuple[gymnasium.spaces.Dict, gymnasium.spaces.Box]:
         qpos, qvel, goal = map(torch.tensor, self.draw_start(np.random.default_rng(0)))
-        example = self.observe(State(qpos, qvel, torch.zeros(())), goal)
+        sizes = (), self.robot.model.nu, self.robot.model.nsensordata
+        example = self.observe(State(qpos, qvel, *map(qpos.new_zeros, sizes)), goal)
         groups = {
             name: gymnasium.spaces.Box(-np.inf, np.inf, tuple(x.shape))
             for name, x in example.items()

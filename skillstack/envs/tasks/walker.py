@@ -41,9 +41,9 @@ class WalkerTask(RobotTask):
         }
         return groups | {"goal": _gap(state, goal)[..., None]} if self.pacer else groups
 
-    def result(self, qpos_before: Tensor, state: State, goal: Tensor) -> Result:
+    def result(self, before: State, state: State, goal: Tensor) -> Result:
         x, height, pitch = state.qpos[..., :3].unbind(-1)
-        reward = (-_gap(state, goal).square()).exp() if self.pacer else x - qpos_before[..., 0]
+        reward = (-_gap(state, goal).square()).exp() if self.pacer else x - before.qpos[..., 0]
         return Result(reward, (height < 0.8) | (pitch.abs() > 1), None)
 
     def aim(self, camera: Any, state: State) -> None:

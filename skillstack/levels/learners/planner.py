@@ -114,6 +114,7 @@ class Planner(Learner):
         reward_groups = interface.vectors([] if observations is None and encoder else observations)
         super().__init__(reward_groups | skill_model.groups)
         self.state_groups = reward_groups | skill_model.features | skill_model.context
+        self.state_groups |= skill_model.frame
         # Functions, so that the borrowed model is not saved, moved or trained as a submodule.
         self._encode = skill_model.encode
         self._predict = lambda observation, skill: skill_model.predict(

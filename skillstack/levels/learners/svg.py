@@ -104,6 +104,7 @@ class SVG(Learner):
         entropy_per_dimension: Schedule = -0.3,
         warmup_steps: int = 500,
         updates_per_step: Schedule = 0.25,
+        noise_scale: Schedule = 1.0,
         noise_correlation: float = 0.0,
         explore_with: Actor = "prior",
         act_with: Actor = "prior",
@@ -127,6 +128,7 @@ class SVG(Learner):
         check_positive(initial_temperature=initial_temperature)
         self.horizon, self.return_lambda, self.target_rate = horizon, return_lambda, target_rate
         self.batch_size, self.model_batch_size = batch_size, model_batch_size
+        self.noise_scale = Scheduled("noise_scale", noise_scale, check_not_negative)
         self.noise_correlation = noise_correlation
         self.explore_with, self.act_with, self.search = explore_with, act_with, search
         self.pace, self.discount = Pace(updates_per_step, warmup_steps), interface.action_discount
@@ -172,7 +174,8 @@ class SVG(Learner):
         if explore:  # the memory is noise e_t = c e_{t-1} + sqrt(1 - c^2) N(0, 1)
             correlation = self.noise_correlation
             memory = correlation * memory + math.sqrt(1 - correlation**2) * torch.randn_like(memory)
-        action = (self.head.rsample(outputs, memory) if explore else self.head.mode(outputs)).tanh()
+        noise = self.noise_scale.value * memory
+        action = (self.head.rsample(outputs, noise) if explore else self.head.mode(outputs)).tanh()
         if (self.explore_with if explore else self.act_with) == "planner":
             none = action.new_zeros(len(action), self.search.horizon, action.shape[-1])
             score = partial(self._score, observation, command)

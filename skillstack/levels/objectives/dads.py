@@ -111,6 +111,7 @@ class DADS(SkillDiscovery, Resumable):
         scale_with_std: bool = False,
         clip_min: Schedule = -10.0,
         clip_max: Schedule = 10.0,
+        heading: str | None = None,
     ):
         check_counts(prior_samples=prior_samples)
         check_counts(0, warmup_steps=warmup_steps)
@@ -133,7 +134,9 @@ class DADS(SkillDiscovery, Resumable):
             std=std,
             learn_std=learn_std,
             encoder=latent,
+            heading=heading,
         )
+        _check_heading(interface, self.skill_model)
         self.groups = self.skill_model.groups
         self.rank = min(self.skills.rank, self.skill_model.size)
         self.optimizer = Optimizer(
@@ -290,6 +293,18 @@ class DADS(SkillDiscovery, Resumable):
             else "Set the objective's spread=true"
         )
         return f"The skills have collapsed onto a line, whatever the reward says. {advice}."
+
+
+def _check_heading(interface: Interface, model: SkillModel) -> None:
+    if model.heading is None:
+        return
+    if not isinstance(model.heading, str):
+        raise SkillstackError(f"heading must name one observation group, not {model.heading!r}.")
+    if interface.vectors([model.heading]) != model.frame or model.size != 2 or model.encoder:
+        raise SkillstackError(
+            "heading must name a group of a cosine and a sine, and the features must be an x and "
+            "a y, with no encoder."
+        )
 
 
 def _features(

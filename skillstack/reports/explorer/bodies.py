@@ -7,11 +7,16 @@ _LONG = [mujoco.mjtGeom.mjGEOM_CAPSULE.value, mujoco.mjtGeom.mjGEOM_CYLINDER.val
 
 
 class Capsules:
-    """Of the geoms that can move. Any but a sphere or a capsule is drawn along its longest side."""
+    """Of the geoms that can move. Any but a sphere or a capsule is drawn along its longest side.
+
+    A link's collision shapes are taken where it has any, as they are simpler than its meshes.
+    """
 
     def __init__(self, model: "mujoco.MjModel"):
         self._model, self._data = model, mujoco.MjData(model)
-        self._geoms = np.flatnonzero(model.body_weldid[model.geom_bodyid] > 0)
+        links, solid = model.body_weldid[model.geom_bodyid], model.geom_contype != 0
+        solid |= model.geom_conaffinity != 0
+        self._geoms = np.flatnonzero((links > 0) & (solid | ~np.isin(links, links[solid])))
         sizes, long = model.geom_size[self._geoms], np.isin(model.geom_type[self._geoms], _LONG)
         sphere = model.geom_type[self._geoms] == mujoco.mjtGeom.mjGEOM_SPHERE.value
         self.radii = np.where(long | sphere, sizes[:, 0], np.median(sizes, axis=1))

@@ -1,0 +1,35 @@
+# @package _global_
+# DADS on SAC for a legged robot: robot=FILE.xml. A skill is a direction in the body's frame.
+defaults:
+  - /level@levels.skill: base
+  - /command@levels.skill.command: sphere
+  - /learner@levels.skill.learner: sac_skills
+  - /objective@levels.skill.objectives.dads: dads
+  - /objective@levels.skill.objectives.gait: task
+  - _self_
+
+steps: 600000
+env:
+  id: skillstack/Robot-v0
+  num_envs: 64
+  kwargs:
+    robot: ${robot}
+    randomize: false
+stack: [skill]
+levels:
+  skill:
+    discount: 0.95
+    termination_probability: 0.02
+    learner:
+      observations: [body]  # what the robot can measure on board
+      privileged: [velocity, ground]
+      warmup_steps: 3200
+      learning_rate: {start: 2.0e-3, end: 2.0e-4, steps: '${steps}'}
+    objectives:
+      dads:
+        heading: heading
+        std: 4.0
+        learning_rate: 1.0e-4
+        relabel_fraction: 0.5
+
+robot: skillstack/quadruped

@@ -1,0 +1,89 @@
+"""What makes a gait poor, as costs of one step.
+
+Each is free of units, through the leg length L, the time T = sqrt(L / g) and the speed L / T, so
+one set of weights serves robots of any size. None prescribes a rhythm or an order of the feet.
+"""
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from skillstack.core.errors import check_keys, check_not_negative
+from skillstack.sim.legged.robot import LeggedRobot
+from skillstack.sim.simulator import State
+
+WEIGHTS = {
+    "tilt": 4.0,  # the squared sine of the trunk's lean
+    "rocking": 1.5,  # its squared rates of roll and pitch
+    "turning": 10.0,  # its squared rate of yaw
+    "bouncing": 4.0,  # its squared vertical speed
+    "height": 15.0,  # its squared distance from the standing height
+    "action_rate": 0.1,  # the mean squared rate of change of the actions
+    "posture": 0.5,  # the mean squared distance of the joints from the pose, in action ranges
+    "torque": 1.0,  # the mean squared share of the torque limits
+    "dragging": 1.5,  # the feet's mean speed along the floor, fading out as they lift to CLEARANCE
+    "touchdowns": 0.4,  # the rate at which a foot lands, which favours long steps
+    "imbalance": 0.5,  # the squared distance from the trunk to the middle of the supporting feet
+    "knees": 1.0,  # whether anything but a foot is on the floor
+}
+CLEARANCE = 0.18  # of L
+
+
+class Trunk(NamedTuple):
+    """In the world's frame."""
+
+    up: Tensor  # the axis that is vertical when it stands
+    angular_velocity: Tensor
+
+
+class GaitCost:
+    """weights: replacements for some of `WEIGHTS`."""
+
+    def __init__(self, robot: LeggedRobot, weights: Mapping[str, float]):
+        check_keys("costs.", weights, WEIGHTS)
+        check_not_negative(**{f"costs.{name}": each for name, each in weights.items()})
+        self.robot, self.weights = robot, WEIGHTS | dict(weights)
+        self.time = float(np.sqrt(robot.leg_length / -robot.model.opt.gravity[2]))
+        self._height = (robot.standing[2] + robot.settings.qpos[2]) / 2  # with half of its sag
+        footprint = robot.sensors.at_rest[:, :2] - robot.sensors.at_rest[:, :2].mean(0)
+        self._footprint = footprint / max(np.sqrt(np.square(footprint).sum(1).mean()), 1e-6)
+
+    def __call__(self, before: State, state: State, trunk: Trunk) -> Tensor:
+        costs = self.terms(before, state, trunk)
+        weights = state.qpos.new_tensor([self.weights[name] for name in costs])
+        return torch.stack(list(costs.values()), dim=-1) @ weights
+
+    def terms(self, before: State, state: State, trunk: Trunk) -> dict[str, Tensor]:
+        robot, settings, time = self.robot, self.robot.settings, self.time
+        length, steps = robot.leg_length, time / robot.dt
+
+        def constant(values: Any) -> Tensor:
+            return state.qpos.new_tensor(values)
+
+        offsets = state.qpos[..., robot.angles] - constant(settings.pose)
+        ranges, actions = constant(settings.action_range), state.controls.clamp(-1, 1)
+        torques = constant(settings.stiffness) * (ranges * actions - offsets)
+        torques -= constant(settings.damping) * state.qvel[..., robot.dofs]
+        feet, earlier = map(robot.sensors.read, (state.sensors, before.sensors))
+        lift = (feet.positions[..., 2] - constant(robot.sensors.at_rest[:, 2])) / length
+        speeds = feet.velocities[..., :2].norm(dim=-1) * time / length
+        count = feet.touching.sum(-1)
+        support = feet.touching @ constant(self._footprint) / count.clamp(min=1)[..., None]
+        spin = (trunk.angular_velocity * time).square()
+        return {
+            "tilt": trunk.up[..., :2].square().sum(-1),
+            "rocking": spin[..., :2].sum(-1),
+            "turning": spin[..., 2],
+            "bouncing": (state.qvel[..., 2] * time / length).square(),
+            "height": ((state.qpos[..., 2] - self._height) / length).square(),
+            "action_rate": (steps * (actions - before.controls.clamp(-1, 1))).square().mean(-1),
+            "posture": (offsets / ranges.clamp(min=0.1)).square().mean(-1),
+            "torque": (torques / constant(settings.torque_limit)).clamp(-1, 1).square().mean(-1),
+            "dragging": (speeds * (1 - lift / CLEARANCE).clamp(0, 1)).mean(-1),
+            "touchdowns": steps * (feet.touching * (1 - earlier.touching)).mean(-1),
+            "imbalance": support.square().sum(-1) + (count == 0),
+            "knees": feet.others_touch,
+        }

@@ -1,0 +1,120 @@
+"""A user's legged robot on an open floor."""
+
+import math
+from collections.abc import Mapping
+from os import PathLike
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from skillstack.core.errors import SkillstackError, check_positive
+from skillstack.core.rotations import rotated, turned
+from skillstack.envs.tasks.floor import GOAL_TOLERANCE, Floor
+from skillstack.envs.tasks.gait import GaitCost, Trunk
+from skillstack.envs.tasks.randomization import Randomization
+from skillstack.envs.tasks.task import Result, RobotTask, Start
+from skillstack.sim.legged.robot import DEFAULT_ROBOT, LeggedRobot, load_robot
+from skillstack.sim.simulator import State
+
+START_NOISE, START_DROP = 0.2, 0.06  # shares of the action range, and of the leg length
+
+
+class LeggedTask(RobotTask):
+    """A fall ends the episode. The reward is 1 less the gait's costs, and says nothing of where to
+    go. With a `goal_radius` it is the progress towards a goal instead, as for the Ant.
+
+    costs: weights that replace those in gait.py. randomize: see randomization.py.
+    overrides: of what is inferred from the robot's file, in sim/legged/settings.py.
+    """
+
+    robot: LeggedRobot
+
+    def __init__(
+        self,
+        robot: str | PathLike[str] = DEFAULT_ROBOT,
+        *,
+        seconds: float = 10.0,
+        goal_radius: float | None = None,
+        randomize: bool | Mapping[str, Any] = False,
+        costs: Mapping[str, float] | None = None,
+        **overrides: Any,
+    ):
+        check_positive(seconds=seconds)
+        self.floor = Floor(goal_radius)
+        self.randomization = None if randomize is False else Randomization(randomize)
+        max_delay = self.randomization.max_delay if self.randomization else 0.0
+        self.robot = load_robot(robot, overrides, max_delay)
+        if self.robot.settings.fall_height >= self.robot.standing[2]:
+            raise SkillstackError(
+                f"fall_height must be under the standing height, {self.robot.standing[2]:.3f} m."
+            )
+        self.cost = GaitCost(self.robot, costs or {})
+        self.time_limit = max(round(seconds / self.robot.dt), 1)
+        # The trunk's axes that point along the world's x and z when it stands.
+        upright = torch.tensor(self.robot.settings.qpos[3:7], dtype=torch.float64).expand(2, 4)
+        self._axes = rotated(upright.new_tensor([[1, 0, 0], [0, 0, 1]]), upright, inverse=True)
+
+    def draw_start(self, random: np.random.Generator) -> Start:
+        """Just above the floor. `goal` is a place, and then what randomisation has drawn."""
+        robot, qpos = self.robot, self.robot.standing.copy()
+        noise = random.uniform(-START_NOISE, START_NOISE, len(robot.angles))
+        qpos[robot.angles] += noise * robot.settings.action_range
+        qpos[2] += START_DROP * robot.leg_length
+        drawn = self.randomization.draw(random) if self.randomization else []
+        goal = np.r_[self.floor.draw_goal(qpos[:2], random), drawn]
+        return Start(qpos, np.zeros(robot.model.nv), goal)
+
+    def observe(self, state: State, goal: Tensor) -> dict[str, Tensor]:
+        """`body` is what the robot can measure on board, in the order of its `body_layout`."""
+        robot, (qpos, qvel, _, actions, sensors) = self.robot, state
+        body = [
+            qpos[..., robot.angles] - qpos.new_tensor(robot.settings.pose),
+            qvel[..., robot.dofs],
+            rotated(qpos.new_tensor([0, 0, -1]), qpos[..., 3:7], inverse=True),
+            qvel[..., 3:6],
+            actions.clamp(-1, 1),
+        ]
+        forwards = rotated(self._axes[0].to(qpos), qpos[..., 3:7])
+        yaw = torch.atan2(forwards[..., 1], forwards[..., 0])
+        touching = robot.sensors.read(sensors).touching
+        return self.floor.observe(torch.cat(body, dim=-1), qpos[..., :2], goal[..., :2]) | {
+            "heading": torch.stack([yaw.cos(), yaw.sin()], dim=-1),
+            "velocity": turned(qvel[..., :2], yaw.cos(), -yaw.sin()),
+            "ground": torch.cat([qpos[..., 2:3], qvel[..., 2:3], touching], dim=-1),
+        }
+
+    def result(self, before: State, state: State, goal: Tensor) -> Result:
+        settings, trunk = self.robot.settings, self.trunk(state)
+        fallen = trunk.up[..., 2] < math.cos(math.radians(settings.fall_tilt))
+        fallen |= state.qpos[..., 2] < settings.fall_height
+        places = before.qpos[..., :2], state.qpos[..., :2], goal[..., :2]
+        progress, success = self.floor.progress(*places)
+        if success is None:
+            return Result(1 - self.cost(before, state, trunk), fallen, None)
+        return Result(progress, fallen | success, success & ~fallen)
+
+    def trunk(self, state: State) -> Trunk:
+        orientation = state.qpos[..., 3:7]
+        vectors = self._axes[1].to(orientation), state.qvel[..., 3:6]
+        return Trunk(*(rotated(each, orientation) for each in vectors))
+
+    def variation(self, goal: np.ndarray) -> dict[str, np.ndarray]:
+        return self.randomization.fields(self.robot, goal[2:]) if self.randomization else {}
+
+    def push(self, state: State, goal: Tensor) -> Tensor | None:
+        if self.randomization is None:
+            return None
+        return self.randomization.push(self.robot, state.seconds, goal[..., 2:])
+
+    def aim(self, camera: Any, state: State) -> None:
+        camera.lookat = [*state.qpos[:2].tolist(), 0.7 * self.robot.standing[2]]
+        near = self.floor.goal_radius is None
+        camera.azimuth, camera.elevation = 115, -18 if near else -35
+        camera.distance = self.robot.leg_length * (4 if near else 12)
+
+    def marker(self, state: State, goal: Tensor) -> tuple[list[float], float, float] | None:
+        if self.floor.goal_radius is None:
+            return None
+        return [*goal[:2].tolist(), 0.002], GOAL_TOLERANCE, 0.002

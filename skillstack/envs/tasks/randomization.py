@@ -1,0 +1,67 @@
+"""Domain randomisation: each episode has a robot and a floor of its own, and pushes."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from skillstack.core.errors import SkillstackError, check_keys, check_not_negative
+from skillstack.sim.robot import Robot
+
+# Each is drawn uniformly from its range.
+RANGES = {
+    "mass": (0.8, 1.2),  # a factor on all masses and inertias
+    "friction": (0.5, 1.2),
+    "gains": (0.85, 1.15),  # a factor on kp and kd
+    "delay": (0.0, 0.02),  # seconds from an action to its servo
+    "push": (0.5, 0.5),  # m/s that are added to the trunk's velocity, in a random direction
+}
+PUSH_INTERVAL, MAX_DELAY = 2.0, 0.5  # seconds
+
+
+class Randomization:
+    """ranges: True for `RANGES`, or a mapping that replaces some of them by a number or a pair."""
+
+    def __init__(self, ranges: Any):
+        if ranges is not True and not isinstance(ranges, Mapping):
+            raise SkillstackError(f"randomize must be true, false or a mapping, not {ranges!r}.")
+        check_keys("randomize.", ranges := {} if ranges is True else ranges, RANGES)
+        self.ranges = RANGES | {name: _range(name, each) for name, each in ranges.items()}
+        self.max_delay = self.ranges["delay"][1]
+        if self.max_delay > MAX_DELAY or not self.ranges["mass"][0]:
+            raise SkillstackError(
+                f"randomize needs a mass above 0, and a delay up to {MAX_DELAY} s."
+            )
+
+    def draw(self, random: np.random.Generator) -> np.ndarray:
+        """A value of each range, the angle of the first push, and the turn to each next one."""
+        return random.uniform(*np.array([*self.ranges.values(), *[(0, 2 * np.pi)] * 2]).T)
+
+    def fields(self, robot: Robot, drawn: np.ndarray) -> dict[str, np.ndarray]:
+        model, (mass, friction, gains, delay, *_) = robot.model, drawn
+        of_geoms, of_pairs = model.geom_friction.copy(), model.pair_friction.copy()
+        of_geoms[:, 0] = of_pairs[:, :2] = friction
+        return {
+            "body_mass": mass * model.body_mass,
+            "body_inertia": mass * model.body_inertia,
+            "geom_friction": of_geoms,
+            **({"pair_friction": of_pairs} if model.npair else {}),
+            "actuator_gainprm": gains * model.actuator_gainprm,
+            "actuator_biasprm": gains * model.actuator_biasprm,
+            "actuator_delay": np.full_like(model.actuator_delay, delay),
+        }
+
+    def push(self, robot: Robot, seconds: Tensor, drawn: Tensor) -> Tensor:
+        speed, first, turn = drawn[..., -3:].unbind(-1)
+        step, period = (seconds / robot.dt).round(), round(PUSH_INTERVAL / robot.dt)
+        angle, due = first + turn * step / period, (step % period == 0) & (step > 0)
+        return (speed * due)[..., None] * torch.stack([angle.cos(), angle.sin()], dim=-1)
+
+
+def _range(name: str, given: Any) -> tuple[float, float]:
+    pair = list(given) if isinstance(given, Sequence) and len(given) == 2 else [given, given]
+    for each in pair:
+        check_not_negative(**{f"randomize.{name}": each})
+    return min(pair), max(pair)
