@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
-from benchmarks import curves, kills, measures, overheads, rsl_rl_peer, tdmpc2_speed
+from benchmarks import curves, kills, measures, overheads, robots, rsl_rl_peer, tdmpc2_speed
 from benchmarks.trials import Figures, Trial, trained
 
 
@@ -28,7 +28,7 @@ PROCESSOR = {"processor_seconds": "processor seconds"}
 LEARNER = f"{SKILL}.learner"
 FEW_STEPS = "experiment=ant_skills evaluation.count=20"
 WITH_SAC = f"learner@{LEARNER}=sac_skills {LEARNER}.warmup_steps=500"
-SAC_RATIO = 0.5  # the best in the table sac_ratio
+SAC_RATIO = 1  # the best in the table sac_ratio
 TUNED_SAC = f"{WITH_SAC} {LEARNER}.updates_per_step={SAC_RATIO}"
 ABLATED = f"experiment=ant_skills steps=10000 {UNWATCHED}"
 EQUAL_UPDATES = f"{LEARNER}.updates_per_step=0.25"
@@ -111,7 +111,7 @@ BENCHMARKS = {
     "few_steps": Benchmark(
         {
             "SVG": partial(measures.curve_and_accuracy, f"{FEW_STEPS} steps=100000"),
-            "SAC": partial(curves.learning_curve, f"{FEW_STEPS} steps=100000 {TUNED_SAC}"),
+            "SAC": partial(curves.learning_curve, f"{FEW_STEPS} steps=50000 {TUNED_SAC}"),
             "TD-MPC2": partial(
                 curves.learning_curve, f"{FEW_STEPS} steps=100000 learner@{LEARNER}=tdmpc2_ant"
             ),
@@ -202,6 +202,19 @@ BENCHMARKS = {
         {f"at_{steps}k": f"{steps}k" for steps in range(20, 101, 20)}
         | {"success_rate": "final"}
         | SECONDS,
+    ),
+    "robots": Benchmark(
+        {
+            name + ", randomised" * randomize: partial(robots.everything, name, randomize)
+            for name in robots.FILES
+            for randomize in (False, True)
+        },
+        SECONDS
+        | {"peak_mb": "peak MB"}
+        | DISTANCES
+        | {"falls": "falls", "disturbed_falls": "falls if disturbed", "success_rate": "goals"}
+        | {"deployed": "deployed", "duty_factor": "duty factor"}
+        | {"step_frequency": "steps (Hz)", "action_rate": "action rate (rad/s)"},
     ),
     "sb3": Benchmark(
         {

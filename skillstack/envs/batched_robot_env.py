@@ -103,7 +103,7 @@ class BatchedRobotEnv(_Batch):
         for env in np.flatnonzero(where):
             start = self.task.draw_start(self._randoms[env])
             self._qpos[env], self._qvel[env], self._goals[env] = start
-            self.simulator.vary(env, self.task.variation(start.goal))
+            self.simulator.vary(int(env), self.task.variation(start.goal))
         self.simulator.reset(*map(torch.from_numpy, [where, self._qpos, self._qvel]))
         self._lengths[where], self._ended[where] = 0, False
 

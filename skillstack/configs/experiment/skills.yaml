@@ -7,7 +7,7 @@ defaults:
   - /objective@levels.skill.objectives.dads: dads
   - _self_
 
-steps: 20000
+steps: 40000
 stack: [skill]
 levels:
   skill:

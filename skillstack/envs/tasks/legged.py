@@ -62,7 +62,7 @@ class LeggedTask(RobotTask):
         noise = random.uniform(-START_NOISE, START_NOISE, len(robot.angles))
         qpos[robot.angles] += noise * robot.settings.action_range
         qpos[2] += START_DROP * robot.leg_length
-        drawn = self.randomization.draw(random) if self.randomization else []
+        drawn = self.randomization.draw(random) if self.randomization else np.zeros(0)
         goal = np.r_[self.floor.draw_goal(qpos[:2], random), drawn]
         return Start(qpos, np.zeros(robot.model.nv), goal)
 
