@@ -26,8 +26,8 @@ SKILLS, SMOOTHNESS_EPISODES, WALKER_EPISODE_STEPS = 32, 20, 300
 
 
 def goals_over_skills(trial: Trial) -> Figures:
-    """It needs the runs of the benchmark `skills`."""
-    skills = replace(trial, benchmark="skills", method="ant_skills").run
+    """It needs the runs of the benchmark `few_steps`."""
+    skills = replace(trial, benchmark="few_steps", method="SVG").run
     trial.train("experiment=ant_goals", f"levels.skill.load='{skills}'")
     return evaluate(trial.run)
 

@@ -26,9 +26,9 @@ DISTANCES = {"distance_mean": "mean", "worst_sector_distance": "worst sector"}
 
 PROCESSOR = {"processor_seconds": "processor seconds"}
 LEARNER = f"{SKILL}.learner"
-FEW_STEPS = "experiment=ant_skills evaluation.count=20"
+FEW_STEPS = "experiment=ant_skills evaluation.count=10"
 WITH_SAC = f"learner@{LEARNER}=sac_skills {LEARNER}.warmup_steps=500"
-SAC_RATIO = 1  # the best in the table sac_ratio
+SAC_RATIO = 2  # the best in the table sac_ratio
 TUNED_SAC = f"{WITH_SAC} {LEARNER}.updates_per_step={SAC_RATIO}"
 ABLATED = f"experiment=ant_skills steps=10000 {UNWATCHED}"
 EQUAL_UPDATES = f"{LEARNER}.updates_per_step=0.25"
@@ -110,13 +110,15 @@ BENCHMARKS = {
     ),
     "few_steps": Benchmark(
         {
-            "SVG": partial(measures.curve_and_accuracy, f"{FEW_STEPS} steps=100000"),
-            "SAC": partial(curves.learning_curve, f"{FEW_STEPS} steps=50000 {TUNED_SAC}"),
+            "SVG": partial(
+                measures.curve_and_accuracy, f"{FEW_STEPS} steps=100000 evaluation.count=40"
+            ),
+            "SAC": partial(curves.learning_curve, f"{FEW_STEPS} steps=25000 {TUNED_SAC}"),
             "TD-MPC2": partial(
-                curves.learning_curve, f"{FEW_STEPS} steps=100000 learner@{LEARNER}=tdmpc2_ant"
+                curves.learning_curve, f"{FEW_STEPS} steps=50000 learner@{LEARNER}=tdmpc2_ant"
             ),
             "PPO": partial(
-                curves.learning_curve, "experiment=skills_ppo evaluation.count=20 steps=1000000"
+                curves.learning_curve, "experiment=skills_ppo evaluation.count=10 steps=800000"
             ),
         },
         {"steps_to_threshold": "steps to 7 m", "seconds_to_threshold": "seconds to 7 m"}
@@ -149,10 +151,7 @@ BENCHMARKS = {
         {"distance_mean": "mean", "searching": "mean with a search"} | PROCESSOR,
     ),
     "cheetah": Benchmark(
-        {
-            "SVG": trained(CHEETAH, measures.both_ways),
-            "SAC": trained(f"{CHEETAH} {TUNED_SAC}", measures.both_ways),
-        },
+        {"ant_skills": trained(CHEETAH, measures.both_ways)},
         {"distance_mean": "mean", "forwards": "forwards", "backwards": "backwards"} | PROCESSOR,
     ),
     "crane": Benchmark(

@@ -9,7 +9,7 @@ seed: 0
 steps: ???              # environment steps, summed over environments
 device: auto            # auto, cpu, cuda or cuda:N
 threads: null           # of the CPU; default: one for PyTorch, and all for a batched simulation
-compile: false          # torch.compile TD-MPC2's losses and search; it needs a C++ compiler
+compile: false          # torch.compile a world model's losses; it needs a C++ compiler
 cuda_graphs: false      # compile them, and replay them as CUDA graphs
 mixed_precision: false  # run their matrix products in bfloat16
 replay_on_device: false # keep replay's transitions on the GPU

@@ -31,5 +31,10 @@ levels:
         std: 4.0
         learning_rate: 1.0e-4
         relabel_fraction: 0.5
+        offset: 2.0    # or toppling in the skill's direction would pay better than a first step
+        clip_max: 4.0
+      gait:
+        # At full weight from the start, the cost of clumsy steps would teach it to stand still.
+        scale: {start: 0.1, end: 0.8, steps: '${steps}', power: 2}
 
 robot: skillstack/quadruped
