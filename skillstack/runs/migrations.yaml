@@ -17,7 +17,7 @@ absent_keys:
     updates_per_step: 0.004, importance_clip: null, orthogonal_weight: 0.0, l2_weight: 0.0,
     spectral_weight: 0.0, prior_samples: 32, spread: true, relabel_fraction: 0.5, warmup_steps: 0,
     normalize: true, offset: 0.5, scale: 1.0, scale_with_std: false, clip_min: -10.0,
-    clip_max: 10.0, heading: null}
+    clip_max: 10.0, heading: null, spread_about_zero: false}
   skillstack.DecoderLoss: {weight: 1.0, width: 128}
   skillstack.Goal: {features: [position], tolerance: 0.5, arrival_reward: 1.0, progress_weight: 1.0,
     relabel_fraction: 0.5, lookahead: 20}

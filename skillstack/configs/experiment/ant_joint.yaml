@@ -20,6 +20,7 @@ levels:
       observations: [position, goal]
       updates_per_step: 0.04
   skill:
+    action_scale: 0.7  # at full strength, a sudden change of skill sometimes flips the Ant
     control_interval: 10
     termination_probability: 0.0
     learner:

@@ -28,13 +28,14 @@ levels:
     objectives:
       dads:
         heading: heading
-        std: 4.0
+        std: 1.2       # narrow, so that more speed pays little once a skill is told from the others
+        spread_about_zero: true
         learning_rate: 1.0e-4
         relabel_fraction: 0.5
         offset: 2.0    # or toppling in the skill's direction would pay better than a first step
         clip_max: 4.0
       gait:
         # At full weight from the start, the cost of clumsy steps would teach it to stand still.
-        scale: {start: 0.1, end: 0.8, steps: '${steps}', power: 2}
+        scale: {start: 0.1, end: 0.8, steps: '${steps}'}
 
 robot: skillstack/quadruped

@@ -22,6 +22,7 @@ spectral_weight: 0.0     # (schedule) its largest singular value, squared
 # The reward: clip(scale * (normalised reward + offset)).
 prior_samples: 32        # L, the skills to compare with; discrete skills use every one instead
 spread: true             # the remedy for collapse; false gives the paper's reward
+spread_about_zero: false # spread skills about no change, not the mean one, so that none pays for standing
 relabel_fraction: 0.5    # the share of sampled windows that is learned under a new skill (not PPO)
 warmup_steps: 0          # the reward is 0 for so many environment steps
 normalize: true          # by the running mean and standard deviation

@@ -74,7 +74,8 @@ class DADS(SkillDiscovery, Resumable):
     skills, along as many axes as they can span. The new means surround the origin evenly, at about
     the distance of a typical standardised change. Each skill is then rewarded for moving towards
     its own, also in a direction that no skill uses yet. q itself stays a plain maximum-likelihood
-    fit, as a planner above needs.
+    fit, as a planner above needs. That origin is the mean change, so if most skills go left, one
+    that stands still counts as going right. `spread_about_zero` makes it no change at all.
 
     By default the learner sees clip(scale * (r standardised by running statistics + offset)), where
     a positive offset rewards staying alive. An off-policy learner gets `relabel_fraction` of each
@@ -112,9 +113,11 @@ class DADS(SkillDiscovery, Resumable):
         clip_min: Schedule = -10.0,
         clip_max: Schedule = 10.0,
         heading: str | None = None,
+        spread_about_zero: bool = False,
     ):
         check_counts(prior_samples=prior_samples)
         check_counts(0, warmup_steps=warmup_steps)
+        check_switches(spread_about_zero=spread_about_zero)
         check_switches(spread=spread, normalize=normalize, scale_with_std=scale_with_std)
         super().__init__(
             interface,
@@ -143,6 +146,7 @@ class DADS(SkillDiscovery, Resumable):
             "skill model", [(self.skill_model.own_parameters, 1)], learning_rate
         )
         self.prior_samples, self.spread = prior_samples, spread
+        self.spread_about_zero = spread and spread_about_zero
         self._whitening: Tensor | None = None  # of the skills' effects at the latest fit
         self.penalty = WeightPenalty(orthogonal_weight, l2_weight, spectral_weight)
         self.importance_clip, self._log_importance = importance_clip, interface.log_importance
@@ -210,6 +214,9 @@ class DADS(SkillDiscovery, Resumable):
             true = true._replace(means=(true.means - centre) @ matrix)
             others = others._replace(means=(others.means - centre[..., None, :]) @ matrix)
         change = self.skill_model.change(observation, rows["next_observation"])
+        if self.spread_about_zero:
+            normalizer = self.skill_model.change_normalizer
+            change = change + normalizer.mean / normalizer.std
         log_true, log_others = true.log_prob(change), others.log_prob(change[..., None, :])
         if not isinstance(self.skills, Discrete):
             log_others = torch.cat([log_true[..., None], log_others], dim=-1)
