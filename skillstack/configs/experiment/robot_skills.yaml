@@ -8,7 +8,7 @@ defaults:
   - /objective@levels.skill.objectives.gait: task
   - _self_
 
-steps: 600000
+steps: 800000
 env:
   id: skillstack/Robot-v0
   num_envs: 64
@@ -28,7 +28,7 @@ levels:
     objectives:
       dads:
         heading: heading
-        std: 1.2       # narrow, so that more speed pays little once a skill is told from the others
+        std: 3.0
         spread_about_zero: true
         learning_rate: 1.0e-4
         relabel_fraction: 0.5
@@ -36,6 +36,6 @@ levels:
         clip_max: 4.0
       gait:
         # At full weight from the start, the cost of clumsy steps would teach it to stand still.
-        scale: {start: 0.1, end: 0.8, steps: '${steps}'}
+        scale: {start: 0.3, end: 0.8, steps: '${steps}'}
 
 robot: skillstack/quadruped

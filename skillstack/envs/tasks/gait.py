@@ -1,7 +1,8 @@
 """What makes a gait poor, as costs of one step.
 
 Each is free of units, through the leg length L, the time T = sqrt(L / g) and the speed L / T, so
-one set of weights serves robots of any size. None prescribes a rhythm or an order of the feet.
+one set of weights serves robots of any size. None prescribes a rhythm or names a foot, but
+`stance` and `imbalance` together favour a trot on four legs, and a tripod gait on six.
 """
 
 from collections.abc import Mapping
@@ -18,16 +19,17 @@ from skillstack.sim.simulator import State
 WEIGHTS = {
     "tilt": 4.0,  # the squared sine of the trunk's lean
     "rocking": 1.5,  # its squared rates of roll and pitch
-    "turning": 10.0,  # its squared rate of yaw
+    "turning": 30.0,  # its squared rate of yaw
     "bouncing": 4.0,  # its squared vertical speed
     "height": 15.0,  # its squared distance from the standing height
-    "action_rate": 0.1,  # the mean squared rate of change of the actions
-    "posture": 0.5,  # the mean squared distance of the joints from the pose, in action ranges
+    "action_rate": 0.06,  # the mean squared rate of change of the actions
+    "posture": 0.4,  # the mean squared distance of the joints from the pose, in action ranges
     "torque": 1.0,  # the mean squared share of the torque limits
     "dragging": 1.5,  # the feet's mean speed along the floor, fading out as they lift to CLEARANCE
     "touchdowns": 0.4,  # the rate at which a foot lands, which favours long steps
-    "imbalance": 0.5,  # the squared distance from the trunk to the middle of the supporting feet
-    "knees": 1.0,  # whether anything but a foot is on the floor
+    "imbalance": 1.0,  # the squared distance from the trunk to the middle of the supporting feet
+    "stance": 1.0,  # how far the share of feet on the floor is from a half, so that it keeps stepping
+    "knees": 2.0,  # whether anything but a foot is on the floor
 }
 CLEARANCE = 0.18  # of L
 
@@ -84,6 +86,7 @@ class GaitCost:
             "torque": (torques / constant(settings.torque_limit)).clamp(-1, 1).square().mean(-1),
             "dragging": (speeds * (1 - lift / CLEARANCE).clamp(0, 1)).mean(-1),
             "touchdowns": steps * (feet.touching * (1 - earlier.touching)).mean(-1),
-            "imbalance": support.square().sum(-1) + (count == 0),
+            "imbalance": support.square().sum(-1),
+            "stance": (2 * feet.touching.mean(-1) - 1).abs(),
             "knees": feet.others_touch,
         }

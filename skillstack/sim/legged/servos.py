@@ -16,7 +16,7 @@ FULL_TORQUE_ERROR = 0.8  # rad
 LEG_STIFFNESS = 0.3, 0.8  # of m g L: enough to carry the body, and no more than a leg needs
 MAX_FREQUENCY = 10  # Hz, at which a light joint outside the legs may ring
 DAMPING_RATIO, MIN_DAMPING_TIME = 0.5, 0.02  # the second is kd / kp, in seconds
-ACTION_RANGE = 0.6  # rad
+ACTION_RANGE = 0.45  # rad
 
 
 class Servos(NamedTuple):
