@@ -70,7 +70,7 @@ levels:
       _target_: skillstack.Sphere
       size: 2
     discount: 0.975
-    action_scale: 1.0
+    action_scale: 0.7
     control_interval: 10
     termination_probability: 0.0
     replay_capacity: 300000
@@ -94,9 +94,10 @@ levels:
         max_std: 0.3
       warmup_steps: 20
       updates_per_step:
-        start: 0.2
+        start: 0.4
         end: 0.02
         steps: 80
+        power: 4
       batch_size: 96
       learning_rate:
         start: 0.001
@@ -115,6 +116,11 @@ levels:
         start: -0.3
         end: -1.25
         steps: 80
+      noise_scale:
+        start: 1.0
+        end: 0.0
+        steps: 80
+        power: 0.5
       noise_correlation: 0.5
     objectives:
       dads:
@@ -122,6 +128,7 @@ levels:
         _partial_: true
         features: null
         context: []
+        heading: null
         encoder:
           vision:
             _target_: skillstack.Vision
@@ -140,10 +147,10 @@ levels:
         learn_std: false
         learning_rate:
           start: 0.0001
-          end: 0.0005
+          end: 0.001
           steps: 80
         batch_size: 512
-        recent_rows: 5000
+        recent_rows: 8000
         updates_per_step: 0.016
         importance_clip: null
         orthogonal_weight: 0.0
@@ -151,6 +158,7 @@ levels:
         spectral_weight: 0.0
         prior_samples: 8
         spread: true
+        spread_about_zero: false
         relabel_fraction: 0.75
         warmup_steps: 0
         normalize: true
