@@ -39,7 +39,7 @@ def test_the_packaged_skills_reach_goals(capsys):
     commands = [line for block in blocks("sh", "README.md") for line in block.splitlines()]
     training, evaluation = (each for each in commands if "ant_goals" in each)
     run(training)
-    run(evaluation, "--json", "--episodes", "8")
+    run(evaluation, "--json", "--episodes", "16")
     assert json.loads(capsys.readouterr().out.splitlines()[-1])["success_rate"] > 0.8
 
 

@@ -91,7 +91,7 @@ class Optimizer(Resumable):
                     beta1=0.9,
                     beta2=0.999,
                     weight_decay=self.weight_decay,
-                    decoupled_weight_decay=True,
+                    decoupled_weight_decay=self.weight_decay > 0,
                     eps=self.epsilon,
                     amsgrad=False,
                     maximize=False,

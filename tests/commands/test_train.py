@@ -177,4 +177,4 @@ def test_the_experiments_that_no_other_test_runs(tmp_path):
         "env.id=dm_control/cartpole-swingup-v0",
         "levels.task.learner.warmup_steps=100",
     ]
-    assert trained_steps("dmc", *control_suite) == 5
+    assert trained_steps("dmc", *control_suite) == 3

@@ -18,6 +18,7 @@ SMALL = [
     *("experiment=robot_skills", "env.num_envs=4", "evaluation.count=0", "evaluation.episodes=2"),
     *("env.kwargs.seconds=1", "env.kwargs.randomize=true", "env.kwargs.stiffness=35"),
     *(f"levels.skill.learner.{x}" for x in ("width=8", "warmup_steps=40", "learning_rate=1e-3")),
+    "levels.skill.objectives.gait.scale=0.5",
 ]
 
 

@@ -57,7 +57,9 @@ def test_a_keyframe_is_taken_only_if_the_robot_stands_in_it(keys, knee, tmp_path
     ],
 )
 def test_every_kind_of_actuator_becomes_a_servo_within_its_limit(changes, limit, tmp_path):
-    robot = load_robot(written(tmp_path, *changes), {"stiffness": 40, "damping": 2})
+    robot = load_robot(
+        written(tmp_path, *changes), {"stiffness": 40, "damping": 2, "action_range": 0.6}
+    )
     data, pose = mujoco.MjData(robot.model), np.array(robot.settings.pose)
     data.qpos[robot.angles], data.qvel[robot.dofs] = pose + 0.1, 1.0
     data.ctrl = [0.5, -1, 0] * 4

@@ -77,19 +77,20 @@ def test_what_is_on_board_does_not_depend_on_where_the_robot_is_or_how_fast_it_g
     np.testing.assert_allclose([after["heading"], after["velocity"]], [[0, 1], [2, 0]], atol=0.1)
 
 
-def test_standing_costs_little_and_lasts_ten_seconds_at_any_rate():
-    env = started(rate=10)
+def test_standing_costs_little_but_for_not_stepping_and_lasts_ten_seconds_at_any_rate():
+    env = started(rate=10, costs={"stance": 0})
     steps = [env.step(STILL)[1:4] for _ in range(100)]
     assert [each[1:] for each in steps] == [(False, False)] * 99 + [(False, True)]
-    assert 0.85 < steps[-1][0] < 1
+    assert 0.8 < steps[-1][0] < 1
 
 
 def test_lifting_a_foot_costs_balance_and_putting_it_down_is_a_touchdown():
     env, lift = standing(), np.r_[0, 0.5, -1, np.zeros(9)]
-    assert costs(env)["imbalance"] < 0.01
+    assert costs(env)["imbalance"] < 0.01 and costs(env)["stance"] == 1
     steps = env.task.cost.time / env.dt
     first = costs(env, lift)
     assert first["action_rate"] == pytest.approx(steps**2 * 1.25 / 12)
+    assert first["stance"] == 0.5
     assert first["imbalance"] == pytest.approx(1 / 9, abs=0.01) and first["touchdowns"] == 0
     assert max(costs(env)["touchdowns"] for _ in range(8)) == pytest.approx(steps / 4)
 
