@@ -303,7 +303,6 @@ BENCHMARKS = {
         seeds=[0],
     ),
     "dmc": replace(control_suite(HARD_TASKS, "evaluation.episodes=30"), columns=RETURN | SECONDS),
-    "dmc_untuned": replace(control_suite(EASY_TASKS), seeds=[0]),
     "dmc_tdmpc2": control_suite(
         EASY_TASKS, f"learner@{TASK}=tdmpc2_dmc env.num_envs=8 levels.task.discount=0.98"
     ),

@@ -35,6 +35,11 @@ def test_the_readmes_program_runs():
     assert np.linalg.norm(names["obs"]["position"]) > 4
 
 
+def test_the_faster_packaged_skills_go_far_in_every_direction(capsys):
+    run("skillstack eval skillstack/ant_skills_svg --json")
+    assert json.loads(capsys.readouterr().out)["worst_sector_distance"] > 8
+
+
 def test_the_packaged_skills_reach_goals(capsys):
     commands = [line for block in blocks("sh", "README.md") for line in block.splitlines()]
     training, evaluation = (each for each in commands if "ant_goals" in each)

@@ -30,7 +30,7 @@ class Robot:
 
 
 def ant(gear: float) -> Robot:
-    """Gymnasium's Ant at 20 Hz. Its own gear is 150, and at 30 it is too weak to flip."""
+    """Gymnasium's Ant at 20 Hz. Its own gear is 150, and at 30 it seldom flips."""
     model = _gymnasium_model("ant")
     model.actuator_gear[:, 0] = gear
     return Robot(model, substeps=5)

@@ -125,7 +125,7 @@ def test_an_archive_gives_the_same_robot_whatever_would_be_inferred_now(tmp_path
     ("changes", "message"),
     [
         (("<freejoint/>", ""), "no free joint"),
-        (("</worldbody>", ""), "XML"),
+        (("</worldbody>", ""), "valid XML"),
         (("<default>", '<asset><mesh file="gone.stl"/></asset><default>'), "gone.stl"),
         (("<default>", '<include file="gone.xml"/><default>'), "gone.xml"),
         (('contype="1"', 'contype="0"'), "touch the floor"),

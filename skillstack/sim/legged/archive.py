@@ -58,6 +58,8 @@ def read(path: Path) -> bytes:
 @lru_cache(maxsize=4)
 def _read(path: Path, times_of_change: tuple[int, ...]) -> bytes:
     if path.suffix == ".mjz":
+        if not zipfile.is_zipfile(path):
+            raise SkillstackError("It is damaged, or is not one of MuJoCo's archives.")
         return path.read_bytes()
     with needs_extra("A robot"):
         import mujoco
@@ -92,5 +94,6 @@ def explained() -> Iterator[None]:
         yield
     except (ValueError, zipfile.BadZipFile) as error:
         lines = str(error).removeprefix("Error: ").splitlines()
-        cause = ". ".join(each.strip(" .") for each in lines if each.strip())
-        raise SkillstackError(f"MuJoCo cannot read it: {cause}") from error
+        cause = ". ".join(each.strip(" .:") for each in lines if each.strip())
+        advice = " It must be valid XML, saved as UTF-8." * ("XML parse error" in cause)
+        raise SkillstackError(f"MuJoCo cannot read it: {cause}.{advice}") from error
