@@ -28,7 +28,7 @@ WEIGHTS = {
     "dragging": 1.5,  # the feet's mean speed along the floor, fading out as they lift to CLEARANCE
     "touchdowns": 0.4,  # the rate at which a foot lands, which favours long steps
     "imbalance": 1.0,  # the squared distance from the trunk to the middle of the supporting feet
-    "stance": 1.0,  # how far the share of feet on the floor is from a half, so that it keeps stepping
+    "stance": 1.0,  # how far the share of feet on the floor is from a half, to keep it stepping
     "knees": 2.0,  # whether anything but a foot is on the floor
 }
 CLEARANCE = 0.18  # of L
