@@ -14,6 +14,9 @@ from .hierarchy.skill_env import SkillVectorEnv as SkillVectorEnv
 from .hierarchy.stack import Hierarchy as Hierarchy
 from .levels.interface import Interface as Interface
 from .levels.learners.compass import Compass as Compass
+from .levels.learners.dynamics.learned import LearnedDynamics as LearnedDynamics
+from .levels.learners.dynamics.protocol import Prediction as Prediction
+from .levels.learners.dynamics.protocol import SkillDynamics as SkillDynamics
 from .levels.learners.focus import WorstGroup as WorstGroup
 from .levels.learners.learner import Decision as Decision
 from .levels.learners.learner import Learner as Learner
@@ -35,6 +38,7 @@ from .levels.learners.regularizers.caps import TemporalSmoothness as TemporalSmo
 from .levels.learners.regularizers.regularizer import Actions as Actions
 from .levels.learners.regularizers.regularizer import Regularizer as Regularizer
 from .levels.learners.regularizers.symmetry import MirrorSymmetry as MirrorSymmetry
+from .levels.learners.routes.planner import RoutePlanner as RoutePlanner
 from .levels.learners.sac import SAC as SAC
 from .levels.learners.svg import SVG as SVG
 from .levels.learners.tdmpc2 import TDMPC2 as TDMPC2

@@ -13,7 +13,13 @@ def run(arguments: Namespace) -> None:
     # Only now, because TorchRL imports MuJoCo.
     from skillstack.commands.stored_run import open_with_environment
     from skillstack.runs.folder import RunFolder
-    from skillstack.runs.media import write_explorer, write_plot, write_style, write_video
+    from skillstack.runs.media import (
+        write_explorer,
+        write_map,
+        write_plot,
+        write_style,
+        write_video,
+    )
 
     stored = open_with_environment(arguments)
     folder = RunFolder(arguments.run)
@@ -21,7 +27,10 @@ def run(arguments: Namespace) -> None:
     out.mkdir(parents=True, exist_ok=True)
     episodes = write_plot(stored, out / "paths.png")
     print(f"Wrote {out / 'paths.png'}")
-    write_explorer(stored, folder.path.resolve().name, len(episodes), out / "explorer.html")
+    title = folder.path.resolve().name
+    if found := write_explorer(stored, title, len(episodes), out / "explorer.html"):
+        write_map(found, out / "map.png")
+        print(f"Wrote {out / 'map.png'}")
     print(f"Wrote {out / 'explorer.html'}")
     if write_style(stored, out / "style.png"):
         print(f"Wrote {out / 'style.png'}")

@@ -9,6 +9,7 @@ from typing import Any
 
 # The extra that brings each optional package.
 EXTRAS = {
+    "ogbench": "ogbench",
     "mujoco": "mujoco",
     "imageio_ffmpeg": "video",
     "gymnasium_robotics": "maze",

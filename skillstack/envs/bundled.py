@@ -10,6 +10,8 @@ from skillstack.envs.batched_robot_env import BatchedRobotEnv, TensorRobotEnv
 from skillstack.envs.robot_env import RobotEnv
 from skillstack.envs.tasks.ant import AntTask
 from skillstack.envs.tasks.legged import LeggedTask
+from skillstack.envs.tasks.maze import MazeTask
+from skillstack.envs.tasks.ogbench_ant import OgbenchAntTask
 from skillstack.envs.tasks.task import RobotTask
 from skillstack.envs.tasks.walker import WalkerTask
 from skillstack.sim.robot import WALKER_RATE
@@ -63,6 +65,11 @@ class Ant(_Bundled):
     make_task = AntTask
 
 
+class OgbenchAnt(_Bundled):
+    metadata = {"render_modes": ["rgb_array"]}  # noqa: RUF012
+    make_task = OgbenchAntTask
+
+
 class Walker(_Bundled):
     metadata = {"render_modes": ["rgb_array"], "render_fps": WALKER_RATE}  # noqa: RUF012
     make_task = WalkerTask
@@ -73,4 +80,10 @@ class Robot(_Bundled):
     make_task = LeggedTask
 
 
+class Maze(_Bundled):
+    metadata = {"render_modes": ["rgb_array"]}  # noqa: RUF012
+    make_task = MazeTask
+
+
 batched_ant, batched_walker, batched_robot = Ant.vector_form, Walker.vector_form, Robot.vector_form
+batched_ogbenchant, batched_maze = OgbenchAnt.vector_form, Maze.vector_form

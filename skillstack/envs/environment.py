@@ -29,6 +29,7 @@ class Environment:
     """Wraps `vector`, in whichever auto-reset mode it has, and gives it tensors if it gives them.
 
     groups: for each group to make, the indices to cut from a Box or the Dict key to rename.
+    "info.goal[0:2]" takes it from the info of `reset`, if `vector` has auto-reset disabled.
     tasks: names that the environments take in turn. The one-hot group `task` says which each has.
     frames: how many of an image's latest frames its group holds.
 
@@ -63,6 +64,12 @@ class Environment:
         declared = _attribute(vector, "metadata", {}).get("autoreset_mode")
         self._declared_mode = _attribute(vector, "autoreset_mode", declared)
         self._settle(torch.device("cpu"), takes_tensors=False)
+        if self.spaces.from_info and self._mode != AutoresetMode.DISABLED:
+            raise SkillstackError(
+                "A group from info needs single environments, or a vector one with "
+                "autoreset_mode=AutoresetMode.DISABLED."
+            )
+        self._from_info: dict[str, Tensor] = {}
 
     def _settle(self, device: torch.device, takes_tensors: bool) -> None:
         """What only an observation can show."""
@@ -78,10 +85,11 @@ class Environment:
         # Gymnasium gives environment i seed + i: unhashed, neighbouring seeds would share streams.
         first = int(np.random.SeedSequence(seed).generate_state(1)[0] >> 1)
         self.resets += 1
-        native, _ = self.vector.reset(seed=first)
+        native, info = self.vector.reset(seed=first)
         example = self.spaces.example(native)
         takes_tensors = isinstance(example, Tensor)
         self._settle(torch.as_tensor(example).device, takes_tensors)
+        self._keep(info, self.fresh)
         self._latest = self._checked(self._groups(native))
         return self._frames.restart(self._latest)
 
@@ -89,7 +97,8 @@ class Environment:
         """Begin a new episode where the mask `instances` says, and observe every environment."""
         self.fresh = self.fresh | instances
         mask = instances if self._takes_tensors else instances.numpy()
-        native, _ = self.vector.reset(options={"reset_mask": mask})
+        native, info = self.vector.reset(options={"reset_mask": mask})
+        self._keep(info, instances)
         self._latest = self._checked(self._groups(native))
         return self._frames.restart(self._latest, instances)
 
@@ -150,6 +159,7 @@ class Environment:
             {name: values.to(self.device) for name, values in state[key].items()}
             for key in ("frames", "latest")
         )
+        self._from_info = {name: self._latest[name] for name in self.spaces.from_info}
         return True
 
     def close(self) -> None:
@@ -159,9 +169,14 @@ class Environment:
         """A copy, since simulators write each step into the same buffers."""
         return torch.as_tensor(values).to(self.device, dtype, copy=True).reshape(self.num_envs)
 
+    def _keep(self, info: Mapping[str, Any], restarted: Tensor) -> None:
+        for name, group in self.spaces.from_info.items():
+            new = torch.tensor(group.read(info, self.num_envs), device=self.device)
+            self._from_info[name] = new.where(restarted[:, None], self._from_info.get(name, new))
+
     def _groups(self, native: Any, task: Tensor | None = None) -> dict[str, Tensor]:
         with located(f"At environment step {self.steps}"):
-            return self.spaces.read(native, self.task if task is None else task)
+            return self.spaces.read(native, self.task if task is None else task) | self._from_info
 
     def _checked(self, groups: dict[str, Tensor]) -> dict[str, Tensor]:
         for name, values in groups.items():
@@ -172,6 +187,8 @@ class Environment:
     def _describe(self, name: str, env: int, dimension: int, value: float) -> str:
         if name == _REWARD:
             return f"the reward of instance {env} is not finite: {value}."
+        if name in self.spaces.from_info:
+            return f"{self.spaces.from_info[name]} of instance {env} is not finite: {value}."
         return self.spaces.sources[name].not_finite(env, dimension, value)
 
     def _with_final(

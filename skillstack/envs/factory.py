@@ -2,7 +2,7 @@
 
 import math
 import traceback
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from functools import partial
 from typing import Any
@@ -24,6 +24,8 @@ from skillstack.core.errors import (
 from skillstack.envs.batched import has_no_single_form, is_batched, make_batched, registered_spec
 from skillstack.envs.checks import check_environment
 from skillstack.envs.environment import Environment
+from skillstack.envs.global_generator import OwnGlobalGenerator
+from skillstack.envs.info_groups import info_groups
 from skillstack.envs.instances import Instance, Instances
 from skillstack.envs.observations import Selection
 
@@ -54,14 +56,15 @@ def make_environment(
     check_choices(VECTORIZATION_MODES, vectorization_mode=vectorization_mode)
     groups, tasks = groups or {}, tasks or {}
     recipes = [_recipe(id, kwargs, name, task) for name, task in (tasks or {"": {}}).items()]
-    singles_needed = bool(tasks) or action_repeat > 1 or vectorization_mode == "sync"
+    info_keys = {each.key for each in info_groups(groups).values()}
+    singles_needed = bool(tasks or info_keys) or action_repeat > 1 or vectorization_mode == "sync"
     forced = vectorization_mode == "vector_entry_point" and not (singles_needed or render)
     trials = _single_trials(recipes, forced)
     if not trials:
         if singles_needed:
             raise SkillstackError(
                 f"'{id}' steps its environments together, so it takes neither env.tasks, "
-                "env.action_repeat nor env.vectorization_mode=sync."
+                "env.action_repeat, a group from info nor env.vectorization_mode=sync."
             )
         name, own = recipes[0]
         with _explained(name):
@@ -74,7 +77,8 @@ def make_environment(
         if not singles_needed and "render_mode" not in recipes[0][1]:
             vector = _vector_form(trials[0], *recipes[0], num_envs, vectorization_mode == "auto")
         if vector is None:
-            vector = _instances([recipes[n % len(recipes)] for n in range(num_envs)], action_repeat)
+            in_turn = [recipes[n % len(recipes)] for n in range(num_envs)]
+            vector = _instances(in_turn, action_repeat, info_keys)
         environment = Environment(vector, groups, list(map(str, tasks)), frames)
         limits = [_time_limit(each) for each in trials]
         environment.time_limit = math.ceil(max(limits) / action_repeat) if all(limits) else None
@@ -143,8 +147,10 @@ def _vector_form(
     return vector
 
 
-def _instances(recipes: list[tuple[str, dict[str, Any]]], action_repeat: int) -> Instances:
-    envs = [Instance(_make(*recipe), action_repeat) for recipe in recipes]
+def _instances(
+    recipes: list[tuple[str, dict[str, Any]]], action_repeat: int, info_keys: Collection[str]
+) -> Instances:
+    envs = [Instance(_make(*recipe), action_repeat, info_keys) for recipe in recipes]
     _check_alike("Instances", list(range(len(envs))), envs)
     # Each may have observation bounds of its own.
     makers = [partial(envs.__getitem__, index) for index in range(len(envs))]
@@ -152,7 +158,9 @@ def _instances(recipes: list[tuple[str, dict[str, Any]]], action_repeat: int) ->
 
 
 def _make(id: str, kwargs: Mapping[str, Any]) -> gymnasium.Env:
-    return gymnasium.make(id, **{"disable_env_checker": True, **kwargs})
+    env = gymnasium.make(id, **{"disable_env_checker": True, **kwargs})
+    is_ogbench = type(env.unwrapped).__module__.startswith("ogbench.")
+    return OwnGlobalGenerator(env) if is_ogbench else env
 
 
 def _try(id: str, kwargs: Mapping[str, Any]) -> gymnasium.Env:

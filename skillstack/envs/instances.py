@@ -2,7 +2,7 @@
 
 import warnings
 import zlib
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Any
 
 import gymnasium
@@ -30,13 +30,13 @@ class Instance(gymnasium.Wrapper):
     """One environment of the vector.
 
     It repeats each action, and gives every episode a seed, which it keeps with the episode's
-    actions so that a resumed run can play them again. Of `info` it passes on only success, since
-    Gymnasium cannot batch values whose shape or type varies.
+    actions so that a resumed run can play them again. Of `info` it passes on only success and,
+    from `reset`, the `info_keys`, since Gymnasium cannot batch values whose shape or type varies.
     """
 
-    def __init__(self, env: gymnasium.Env, action_repeat: int):
+    def __init__(self, env: gymnasium.Env, action_repeat: int, info_keys: Collection[str] = ()):
         super().__init__(env)
-        self.action_repeat = action_repeat
+        self.action_repeat, self.info_keys = action_repeat, info_keys
         self.latest_step: Any = None  # what the environment's own `step` last returned
 
     def reset(self, *, seed: int | None = None, options: Any = None) -> tuple[Any, dict[str, Any]]:
@@ -47,8 +47,8 @@ class Instance(gymnasium.Wrapper):
         # SyncVectorEnv takes its reset mask out of the options, and leaves an empty dict.
         result = self.env.reset(seed=seed % 2**32, options=options or None)
         check_reset(self.observation_space, result)
-        self.latest = result[0]
-        return self.latest, {}
+        self.latest, info = result
+        return self.latest, {key: np.asarray(info[key]) for key in self.info_keys if key in info}
 
     def step(self, action: Any) -> Any:
         if len(self.actions) < MAX_ACTIONS:

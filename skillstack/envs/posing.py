@@ -1,6 +1,7 @@
 """Putting the robots of a MuJoCo environment into given states, for motion clips and pictures."""
 
 import math
+from collections.abc import Sequence
 from typing import Any, Protocol, cast, runtime_checkable
 
 import numpy as np
@@ -13,7 +14,7 @@ from skillstack.core.errors import SkillstackError
 from skillstack.envs.environment import Environment
 from skillstack.motion.joints import horizontal_entries
 
-_OF_A_MUJOCO_ENV = ("model", "data", "dt", "set_state", "_get_obs")
+_OF_A_MUJOCO_ENV = ("model", "data", "dt")
 PROBED_STATES, MIN_PROBED_STEPS = 256, 8
 
 
@@ -36,10 +37,10 @@ class Posable(Protocol):
 class _MujocoEnvs:
     """`Posable` for single environments with the attributes of Gymnasium's own MuJoCo ones."""
 
-    def __init__(self, vector: SyncVectorEnv):
+    def __init__(self, vector: SyncVectorEnv, needed: Sequence[str]):
         self._envs = [cast(Any, env.unwrapped) for env in vector.envs]
         first = self._envs[0]
-        if missing := [name for name in _OF_A_MUJOCO_ENV if not hasattr(first, name)]:
+        if missing := [name for name in needed if not hasattr(first, name)]:
             raise SkillstackError(
                 f"Motions need a MuJoCo environment like Gymnasium's own, and "
                 f"{type(first).__name__} has no {', '.join(missing)}."
@@ -60,16 +61,23 @@ class _MujocoEnvs:
         return concatenate(space, [env._get_obs() for env in self._envs], batch)
 
 
+def robots_of(environment: Environment, only_to_look: bool = False) -> Posable:
+    """With `only_to_look`, `set_state` and `observe` may not work."""
+    vector = getattr(environment.vector, "unwrapped", None)
+    needed = _OF_A_MUJOCO_ENV + (() if only_to_look else ("set_state", "_get_obs"))
+    robots = _MujocoEnvs(vector, needed) if isinstance(vector, SyncVectorEnv) else vector
+    if not isinstance(robots, Posable):
+        raise SkillstackError(
+            "Motions need a bundled body with backend=cpu, or single MuJoCo environments."
+        )
+    return robots
+
+
 class Poser:
     """Observations come from the environment's own code, so a clip's are like the agent's."""
 
     def __init__(self, environment: Environment):
-        vector = getattr(environment.vector, "unwrapped", None)
-        robots = _MujocoEnvs(vector) if isinstance(vector, SyncVectorEnv) else vector
-        if not isinstance(robots, Posable):
-            raise SkillstackError(
-                "Motions need a bundled body with backend=cpu, or single MuJoCo environments."
-            )
+        robots = robots_of(environment)
         self._environment, self._robots = environment, robots
         self.state, self.set_state = robots.get_state, robots.set_state
         self.model, self.dt = robots.model, robots.dt * environment.action_repeat

@@ -15,9 +15,11 @@ def register_environments() -> None:
     bodies: list[tuple[str, str, int | None, dict[str, Any]]] = [
         ("Ant", "Ant", 200, {"goal_radius": None}),
         ("AntGoal", "Ant", 400, {"goal_radius": 5.0}),
+        ("OgbenchAnt", "OgbenchAnt", 200, {}),
         ("Walker", "Walker", 300, {}),
         ("WalkerPacer", "Walker", 300, {"pacer": True}),
         ("Robot", "Robot", None, {}),  # its limit is in seconds
+        ("Maze", "Maze", None, {}),
     ]
     for name, body, steps, kwargs in bodies:
         gymnasium.register(

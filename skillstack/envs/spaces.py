@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -13,6 +13,7 @@ from torch import Tensor
 
 from skillstack.core.errors import SkillstackError, check_counts
 from skillstack.core.spaces import Box, Discrete, MultiDiscrete, Space, Unbounded
+from skillstack.envs.info_groups import InfoGroup, info_groups
 from skillstack.envs.observations import Selection, Source, find_sources
 from skillstack.networks.vision import Image
 
@@ -30,6 +31,7 @@ class EnvSpaces:
     tasks: tuple[str, ...] = ()
     frames: int = 1  # in the stack of each image
     privileged: tuple[str, ...] = ()  # the groups that the environment means for a critic alone
+    from_info: Mapping[str, InfoGroup] = field(default_factory=dict)
 
     @classmethod
     def of(
@@ -51,17 +53,24 @@ class EnvSpaces:
             action.dtype, np.floating
         ):
             raise SkillstackError(f"A Box of actions needs floats, not {action}.")
-        sources = find_sources(observation, groups)
+        from_info = info_groups(groups)
+        sources = find_sources(observation, {x: groups[x] for x in groups if x not in from_info})
+        if taken := sources.keys() & from_info.keys():
+            raise SkillstackError(
+                f"env.groups.{min(taken)}: the observation already has that group."
+            )
         if tasks and "task" in sources:
             raise SkillstackError("env.tasks makes a group `task`, and the observation has one.")
         keys = {name: source.path[0] for name, source in sources.items() if source.path}
         asymmetric = set(keys.values()) & set(ACTOR_KEYS)
         privileged = [x for x, key in keys.items() if key == CRITIC_KEY and x not in groups]
-        return cls(sources, action, tuple(tasks), frames, tuple(privileged if asymmetric else ()))
+        privileged = privileged if asymmetric else []
+        return cls(sources, action, tuple(tasks), frames, tuple(privileged), from_info)
 
     @property
     def groups(self) -> dict[str, int]:
         sizes = {name: source.size for name, source in self.sources.items()}
+        sizes |= {name: each.size for name, each in self.from_info.items()}
         sizes |= {name: math.prod(image) for name, image in self.images.items()}
         return sizes | ({"task": len(self.tasks)} if self.tasks else {})
 
@@ -167,7 +176,7 @@ class EnvSpaces:
             "tasks": list(self.tasks),
             "frames": self.frames,
             "privileged": list(self.privileged),
-        }
+        } | ({"from_info": dict(self.from_info)} if self.from_info else {})
 
     @classmethod
     def from_json(cls, stored: Mapping[str, Any]) -> "EnvSpaces":
@@ -181,7 +190,8 @@ class EnvSpaces:
         else:
             low, high = (np.array(action[key], dtype=action["dtype"]) for key in ("low", "high"))
             space = gymnasium.spaces.Box(low, high, dtype=low.dtype.type)
-        return cls(sources, space, tasks, stored["frames"], tuple(stored["privileged"]))
+        from_info = {name: InfoGroup(*each) for name, each in stored.get("from_info", {}).items()}
+        return cls(sources, space, tasks, stored["frames"], tuple(stored["privileged"]), from_info)
 
 
 def _binary_as_choices(space: gymnasium.Space) -> gymnasium.Space:

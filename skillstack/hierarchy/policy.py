@@ -56,13 +56,17 @@ class Policy:
         It is a NumPy array, or for an observation on a GPU, a tensor there.
 
         command: what the top level takes, for all environments or one for each. A discrete command
-        is an index. Left out, commands are drawn from the prior as in training.
+        is an index. Left out, commands are drawn from the prior as in training. A stack that
+        reads a group from `reset`'s info, such as OGBench's goal, takes that group here.
         task: for a stack trained on `env.tasks`, a name for all environments or one for each.
         """
         spaces = self._spaces
         groups = spaces.to_groups(observation, self.stack.task_index(task))
         first = next(iter(groups.values()))
         count, no = len(first), first.new_zeros(len(first), dtype=torch.bool)
+        if wanted := [name for name in spaces.from_info if name in self.stack.acting_groups]:
+            groups |= self._info_groups(wanted, command, count, first.device)
+            command = None
         commands = None if command is None else self._commands(command, count)
         with seeded(derive_seed(self._seed, self._calls)):
             if self._control is None or self._control.num_envs != count:
@@ -78,6 +82,21 @@ class Policy:
         self._restarting = torch.zeros(count, dtype=torch.bool)
         self._calls += 1
         return actions if spaces.is_batch(observation) else actions[0]
+
+    def _info_groups(
+        self, names: list[str], command: ArrayLike | None, count: int, device: torch.device
+    ) -> dict[str, Tensor]:
+        groups = [self._spaces.from_info[name] for name in names]
+        sizes = [each.size for each in groups]
+        values = torch.tensor(_array(() if command is None else command).astype(np.float32))
+        shapes = [(*batch, sum(sizes)) for batch in [(), (1,), (count,)]]
+        if values.shape not in shapes or not values.isfinite().all():
+            raise SkillstackError(
+                f"This stack needs command={' joined to '.join(map(str, groups))}, from the "
+                f"environment's reset: {sum(sizes)} finite numbers, for all observations or "
+                "for each."
+            )
+        return dict(zip(names, values.to(device).expand(count, -1).split(sizes, 1), strict=True))
 
     def _commands(self, command: ArrayLike, count: int) -> Tensor:
         space = self.stack.top.interface.command

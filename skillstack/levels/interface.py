@@ -39,6 +39,7 @@ class Interface:
     # Whether the level is being rebuilt from a run. A setting with no effect must then still load.
     restored: bool = False
     privileged: tuple[str, ...] = ()  # groups that by default only a critic reads
+    goal_groups: tuple[str, ...] | None = None  # where actions are goals for these groups
 
     @property
     def action_discount(self) -> float:

@@ -198,6 +198,7 @@ class Level(Resumable):
             skill_model=self.lent("skill_model"),
             representation=self.lent("representation"),
             skill_decisions=decisions,
+            goal_groups=self.lent("goal_groups"),
         )
 
     @torch.no_grad()

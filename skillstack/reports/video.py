@@ -20,6 +20,7 @@ from skillstack.training.evaluation import Episode, Moment, run_episodes, step_l
 
 TILE_SIZE, COLUMNS = 240, 4
 FILM_RATE = 10  # frames a second, at about the environment's own speed
+MAX_FRAMES = 600  # a longer episode is shown faster
 ANIMATION_FRAMES = 40
 
 
@@ -62,7 +63,9 @@ def film(
     count, space = environment.num_envs, stack.top.interface.command
     steps_per_second = environment.vector.metadata.get("render_fps") or 30
     tiles = count + len(references(0))
-    stride, columns = math.ceil(steps_per_second / FILM_RATE), min(tiles, COLUMNS)
+    limit, columns = step_limit(environment, max_steps), min(tiles, COLUMNS)
+    stride = math.ceil(steps_per_second / environment.vector.metadata.get("film_rate", FILM_RATE))
+    rate, stride = steps_per_second / stride, max(stride, math.ceil(limit / MAX_FRAMES))
     sheet = Image.new("RGB", (columns * TILE_SIZE, math.ceil(tiles / columns) * TILE_SIZE))
     steps = itertools.count()
 
@@ -82,8 +85,7 @@ def film(
                 paste(tiles - count + index, picture, label if space.size else "")
         video.add(sheet)
 
-    frames = math.ceil(step_limit(environment, max_steps) / stride)
-    with closing(Video(path, steps_per_second / stride, frames)) as video:
+    with closing(Video(path, rate, math.ceil(limit / stride))) as video:
         run_episodes(stack, environment, count, max_steps=max_steps, watch=watch)
 
 

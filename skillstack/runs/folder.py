@@ -18,7 +18,7 @@ from skillstack.runs.migrations import upgrade
 from skillstack.sim.legged.archive import KEPT_ROBOT
 
 PRETRAINED = Path(__file__).parents[1] / "pretrained"  # skillstack/NAME is the run NAME in here
-KEPT_CHECKPOINTS = 2
+KEPT_CHECKPOINTS, KEPT_MAZE = 2, "kept_maze.txt"
 _KEYS_OF_A_RUN = {"env", "stack", "levels", "run_dir", "threads", "checkpoint_seconds"}
 # What a start leaves if it is cut off before it has written its config, beside `checkpoints`.
 _LEFTOVERS = (
@@ -28,6 +28,7 @@ _LEFTOVERS = (
     "config.yaml.partial",
     "config.partial",
     f"{KEPT_ROBOT}.partial",
+    f"{KEPT_MAZE}.partial",
 )
 
 
@@ -40,6 +41,7 @@ class RunFolder:
         self.events = self.path / "tensorboard"
         self._config, self._checkpoints = self.path / "config.yaml", self.path / "checkpoints"
         self._origin, self.robot = self.path / "origin.json", self.path / KEPT_ROBOT
+        self.maze = self.path / KEPT_MAZE
         self._lock = FileLock(self.path / ".lock")
 
     @property
@@ -61,7 +63,7 @@ class RunFolder:
     def _foreign_entries(self) -> list[Path]:
         entries = [each for each in self.path.glob("*") if each.name not in _LEFTOVERS]
         if self._saved():  # which comes before these
-            entries = [each for each in entries if each not in (self.events, self.robot)]
+            entries = [each for each in entries if each not in (self.events, self.robot, self.maze)]
         if self._checkpoints.is_dir():
             entries.remove(self._checkpoints)
             entries += [
@@ -108,12 +110,13 @@ class RunFolder:
     def write_origin(self, origin: dict[str, Any]) -> None:
         write_whole(self._origin, json.dumps(origin, indent=1).encode())
 
-    def keep_robot(self, archive: bytes | None) -> None:
+    def keep(self, robot: bytes | None, maze: bytes | None) -> None:
         """After a new run's first checkpoint, and before its config."""
-        if archive is None:
-            self.robot.unlink(missing_ok=True)  # of a start that failed
-        else:
-            write_whole(self.robot, archive)
+        for path, content in [(self.robot, robot), (self.maze, maze)]:
+            if content is None:
+                path.unlink(missing_ok=True)  # of a start that failed
+            else:
+                write_whole(path, content)
 
     def forget_start(self) -> None:
         """Let another run take the place of one that has not got past step 0."""

@@ -12,7 +12,7 @@ from skillstack.hierarchy.policy import Policy
 from skillstack.hierarchy.stack import Hierarchy
 from skillstack.runs.construction import build_stack
 from skillstack.runs.folder import RunFolder
-from skillstack.runs.kept_robot import with_kept_robot
+from skillstack.runs.kept_files import with_kept_files
 from skillstack.runs.settings import Config
 from skillstack.runs.targets import refuse_foreign_code
 
@@ -46,7 +46,7 @@ def open_run(path: str | PathLike[str], device: str | torch.device, trust: bool)
             refuse_foreign_code(identity(level), HOW_TO_TRUST)
     with seeded(0):  # building draws weights, which should not move the caller's random streams
         stack = build_stack(config, checkpoint.spaces, dict.fromkeys(config["stack"], checkpoint))
-    return Run(with_kept_robot(config, folder), stack.to(device), checkpoint.env_steps)
+    return Run(with_kept_files(config, folder), stack.to(device), checkpoint.env_steps)
 
 
 def identity(level: Config) -> dict[str, Any]:

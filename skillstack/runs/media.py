@@ -16,6 +16,7 @@ from skillstack.motion.joints import hinges
 from skillstack.reports.episode_plots import episodes_figure
 from skillstack.reports.explorer.page import explorer_page
 from skillstack.reports.explorer.recording import record
+from skillstack.reports.maps import map_figure
 from skillstack.reports.motions import style_figure
 from skillstack.reports.video import animate, film
 from skillstack.runs.construction import build_environment
@@ -34,12 +35,18 @@ def write_plot(run: Run, path: Path) -> list[Episode]:
     return episodes
 
 
-def write_explorer(run: Run, title: str, count: int, path: Path) -> None:
+def write_explorer(run: Run, title: str, count: int, path: Path) -> dict[str, Any] | None:
+    """Returns the map that the page shows, if the stack has a route planner."""
     count = min(count, EXPLORED_EPISODES)
     with closing(build_environment(run.config, count)) as environment:
         recording = record(run.stack, environment, run.config["evaluation"]["max_steps"])
     summary = f"{run.config['env']['id'] or 'Several tasks'}, after {run.env_steps:,} steps"
     path.write_text(explorer_page(title, summary, recording), encoding="utf-8")
+    return recording["map"]
+
+
+def write_map(found: dict[str, Any], path: Path) -> None:
+    map_figure(found).savefig(path, dpi=130, bbox_inches="tight")
 
 
 def write_style(run: Run, path: Path) -> bool:

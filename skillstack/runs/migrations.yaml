@@ -23,6 +23,8 @@ absent_keys:
     relabel_fraction: 0.5, lookahead: 20}
   skillstack.GoalDistance: {position: position, goal: goal}
   skillstack.GradNorm: {asymmetry: 0.5, learning_rate: 0.01}
+  skillstack.LearnedDynamics: {observations: null, hide: [position, goal], width: 128, depth: 2,
+    learning_rate: 0.001, batch_size: 256, updates_per_step: 0.1}
   skillstack.LearnerEncoder: {context_size: 0}
   skillstack.METRA: {observations: null, width: 128, depth: 2,
     vision: {_target_: skillstack.Vision}, learning_rate: 0.001, batch_size: 256,
@@ -46,11 +48,13 @@ absent_keys:
   skillstack.Planner: {reward: null, observations: null, search: {_target_: skillstack.MPPI,
     horizon: 3, samples: 128, elites: 12, iterations: 3, temperature: 5.0, min_std: 0.05,
     max_std: 1.0}, random_fraction: 0.3, width: 64, learning_rate: 0.001, encoder_rate_factor: 1.0,
-    batch_size: 256, updates_per_step: 0.004}
+    batch_size: 256, updates_per_step: 0.004, dynamics: null, costs: null, failure_cost: 10.0}
   skillstack.PlannerEncoder: &planner_encoder {observations: null, state_size: 2, context_size: 4, width: 64,
     vision: {_target_: skillstack.Vision}}
   skillstack.RecurrentPPO: {<<: *ppo, cell: gru, memory_size: 32, sequence_length: 16}
   skillstack.RewardLoss: {weight: 1.0, width: 128}
+  skillstack.RoutePlanner: {position: position, goal: goal, dynamics: null, warmup_decisions: 400,
+    cell_decisions: 2.5, patience: 6}
   skillstack.SAC: {observations: null, hide: [], privileged: [],
     vision: {_target_: skillstack.Vision}, width: 128, depth: 2, warmup_steps: 200,
     updates_per_step: 0.75, batch_size: 128, learning_rate: 0.002, max_gradient_norm: 100.0,

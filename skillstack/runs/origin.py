@@ -11,7 +11,7 @@ from skillstack.motion.sources import BUNDLED, clip_files, parse_sources
 from skillstack.runs.checkpoint import Checkpoint
 from skillstack.runs.files import file_digest
 from skillstack.runs.folder import RunFolder
-from skillstack.runs.kept_robot import ROBOT_ENV
+from skillstack.runs.kept_files import ROBOT_ENVS, maze_file
 from skillstack.runs.request import Request
 from skillstack.runs.settings import Config
 from skillstack.runs.targets import parts
@@ -27,7 +27,7 @@ class Origin:
     experiment: str | None
     choices: Mapping[str, str]  # as in `Request`
     files: Mapping[str, Config]  # as in `Request`
-    digests: Mapping[str, str]  # of what each `load`, `motions`, `joint_map` and `robot` named
+    digests: Mapping[str, str]  # of what each `load`, `motions`, `robot` and such named
 
     @classmethod
     def of(cls, request: Request, config: Config) -> "Origin":
@@ -80,9 +80,12 @@ def _digests(config: Config) -> dict[str, str]:
             with suppress(OSError):
                 if part["joint_map"] is not None:
                     found[f"{key}.joint_map"] = _digest([Path(part["joint_map"]).expanduser()])
-    if config["env"]["id"] == ROBOT_ENV and "robot" in config["env"]["kwargs"]:
+    if config["env"]["id"] in ROBOT_ENVS and "robot" in config["env"]["kwargs"]:
         with suppress(SkillstackError, OSError):
             found["env.kwargs.robot"] = _digest(files_of(locate(config["env"]["kwargs"]["robot"])))
+    with suppress(SkillstackError, OSError):
+        if maze := maze_file(config):
+            found["env.kwargs.maze"] = _digest([maze])
     return found
 
 

@@ -18,7 +18,7 @@ from skillstack.hierarchy.stack import Hierarchy
 from skillstack.levels.level import Level
 from skillstack.runs.arguments import completed
 from skillstack.runs.folder import RunFolder
-from skillstack.runs.kept_robot import packed_robot
+from skillstack.runs.kept_files import keep_files
 from skillstack.runs.settings import Config, differences
 from skillstack.training.trainer import Trainer
 
@@ -48,7 +48,7 @@ def save(trained: Trainer | Hierarchy, run: str | PathLike[str]) -> None:
             )
         folder.save(stack, steps, trainer.training_state() if trainer else None)
         if not folder.exists:
-            folder.keep_robot(packed_robot(config))
+            keep_files(config, folder)
         folder.write_config(config)
 
 

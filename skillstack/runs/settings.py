@@ -21,6 +21,7 @@ MISSING = "???"  # Hydra's mark for a value that an experiment leaves to the use
 SHORTHANDS = {
     **dict.fromkeys(["motions", "joint_map"], "learns a style"),
     "robot": "takes a robot, such as robot_skills",
+    "maze": "takes a maze, such as robot_maze",
 }
 ACCELERATION = ("compile", "cuda_graphs", "mixed_precision", "replay_on_device")
 # These describe one command and its machine. They are never taken from a stored config.

@@ -23,7 +23,7 @@ from skillstack.runs.construction import build_environment, build_stack, check_w
 from skillstack.runs.episodes import cut_warnings, sample_episodes
 from skillstack.runs.fallback import choose_learners
 from skillstack.runs.folder import RunFolder
-from skillstack.runs.kept_robot import packed_robot, with_kept_robot
+from skillstack.runs.kept_files import keep_files, with_kept_files
 from skillstack.runs.loaded_levels import moved_groups
 from skillstack.runs.monitor import Monitor
 from skillstack.runs.named_code import environment_modules, part_modules
@@ -83,7 +83,7 @@ def _train(start: Start, request: Request, device: torch.device, folder: RunFold
     config, checkpoint = start.config, start.checkpoint
     first_step = checkpoint.env_steps if checkpoint else 0
     if checkpoint is not None:
-        config = with_kept_robot(config, folder)
+        config = with_kept_files(config, folder)
     make_importable([*environment_modules(config), *part_modules(config)])
     seed = derive_seed(
         config["seed"], first_step, *([distributed.own()] if distributed.own() else [])
@@ -103,7 +103,7 @@ def _train(start: Start, request: Request, device: torch.device, folder: RunFold
                     trainer.step()
             else:
                 _claim(folder, start, trainer)
-                config = with_kept_robot(config, folder)
+                config = with_kept_files(config, folder)
                 if first_step < config["steps"]:
                     _announce(trainer, exact)
                 with closing(Monitor(folder.events, first_step, config["steps"])) as monitor:
@@ -121,7 +121,7 @@ def _claim(folder: RunFolder, start: Start, trainer: Trainer) -> None:
         folder.forget_start()
     _save(folder, trainer)
     if start.origin is not None:
-        folder.keep_robot(packed_robot(start.config))
+        keep_files(start.config, folder)
         folder.write_origin(asdict(start.origin))
     folder.write_config(start.config)
 

@@ -36,6 +36,13 @@ def ant(gear: float) -> Robot:
     return Robot(model, substeps=5)
 
 
+def ogbench_ant() -> Robot:
+    """OGBench's own model, at 10 Hz."""
+    with needs_extra("OGBench's Ant"):
+        xml = files("ogbench").joinpath("locomaze/assets/ant.xml").read_text()
+    return Robot(_fast_model(xml), substeps=5)
+
+
 def walker() -> Robot:
     """Gymnasium's Walker2d with hips that swing forward, and position servos."""
     model, substeps = _gymnasium_model("walker2d_v5"), 8
@@ -50,8 +57,11 @@ def walker() -> Robot:
 
 
 def _gymnasium_model(name: str) -> "mujoco.MjModel":
-    """One of Gymnasium's bodies, with an integrator four times as fast as its RK4."""
-    xml = files("gymnasium").joinpath(f"envs/mujoco/assets/{name}.xml").read_text()
+    return _fast_model(files("gymnasium").joinpath(f"envs/mujoco/assets/{name}.xml").read_text())
+
+
+def _fast_model(xml: str) -> "mujoco.MjModel":
+    """With an integrator four times as fast as the RK4 that these files name."""
     model = mujoco.MjModel.from_xml_string(xml)
     model.opt.integrator = mujoco.mjtIntegrator.mjINT_IMPLICITFAST
     model.vis.quality.offsamples = 0

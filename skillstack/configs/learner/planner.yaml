@@ -3,6 +3,9 @@ _partial_: true
 
 reward: null             # a given reward; default: learn the reward of the level's objectives
 observations: null       # the groups that the reward reads; default: all, or the skills' encoder's outputs
+dynamics: null           # a model of its own: +dynamics@levels.NAME.learner.dynamics=learned; default: DADS's
+costs: null              # by name, functions of (observation, next observation, skill) to subtract
+failure_cost: 10.0       # for a termination without success, if the model predicts those
 random_fraction: 0.3     # (schedule) the share of random skills while exploring
 search:
   _target_: skillstack.MPPI

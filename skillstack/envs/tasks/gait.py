@@ -19,7 +19,8 @@ from skillstack.sim.simulator import State
 WEIGHTS = {
     "tilt": 4.0,  # the squared sine of the trunk's lean
     "rocking": 1.5,  # its squared rates of roll and pitch
-    "turning": 30.0,  # its squared rate of yaw
+    "turning": 45.0,  # its squared rate of yaw
+    "speeding": 20.0,  # its squared speed beyond TROT, or the fastest skills crowd the others out
     "bouncing": 4.0,  # its squared vertical speed
     "height": 15.0,  # its squared distance from the standing height
     "action_rate": 0.06,  # the mean squared rate of change of the actions
@@ -32,6 +33,7 @@ WEIGHTS = {
     "knees": 2.0,  # whether anything but a foot is on the floor
 }
 CLEARANCE = 0.18  # of L
+TROT = 0.45  # of L / T
 
 
 class Trunk(NamedTuple):
@@ -79,6 +81,7 @@ class GaitCost:
             "tilt": trunk.up[..., :2].square().sum(-1),
             "rocking": spin[..., :2].sum(-1),
             "turning": spin[..., 2],
+            "speeding": (state.qvel[..., :2].norm(dim=-1) * time / length - TROT).relu().square(),
             "bouncing": (state.qvel[..., 2] * time / length).square(),
             "height": ((state.qpos[..., 2] - self._height) / length).square(),
             "action_rate": (steps * (actions - before.controls.clamp(-1, 1))).square().mean(-1),

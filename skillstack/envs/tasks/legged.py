@@ -86,14 +86,17 @@ class LeggedTask(RobotTask):
         }
 
     def result(self, before: State, state: State, goal: Tensor) -> Result:
-        settings, trunk = self.robot.settings, self.trunk(state)
-        fallen = trunk.up[..., 2] < math.cos(math.radians(settings.fall_tilt))
-        fallen |= state.qpos[..., 2] < settings.fall_height
+        fallen = self.has_fallen(state, trunk := self.trunk(state))
         places = before.qpos[..., :2], state.qpos[..., :2], goal[..., :2]
         progress, success = self.floor.progress(*places)
         if success is None:
             return Result(1 - self.cost(before, state, trunk), fallen, None)
         return Result(progress, fallen | success, success & ~fallen)
+
+    def has_fallen(self, state: State, trunk: Trunk) -> Tensor:
+        settings = self.robot.settings
+        tilted = trunk.up[..., 2] < math.cos(math.radians(settings.fall_tilt))
+        return tilted | (state.qpos[..., 2] < settings.fall_height)
 
     def trunk(self, state: State) -> Trunk:
         orientation = state.qpos[..., 3:7]
@@ -107,6 +110,11 @@ class LeggedTask(RobotTask):
         if self.randomization is None:
             return None
         return self.randomization.push(self.robot, state.seconds, goal[..., 2:])
+
+    @property
+    def metadata(self) -> dict[str, Any]:
+        """A gait of three steps a second needs more frames than other videos get."""
+        return super().metadata | {"film_rate": 25}
 
     def aim(self, camera: Any, state: State) -> None:
         camera.lookat = [*state.qpos[:2].tolist(), 0.7 * self.robot.standing[2]]

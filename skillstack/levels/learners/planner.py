@@ -1,6 +1,5 @@
-"""Model-predictive control over skills, with the skill dynamics below (Sharma et al. 2020)."""
+"""Model-predictive control over skills, with a model of what they do (Sharma et al. 2020)."""
 
-import math
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 
@@ -19,6 +18,7 @@ from skillstack.core.optimizer import Optimizer
 from skillstack.core.schedules import Schedule, Scheduled
 from skillstack.core.transitions import SIDES
 from skillstack.levels.interface import Interface
+from skillstack.levels.learners.dynamics.extrapolated import MakeDynamics, given_or_extrapolated
 from skillstack.levels.learners.learner import Decision, Learner
 from skillstack.levels.pace import Pace
 from skillstack.levels.part import Metrics
@@ -29,6 +29,8 @@ from skillstack.world_models.skill_encoder import CONTEXT
 
 # The reward for going from one observation to the next under a command: [..., size] to [...].
 Reward = Callable[[Groups, Groups, Tensor], Tensor]
+# The cost of going from one observation to the next with a skill, in the same shapes.
+Cost = Callable[[Groups, Groups, Tensor], Tensor]
 PROBES = 64
 
 
@@ -75,12 +77,15 @@ def idle_groups(
 
 
 class Planner(Learner):
-    """MPPI finds the skills z_t that maximise sum_t discount^t r(s_t, s_{t+1}), and takes the
-    first.
+    """MPPI finds the skills z_t that maximise a return, and takes the first:
 
-    s_{t+1} is the skill model's prediction for holding z_t. With a given `reward` there is nothing
-    to learn. Without, r is a model fitted to the reward of this level's objectives. If the skills
-    have an encoder, it plans in that space, and r's loss trains the encoder unless it is frozen.
+        sum_t discount^(steps before t) [r(s_t, s_{t+1}) - sum of costs(s_t, s_{t+1}, z_t)]
+
+    s_{t+1} is the prediction of `dynamics` for holding z_t, by default from the DADS model below.
+    Without a given `reward`, r is a model fitted to the reward of this level's objectives. If the
+    skills have an encoder, it plans in that space, and r's loss trains the encoder unless it is
+    frozen. If the dynamics predict failure, it costs `failure_cost`, and after it positive terms
+    are lost while negative ones still count, so that falling over is never a way to escape a cost.
     configs/learner/planner.yaml describes each setting.
     """
 
@@ -99,38 +104,33 @@ class Planner(Learner):
         encoder_rate_factor: float = 1.0,
         batch_size: int = 256,
         updates_per_step: float = 0.004,
+        dynamics: MakeDynamics | None = None,
+        costs: Mapping[str, Cost] | None = None,
+        failure_cost: float = 10.0,
     ):
-        skill_model = interface.skill_model
-        if skill_model is None:
-            raise SkillstackError("A planner needs a level with a DADS objective right below it.")
-        if math.isinf(interface.skill_decisions):
-            raise SkillstackError(
-                "The level below a planner must give control back: set its control_interval."
-            )
+        model = given_or_extrapolated(interface, dynamics)
         check_counts(batch_size=batch_size, width=width)
         Scheduled("learning_rate", learning_rate, check_not_negative)  # a given reward needs none
-        check_not_negative(encoder_rate_factor=encoder_rate_factor)
-        encoder = skill_model.encoder
+        check_not_negative(encoder_rate_factor=encoder_rate_factor, failure_cost=failure_cost)
+        encoder = model.encoder
         reward_groups = interface.vectors([] if observations is None and encoder else observations)
-        super().__init__(reward_groups | skill_model.groups)
-        self.state_groups = reward_groups | skill_model.features | skill_model.context
-        self.state_groups |= skill_model.frame
-        # Functions, so that the borrowed model is not saved, moved or trained as a submodule.
-        self._encode = skill_model.encode
-        self._predict = lambda observation, skill: skill_model.predict(
-            observation, skill, interface.skill_decisions
-        )
-        self.skills, self.discount, self.search = (
-            interface.action,
-            interface.action_discount,
-            search,
-        )
+        super().__init__(reward_groups | model.groups)
+        self.dynamics, self.state_groups = model, reward_groups | model.state_groups
+        self.skills, self.search = interface.action, search
+        self.discount, self.step_discount = interface.action_discount, interface.discount
+        if not isinstance(costs, Mapping | None):
+            raise SkillstackError(
+                f"costs must be a mapping from names to functions, not {costs!r}."
+            )
+        self.costs, self.failure_cost = dict(costs or {}), failure_cost
+        for name, cost in self.costs.items():
+            self._try(f"The cost '{name}'", cost, interface, interface.action.size)
         self.random_fraction = Scheduled("random_fraction", random_fraction, check_fractions)
         self.batch_size, self.pace = batch_size, Pace(updates_per_step)
         self.reward: Reward
         if reward is None:
             self.reward = RewardModel(
-                self.state_groups, skill_model.features, interface.command.size, width
+                self.state_groups, model.predicted, interface.command.size, width
             )
             lent = [each for each in encoder.parameters() if each.requires_grad] if encoder else []
             trained = [(self.reward.parameters(), 1), (lent, encoder_rate_factor)]
@@ -142,38 +142,55 @@ class Planner(Learner):
             )
         else:
             self.reward = reward
-            self._try_reward(interface, skill_model.features)
+            self._try("The reward", reward, interface, interface.command.size)
 
-    def _try_reward(self, interface: Interface, predicted: Collection[str]) -> None:
-        """Fail now, with a message, if the given reward reads a group to no purpose."""
-        command = torch.zeros(PROBES, interface.command.size)
+    def _try(self, what: str, function: Reward, interface: Interface, last_size: int) -> None:
+        """Fail now, with a message, if a given reward or cost reads a group to no purpose."""
+        predicted, last = self.dynamics.predicted, torch.zeros(PROBES, last_size)
+        if not callable(function):
+            raise SkillstackError(f"{what} must be a function, not {function!r}.")
         try:
-            idle = idle_groups(self.reward, self.state_groups, predicted, command)
+            zeros = {name: torch.zeros(PROBES, size) for name, size in self.state_groups.items()}
+            result = function(zeros, zeros, last)
+            if not isinstance(result, Tensor) or result.shape not in ((), (PROBES,)):
+                raise SkillstackError(
+                    f"{what} must return a tensor with one number for each transition: from "
+                    f"groups of shape [..., size], the shape [...]."
+                )
+            idle = idle_groups(function, self.state_groups, predicted, last)
         except KeyError as error:
             interface.groups(error.args)
-            raise SkillstackError(f"The reward reads {error}: add it to observations.") from error
+            raise SkillstackError(f"{what} reads {error}: add it to observations.") from error
         if idle and not interface.restored:
             raise SkillstackError(
-                f"The reward depends on {', '.join(idle)}, which no plan can change: the skills' "
-                f"model predicts only {', '.join(predicted)}. Put the cost on those, or train "
-                "the skills with other features."
+                f"{what} depends on {', '.join(idle)}, which no plan can change: the skills' "
+                f"model predicts only {', '.join(predicted)}. Put the cost on those, or let the "
+                "planner learn a model of every group: "
+                "+dynamics@levels.NAME.learner.dynamics=learned."
             )
 
     def initial_memory(self) -> Tensor:
         return torch.zeros(self.search.horizon, self.skills.size)
 
     def act(self, observation: Groups, command: Tensor, memory: Tensor, explore: bool) -> Decision:
-        start = self._encode(observation)
+        start = self.dynamics.encode(observation)
 
         def score(plans: Tensor) -> Tensor:
             shape = (-1, plans.shape[2], -1)
-            state = {name: start[name][:, None].expand(shape) for name in self.state_groups}
+            state: Groups = {name: start[name][:, None].expand(shape) for name in self.state_groups}
             total = plans.new_zeros(plans.shape[1:3])
-            for step, skill in enumerate(plans):
-                before, state = state, self._predict(state, skill)
-                total += self.discount**step * self.reward(
-                    before, state, command[:, None].expand(shape)
-                )
+            discount: Tensor | float = 1.0
+            alive: Tensor | float = 1.0  # the probability of no failure so far
+            for skill in plans:
+                before, (state, duration, failure) = state, self.dynamics.predict(state, skill)
+                gain = self.reward(before, state, command[:, None].expand(shape))
+                for cost in self.costs.values():
+                    gain = gain - cost(before, state, skill)
+                if failure is not None:
+                    gain = gain.clamp(max=0) + alive * (gain.relu() - self.failure_cost * failure)
+                    alive = alive * (1 - failure)
+                total += discount * gain
+                discount = discount * self.step_discount**duration
             return total
 
         skill, memory = self.search(score, self.skills, memory)
@@ -183,16 +200,18 @@ class Planner(Learner):
             skill = torch.where(random, self.skills.sample(len(skill), device=skill.device), skill)
         return Decision(skill, memory)
 
+    def observe(self, rows: TensorDict) -> None:
+        self.dynamics.observe(rows)
+
     def learn(self, replay: Replay, steps: int) -> Metrics:
-        if not isinstance(self.reward, RewardModel):
-            return {}
-        metrics: Metrics = {}
-        for _ in range(self.pace.advance(steps)):
-            metrics = self._update(self.reward, replay.sample(self.batch_size))
+        metrics = self.dynamics.learn(replay, steps)
+        if isinstance(self.reward, RewardModel):
+            for _ in range(self.pace.advance(steps)):
+                metrics |= self._update(self.reward, replay.sample(self.batch_size))
         return metrics
 
     def _update(self, model: RewardModel, batch: TensorDict) -> Metrics:
-        before, after = (self._encode(batch[side]) for side in SIDES)
+        before, after = (self.dynamics.encode(batch[side]) for side in SIDES)
         model.observe(before, after, batch["command"], batch["reward"])
         losses = {"reward_loss": model.loss(before, after, batch["command"], batch["reward"])}
         if CONTEXT in self.state_groups:  # a plan holds it fixed, so it should not move

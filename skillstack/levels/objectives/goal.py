@@ -11,6 +11,7 @@ from skillstack.core.schedules import Schedule, Scheduled
 from skillstack.levels.interface import Interface
 from skillstack.levels.objectives.objective import Objective, Outcomes
 from skillstack.levels.replay import Replay
+from skillstack.levels.shared import Shared
 
 
 class Goal(Objective):
@@ -40,6 +41,9 @@ class Goal(Objective):
         self.arrival_reward = Scheduled("arrival_reward", arrival_reward)
         self.progress_weight = Scheduled("progress_weight", progress_weight)
         self.relabel_fraction, self.lookahead = relabel_fraction, lookahead
+
+    def shared(self) -> Shared:
+        return Shared(goal_groups=tuple(self.groups))
 
     def distance(self, observation: Groups, command: Tensor) -> Tensor:
         return self.goals.distance(join(observation, self.groups), command)

@@ -142,6 +142,52 @@ function paths(view) {
   };
 }
 
+function map() {
+  if (!data.map) return {};
+  const { walls, edges, found, failures, failed_from: failedFrom, episodes } = data.map;
+  const section = add(document.querySelector("main"), "section", { id: "map" });
+  const title = add(section, "h2");
+  const points = [walls, edges, episodes.map((each) => each.path), episodes.map((each) => each.route)].flat(2);
+  const [[left, right], [bottom, top]] = [0, 1].map((axis) => points.reduce(
+    ([low, high], point) => [Math.min(low, point[axis]), Math.max(high, point[axis])], [Infinity, -Infinity]));
+  const scale = 600 / (Math.max(right - left, top - bottom) || 1);
+  const place = ([x, y]) => [12 + scale * (x - left), 12 + scale * (top - y)];
+  const outline = (line) => line.map(place).join(" ");
+  const svg = add(section, "svg", { viewBox: `0 0 ${24 + scale * (right - left)} ${24 + scale * (top - bottom)}` });
+  for (const wall of walls) add(svg, "polygon", { points: outline(wall), fill: "#c3c8d2", stroke: "#c3c8d2" });
+  const graph = add(svg, "path", { class: "graph", stroke: "#9db9dd", "stroke-width": 0.8 });
+  const crosses = add(svg, "path", { stroke: "#d1495b" });
+  const route = add(svg, "polyline", { class: "route", fill: "none", stroke: "#1d2430", "stroke-width": 1.5, "stroke-dasharray": "5 4" });
+  const path = add(svg, "polyline", { fill: "none", "stroke-width": 2.5 });
+  const goal = add(svg, "text", { "text-anchor": "middle", dy: 8, style: "font-size: 24px; fill: #1d2430" }, "★");
+  const dot = add(svg, "circle", { class: "here", r: 6, stroke: "#1d2430" });
+  const label = add(section, "label"), caption = add(label, "p");
+  const growth = add(label, "input", { id: "growth", type: "range", min: 0, max: 100, value: 100, style: "width: 100%" });
+  add(section, "p", {}, `Drawn in ${data.map.space}. Dashed: the route planned at the start. Crosses: moves that failed.`);
+  growth.oninput = () => {
+    const share = growth.value / 100;
+    caption.textContent = `The cells found in the first ${growth.value}% of training`;
+    set(graph, { d: edges.filter((_, n) => found[n] <= share).map((edge) => `M${outline(edge)}`).join("") });
+    set(crosses, { d: failures.filter((_, n) => failedFrom[n] <= share).map((at) => `M${place(at)}m-2 -2l4 4m0 -4l-4 4`).join("") });
+  };
+  growth.oninput();
+  return {
+    pick() {
+      const own = episodes[now.episode], [x, y] = place(own.route.at(-1));
+      title.textContent = `The map: it ${own.outcome}`;
+      set(route, { points: outline(own.route) });
+      set(path, { stroke: own.colour });
+      set(dot, { fill: own.colour });
+      set(goal, { x, y });
+    },
+    tick() {
+      const walked = episodes[now.episode].path.slice(0, now.step + 1), [cx, cy] = place(walked.at(-1));
+      set(path, { points: outline(walked) });
+      set(dot, { cx, cy });
+    },
+  };
+}
+
 function timeline() {
   const root = byId("timeline");
   let rows = [];
@@ -173,7 +219,7 @@ function timeline() {
   };
 }
 
-const panels = [picker(), body(), ...data.views.map(paths), timeline()];
+const panels = [picker(), body(), map(), ...data.views.map(paths), timeline()];
 
 function show(step) {
   now.step = byId("time").value = Math.min(step, lastStep());

@@ -14,10 +14,12 @@ from skillstack.core.errors import SkillstackError
 from skillstack.core.groups import join
 from skillstack.core.spaces import Discrete
 from skillstack.envs.environment import Environment
-from skillstack.envs.posing import Poser
+from skillstack.envs.posing import Posable, robots_of
 from skillstack.hierarchy.stack import Hierarchy
+from skillstack.levels.learners.routes.planner import RoutePlanner
 from skillstack.levels.level import Level
 from skillstack.reports.episode_plots import colour_of, command_name
+from skillstack.reports.maps import map_of, places_and_goals
 from skillstack.reports.planes import learned_plane, plane
 from skillstack.training.evaluation import Episode, Moment, run_episodes
 from skillstack.world_models.skill_encoder import STATE
@@ -30,15 +32,19 @@ class _Watcher:
 
     def __init__(self, stack: Hierarchy, environment: Environment):
         self.stack, self.notes = stack, defaultdict[Any, list[Any]](list)
-        self.poser = None
+        learners = (level.learner for level in stack.levels.values())
+        self.planner = next((each for each in learners if isinstance(each, RoutePlanner)), None)
+        self.robots = None
         with suppress(SkillstackError):  # there is no MuJoCo body to be reached
-            self.poser = Poser(environment)
+            self.robots = robots_of(environment, only_to_look=True)
 
     def __call__(self, moment: Moment) -> None:
         control = moment.control
         self.notes["turn"].append(turn := control.turn.cpu())
-        if self.poser is not None:
-            self.notes["qpos"].append(self.poser.state()[0])
+        if self.robots is not None:
+            self.notes["qpos"].append(self.robots.get_state()[0])
+        if self.planner is not None:
+            self.notes["places"].append(places_and_goals(self.planner, moment.observation))
         for depth, (level, carry) in enumerate(zip(control.levels, control.carries, strict=True)):
             self.notes["action", depth].append(carry.action.cpu())
             if level is self.modelled:
@@ -63,6 +69,7 @@ def record(stack: Hierarchy, environment: Environment, max_steps: int | None) ->
     watcher, space = _Watcher(stack, environment), stack.top.interface.command
     episodes = run_episodes(stack, environment, environment.num_envs, 0, max_steps, watcher)
     notes = {key: np.stack(steps, axis=1) for key, steps in watcher.notes.items()}
+    planner, robots = watcher.planner, watcher.robots
     shown = [
         {
             "label": f"{command_name(space)} {space.label(episode.command)}"
@@ -80,8 +87,9 @@ def record(stack: Hierarchy, environment: Environment, max_steps: int | None) ->
         "planar": space.size == 2 and not isinstance(space, Discrete),
         "levels": list(stack.levels),
         "episodes": shown,
-        "views": _views(watcher, episodes, notes.get("expected")),
-        "body": _body(watcher.poser, episodes, notes["qpos"]) if watcher.poser else None,
+        "views": [] if planner else _views(watcher, episodes, notes.get("expected")),
+        "body": _body(robots, episodes, notes["qpos"]) if robots else None,
+        "map": planner and map_of(planner, episodes, notes["places"], robots and robots.model),
     }
 
 
@@ -129,11 +137,11 @@ def _views(watcher: _Watcher, episodes: list[Episode], expected: Any) -> list[di
     ]
 
 
-def _body(poser: Poser, episodes: list[Episode], qpos: np.ndarray) -> dict[str, Any]:
+def _body(robots: Posable, episodes: list[Episode], qpos: np.ndarray) -> dict[str, Any]:
     """In millimetres."""
     from skillstack.reports.explorer.bodies import Capsules  # MuJoCo is an extra
 
-    capsules, stride = Capsules(poser.model), math.ceil(qpos.shape[1] / MAX_POSES)
+    capsules, stride = Capsules(robots.model), math.ceil(qpos.shape[1] / MAX_POSES)
     poses = [
         1000 * np.stack([capsules.ends(each) for each in states[: len(episode.rewards) : stride]])
         for states, episode in zip(qpos, episodes, strict=True)

@@ -42,6 +42,7 @@ class LeggedRobot(Robot):
     sensors: FootSensors
     source: bytes  # the archive of the user's files
     notes: list[str]  # on what was inferred
+    scene: Scene  # from which the model was compiled
 
     def packed(self) -> bytes:
         """An archive from which `load_robot` makes this robot again, with nothing inferred."""
@@ -109,6 +110,7 @@ def _built(source: bytes, overrides: str, max_delay: float) -> LeggedRobot:
         sensors=sensors,
         source=source,
         notes=_notes(scene, stance, given),
+        scene=scene,
     )
 
 

@@ -1,0 +1,1 @@
+"""Exploring, and planning routes, on a graph of places."""

@@ -1,0 +1,185 @@
+"""A learner that maps its environment, and plans routes on the map."""
+
+import numpy as np
+import torch
+from tensordict import TensorDict
+from torch import Tensor
+
+from skillstack.core import distributed
+from skillstack.core.errors import SkillstackError, check_counts, check_positive
+from skillstack.core.groups import Groups
+from skillstack.core.transitions import SIDES
+from skillstack.levels.interface import Interface
+from skillstack.levels.learners.dynamics.extrapolated import MakeDynamics
+from skillstack.levels.learners.learner import Decision, Learner
+from skillstack.levels.learners.routes.journey import LOOKAHEAD, Journey, ahead
+from skillstack.levels.learners.routes.steering import ByDynamics, steering_for
+from skillstack.levels.part import Metrics
+from skillstack.levels.replay import Replay
+from skillstack.world_models.place_graph import NO_NODE, PlaceGraph
+
+MAX_DIMENSIONS = 3  # a node has 3^d - 1 neighbours
+HELD_DECISIONS = 4  # of each random command in the warm-up, so that the body gets up to speed
+UNHINDERED = 0.8  # the quantile of the warm-up's moves that stands for one on an open floor
+
+
+class RoutePlanner(Learner):
+    """Builds a graph of places from its own transitions, and steers along its shortest paths.
+
+    It first holds random commands, to measure how far one decision moves. That sets the size of the
+    graph's cells. It then explores: it goes to the nearest unvisited cell, and reports an edge as
+    failed where it makes no progress. It reads neither the reward nor the goal while it does. When
+    it is not exploring, it goes to the goal, whose state is the present one with the group `goal`
+    in place of the group `position`. configs/learner/routes.yaml describes each setting.
+    """
+
+    has_policy = False
+    warmup_moves: Tensor  # the distances that the warm-up's decisions have covered
+    warmed_up: Tensor  # how many of them there are
+
+    def __init__(
+        self,
+        interface: Interface,
+        *,
+        position: str = "position",
+        goal: str = "goal",
+        dynamics: MakeDynamics | None = None,
+        warmup_decisions: int = 400,
+        cell_decisions: float = 2.5,
+        patience: int = 6,
+    ):
+        check_counts(warmup_decisions=warmup_decisions, patience=patience)
+        check_positive(cell_decisions=cell_decisions)
+        pair, steering = (
+            interface.vectors([position, goal]),
+            steering_for(interface, position, dynamics),
+        )
+        if position not in steering.groups or pair[position] != pair[goal]:
+            raise SkillstackError(
+                f"position must be a group that the level below steers by "
+                f"({', '.join(steering.groups)}), and goal one of the same size. They are {pair}."
+            )
+        if steering.size > MAX_DIMENSIONS:
+            raise SkillstackError(
+                f"A graph of places has at most {MAX_DIMENSIONS} dimensions, and these places have "
+                f"{steering.size}. Name fewer as position, or use METRA's skills."
+            )
+        super().__init__(steering.groups | pair)
+        self.steering, self.graph = steering, PlaceGraph(steering.size)
+        self.position, self.goal, self.commands = position, goal, interface.action
+        self.cell_decisions, self.patience = cell_decisions, patience
+        self.register_buffer("warmup_moves", torch.zeros(warmup_decisions))
+        self.register_buffer("warmed_up", torch.zeros((), dtype=torch.long))
+
+    def initial_memory(self) -> Tensor:
+        """A `Journey`, then the warm-up's command and the decisions that it still has."""
+        journey = torch.tensor(Journey.new(self.steering.size).to_vector(), dtype=torch.float32)
+        return torch.cat([journey, torch.zeros(self.commands.size + 1)])
+
+    def act(self, observation: Groups, command: Tensor, memory: Tensor, explore: bool) -> Decision:
+        """Its note `nodes` is the target that it has just chosen, and the two of a failed edge."""
+        journeys, held, left = memory.split(
+            [len(memory[0]) - self.commands.size - 1, self.commands.size, 1], 1
+        )
+        nodes = torch.full((len(memory), 3), NO_NODE)
+        if not len(self.graph):
+            if not explore:
+                return Decision(
+                    self.steering.command(observation, self.goal_place(observation)),
+                    memory,
+                    {"nodes": nodes},
+                )
+            held = torch.where(left > 0, held, self.commands.sample(len(held), device=held.device))
+            left = torch.where(left > 0, left, HELD_DECISIONS) - 1
+            return Decision(held, torch.cat([journeys, held, left], 1), {"nodes": nodes})
+
+        random = np.random.default_rng(int(torch.randint(2**62, ())))
+        places, goals, vectors = (
+            each.double().numpy(force=True)
+            for each in (self.steering.place(observation), self.goal_place(observation), journeys)
+        )
+        waypoints = np.empty_like(places)
+        for env, (place, goal) in enumerate(zip(places, goals, strict=True)):
+            journey = Journey.from_vector(vectors[env])
+            waypoints[env], noted = self._travel(journey, place, None if explore else goal, random)
+            vectors[env], nodes[env] = journey.to_vector(), torch.tensor(noted)
+        action = self.steering.command(observation, memory.new_tensor(waypoints))
+        memory = torch.cat([memory.new_tensor(vectors), held, left], 1)
+        return Decision(action, memory, {"nodes": nodes})
+
+    def goal_place(self, observation: Groups) -> Tensor:
+        return self.steering.place({**observation, self.position: observation[self.goal]})
+
+    def route(self, place: np.ndarray, goal: np.ndarray) -> np.ndarray:
+        """Points from `place` to `goal`. Beyond the nearest reachable node, it goes straight."""
+        if not len(self.graph):
+            return np.stack([place, goal])
+        routes = self.graph.routes(self.graph.nearest(place), cautious=True)
+        nodes = routes.to(self.graph.nearest(goal, among=np.isfinite(routes.costs)))
+        return np.vstack([place, self.graph.places(nodes[:-1]), goal])
+
+    def _travel(
+        self,
+        journey: Journey,
+        place: np.ndarray,
+        goal: np.ndarray | None,
+        random: np.random.Generator,
+    ) -> tuple[np.ndarray, list[int]]:
+        """One decision of one environment, which explores if it has no `goal`."""
+        graph, cell = self.graph, float(self.graph.cell)
+        chosen, edge, failed = NO_NODE, [NO_NODE] * 2, [NO_NODE] * 2
+        if not journey.escaping:
+            if goal is None:
+                routes = graph.routes(graph.nearest(place), cautious=False)
+                if journey.needs_target(graph, routes, place):
+                    journey.choose_target(graph, routes, random)
+                    chosen = journey.target
+                nodes = routes.to(journey.target)
+                points, edge = (
+                    np.vstack([place, graph.places(nodes)]),
+                    [routes.source, *nodes, NO_NODE][:2],
+                )
+            else:
+                points = self.route(place, goal)
+            waypoint, remaining = ahead(points, LOOKAHEAD * cell)
+            if len(points) > 1 and not journey.is_stuck(remaining / cell, self.patience):
+                return waypoint, [chosen, *failed]
+            if journey.give_up(place, cell, random):
+                failed = edge
+        journey.escaping -= 1
+        return place + LOOKAHEAD * cell * journey.direction, [chosen, *failed]
+
+    def observe(self, rows: TensorDict) -> None:
+        if distributed.count() > 1:
+            raise SkillstackError("A route planner builds one graph, so it trains in one process.")
+        if isinstance(self.steering, ByDynamics):
+            self.steering.dynamics.observe(rows)
+        with torch.no_grad():
+            starts, ends = (self.steering.place(rows[side]) for side in SIDES)
+        if not self.graph.cell and not self._measure((ends - starts).norm(dim=-1)):
+            return
+        self.graph.add_moves(*(each.double().numpy(force=True) for each in (starts, ends)))
+        chosen, *edges = rows["notes", "nodes"].numpy(force=True).T
+        np.add.at(self.graph.attempts, chosen[chosen != NO_NODE], 1)
+        self.graph.add_failures(each for each in zip(*edges, strict=True) if NO_NODE not in each)
+
+    def _measure(self, moves: Tensor) -> bool:
+        """Keep the warm-up's moves. True once they have set the size of a cell."""
+        free = self.warmup_moves[self.warmed_up :]
+        free[: len(moves)] = moves[: len(free)]
+        self.warmed_up += len(moves)
+        if len(moves) < len(free):
+            return False
+        self.graph.cell[()] = self.cell_decisions * self.warmup_moves.quantile(UNHINDERED).item()
+        if not self.graph.cell:
+            raise SkillstackError(
+                f"The level below hardly ever moved '{self.position}' in the warm-up, so there is "
+                "nothing to map. Train that level first, and load it."
+            )
+        return True
+
+    def learn(self, replay: Replay, steps: int) -> Metrics:
+        metrics = {"visited_cells": torch.tensor(float(np.count_nonzero(self.graph.visits)))}
+        if isinstance(self.steering, ByDynamics):
+            metrics |= self.steering.dynamics.learn(replay, steps)
+        return metrics
