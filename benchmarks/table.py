@@ -4,7 +4,17 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
-from benchmarks import curves, kills, measures, overheads, robots, rsl_rl_peer, tdmpc2_speed
+from benchmarks import (
+    costs,
+    curves,
+    kills,
+    mazes,
+    measures,
+    overheads,
+    robots,
+    rsl_rl_peer,
+    tdmpc2_speed,
+)
 from benchmarks.trials import Figures, Trial, trained
 
 
@@ -69,6 +79,18 @@ WORST = f"+focus@{TASK}.focus=worst_group"
 EARLY_TASKS = f"experiment=multitask steps=48000 {UNWATCHED}"
 PCGRAD = " ".join(f"+gradients@{TASK}.{x}_gradients=pcgrad" for x in ("critic", "actor"))
 GO1 = f"env.id=mjlab:Mjlab-Velocity-Flat-Unitree-Go1 env.num_envs=64 threads=1 {UNWATCHED}"
+MAZE_FIGURES = SUCCESS | {
+    "worst_task": "worst task",
+    "unseen": "unseen pairs",
+    "flipped": "flipped",
+}
+# Goals are drawn over the medium maze, and four fifths of each batch get one that was reached.
+HINDSIGHT = (
+    f"learner@{TASK}=sac_skills +command@levels.task.command=goals ~levels.task.objectives.task "
+    "levels.task.command.low=[-2,-2] levels.task.command.high=[22,22] "
+    "+objective@levels.task.objectives.goal=goal levels.task.objectives.goal.relabel_fraction=0.8 "
+    f"levels.task.objectives.goal.lookahead=50 env.position=[0,1] env.num_envs=16 {UNWATCHED}"
+)
 SB3_TASKS = [
     *(("ppo", task, 102_400) for task in ("CartPole-v1", "Acrobot-v1", "HalfCheetah-v5")),
     *(("sac", task, 10_000) for task in ("Pendulum-v1", "InvertedPendulum-v5", "Reacher-v5")),
@@ -239,6 +261,46 @@ BENCHMARKS = {
             ),
         },
         SUCCESS | RETURN | SECONDS,
+    ),
+    "ogbench": Benchmark(
+        {
+            **{
+                size: partial(mazes.over_skills, "ogbench_skills", "experiment=explore", size)
+                for size in ("medium", "large", "giant")
+            },
+            "large, no coordinates": partial(
+                mazes.over_skills, "ogbench_latent_skills", "experiment=latent_explore", "large"
+            ),
+            "medium, SAC over the skills": partial(
+                mazes.over_skills,
+                "ogbench_skills",
+                f"experiment=explore {HINDSIGHT} ~env.groups.goal levels.skill.control_interval=10 "
+                f"{TASK}.observations=[position] {TASK}.updates_per_step=0.1 "
+                "levels.task.discount=0.997 levels.task.replay_capacity=300000",
+                "medium",
+            ),
+            "medium, flat SAC": partial(
+                mazes.flat, f"experiment=sac {HINDSIGHT} steps=1000000", "medium"
+            ),
+        },
+        MAZE_FIGURES | SECONDS,
+    ),
+    "robot_maze": Benchmark(
+        {name: partial(mazes.robot_maze, name) for name in robots.FILES},
+        SUCCESS | {"length_mean": "mean steps"} | SECONDS,
+    ),
+    "route_time": Benchmark(
+        {
+            "the giant maze": partial(mazes.planning_time, 1),
+            "ten times as large": partial(mazes.planning_time, 10),
+        },
+        {"nodes": "nodes", "ms": "a route (ms)", "changed_ms": "after a change (ms)", "mb": "MB"},
+        seeds=[0],
+    ),
+    "costs": Benchmark(
+        {cost or "no cost": partial(costs.with_cost, cost) for cost in (None, "disc", "tilt")},
+        SUCCESS
+        | {"length_mean": "mean steps", "entered": "entered the disc", "lean": "lean (degrees)"},
     ),
     "walker_style": Benchmark(
         {

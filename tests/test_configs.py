@@ -25,7 +25,7 @@ def defaults(constructor):
 @pytest.mark.parametrize(
     "name",
     [f"learner/{name}" for name in ("svg", "tdmpc2", "planner", "compass", "ppo", "sac")]
-    + ["learner/multitask_sac"]
+    + ["learner/multitask_sac", "learner/routes", "dynamics/learned"]
     + [f"regularizer/{name}" for name in ("temporal", "spatial", "action_size")]
     + [f"auxiliary/{name}" for name in ("transition", "reward", "decoder")]
     + ["skill_encoder/learner", "skill_encoder/planner"]

@@ -104,6 +104,15 @@ COMMANDS = {
         "env.kwargs.randomize=true",
         *small("skill", EARLY, "objectives.dads.width=8"),
     ],
+    "routes": [
+        "explore",
+        GOALS,
+        "env.position=null",
+        "~env.groups.goal",
+        added("dynamics", "dynamics", "learned"),
+        *under("levels.task", "learner.dynamics.width=8", "learner.warmup_decisions=4"),
+        *under("levels.skill", "load=tests/stored/format_1/point_skills", "control_interval=1"),
+    ],
     "discrete_actions": ["sac", "env.id=CartPole-v1", *small("task", EARLY)],
     "walker_gaits": [
         "walker_gaits",
@@ -112,7 +121,7 @@ COMMANDS = {
         "levels.style.objectives.amp.updates_per_step=0.05",
     ],
 }
-FIRST_FORMATS = {"svg": 2, "robot": 2}
+FIRST_FORMATS = {"svg": 2, "robot": 2, "routes": 2}
 
 
 def settings(name):

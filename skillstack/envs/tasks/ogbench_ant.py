@@ -21,8 +21,7 @@ class OgbenchAntTask(AntTask):
 
     def draw_start(self, random: np.random.Generator) -> Start:
         qpos, qvel, goal = super().draw_start(random)
-        # A turn of 360 degrees negates the quaternion, so both signs of each heading are drawn.
-        half_turn = random.uniform(0, 2 * np.pi)
+        half_turn = random.uniform(-np.pi, np.pi) / 2
         (w, x, y, z), cosine, sine = qpos[3:7], np.cos(half_turn), np.sin(half_turn)
         qpos[3:7] = cosine * np.array([w, x, y, z]) + sine * np.array([-z, -y, x, w])
         qpos[:2] = random.uniform(-EXTENT, EXTENT, 2)

@@ -1,0 +1,26 @@
+# @package _global_
+# Skills for latent_explore: METRA on SAC reads OGBench's whole observation, and nothing names x and y.
+defaults:
+  - /level@levels.skill: base
+  - /command@levels.skill.command: sphere
+  - /learner@levels.skill.learner: sac_skills
+  - /objective@levels.skill.objectives.metra: metra
+  - _self_
+
+steps: 800000
+env:
+  id: skillstack/OgbenchAnt-v0
+  num_envs: 128
+stack: [skill]
+levels:
+  skill:
+    discount: 0.975
+    termination_probability: 0.04
+    learner:
+      hide: []
+      learning_rate: {start: 2.0e-3, end: 1.0e-4, steps: '${steps}'}
+    objectives:
+      metra:
+        learning_rate: {start: 1.0e-3, end: 5.0e-5, steps: 500000}
+        updates_per_step: 0.004
+        relabel_fraction: 0.75
