@@ -52,7 +52,7 @@ def successes(run: Path, size: str) -> Figures:
 
 def protocol(act: Act, size: str, reset: Callable[[], None]) -> Figures:
     envs = [OwnGlobalGenerator(gymnasium.make(env_id(size))) for _ in range(EPISODES)]
-    maze, seeds = envs[0].unwrapped, itertools.count(1000)
+    maze, seeds = envs[0].unwrapped, itertools.count(2000)
     known = [(each["init_ij"], each["goal_ij"]) for each in maze.task_infos]
     free = list(map(tuple, np.argwhere(maze.maze_map == 0).tolist()))
     pairs = [each for each in itertools.permutations(free, 2) if each not in known]

@@ -97,7 +97,7 @@ def test_it_steers_metras_skills_in_their_own_space():
 
 @pytest.mark.parametrize("pause", [40, 800], ids=["in the warm-up", "while exploring"])
 def test_it_resumes_exactly(pause, tmp_path):
-    command = *stored_command("routes"), f"env.id={CORRIDOR}"
+    command = *stored_command("routes"), f"env.id={CORRIDOR}", "env.num_envs=8"
     for run, stops in {"whole": [1200], "resumed": [pause, 1200]}.items():
         for steps in stops:
             train(tmp_path / run, *command, f"steps={steps}")

@@ -110,7 +110,12 @@ COMMANDS = {
         "env.position=null",
         "~env.groups.goal",
         added("dynamics", "dynamics", "learned"),
-        *under("levels.task", "learner.dynamics.width=8", "learner.warmup_decisions=4"),
+        *under(
+            "levels.task",
+            "learner.dynamics.width=8",
+            "learner.dynamics.updates_per_step=0.05",
+            "learner.warmup_decisions=4",
+        ),
         *under("levels.skill", "load=tests/stored/format_1/point_skills", "control_interval=1"),
     ],
     "discrete_actions": ["sac", "env.id=CartPole-v1", *small("task", EARLY)],
