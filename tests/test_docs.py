@@ -2,6 +2,7 @@ import ast
 import json
 import re
 import shlex
+import shutil
 from pathlib import Path
 
 import gymnasium
@@ -73,6 +74,23 @@ def test_the_example_objective_and_learner_learn():
             observation, *_ = env.step(policy.act(observation))
         distances.append(observation["position"][1])
     assert distances[1] > max(distances[0] + 1, 2.5)
+
+
+def test_the_example_costs_join_a_trained_planner(capsys):
+    shutil.copy(ROOT / "docs/my_costs.py", ".")
+    fitting, costing = (
+        x.replace("\\\n", "").splitlines() for x in blocks("sh", "docs/planning.md")
+    )
+    for command in fitting:
+        run(command, "steps=20", "env.num_envs=2", "evaluation.count=0")
+    run(costing[0])
+    run(costing[1], "--episodes", "1", "--max-steps", "6")
+    fitted, careful = (
+        skillstack.load(f"runs/{x}", trust=True).stack.top.learner
+        for x in ("ant_latent_planner", "careful")
+    )
+    assert list(careful.costs) == ["disc"] and "success_rate" in capsys.readouterr().out
+    assert careful.dynamics.network[-1].weight.equal(fitted.dynamics.network[-1].weight)
 
 
 def test_a_stack_can_be_built_in_plain_python(capsys):

@@ -94,7 +94,7 @@ def _walls(model: Any) -> np.ndarray:
 
 def map_figure(found: dict[str, Any]) -> Figure:
     """The graph as it grew, beside each episode's route and path. `found` is from `map_of`."""
-    figure = Figure(figsize=(13, 6), dpi=100, layout="compressed")
+    figure = Figure(figsize=(13, 6), dpi=100, layout="constrained")
     grown, used = figure.subplots(1, 2, sharex=True, sharey=True)
     for axes in (grown, used):
         axes.add_collection(PolyCollection(found["walls"], color=WALL))
@@ -107,13 +107,11 @@ def map_figure(found: dict[str, Any]) -> Figure:
     grown.add_collection(edges)
     grown.scatter(*np.reshape(found["failures"], (-1, 2)).T, s=10, c=FAILED, marker="x", lw=0.8)
     grown.set_title(f"The graph of {found['cells']:,} cells; crosses are moves that failed")
-    figure.colorbar(
-        edges,
-        ax=grown,
-        location="bottom",
-        shrink=0.6,
-        label="found after this share of training (%)",
+    bar, label = (
+        grown.inset_axes((0.15, -0.22, 0.7, 0.04)),
+        "found after this share of training (%)",
     )
+    figure.colorbar(edges, cax=bar, orientation="horizontal", label=label)
 
     for episode in found["episodes"]:
         path, route = np.array(episode["path"]), np.array(episode["route"])
@@ -128,6 +126,6 @@ def map_figure(found: dict[str, Any]) -> Figure:
         "reached": Line2D([], [], color=REACHED),
         "missed": Line2D([], [], color=MISSED),
     }
-    used.legend(key.values(), key, ncols=4, loc="upper center", bbox_to_anchor=(0.5, -0.13))
+    used.legend(key.values(), key, ncols=2, loc="upper center", bbox_to_anchor=(0.5, -0.15))
     used.autoscale_view()
     return figure

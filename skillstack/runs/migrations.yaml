@@ -29,7 +29,7 @@ absent_keys:
   skillstack.METRA: {observations: null, width: 128, depth: 2,
     vision: {_target_: skillstack.Vision}, learning_rate: 0.001, batch_size: 256,
     recent_rows: 20000, updates_per_step: 0.008, initial_dual: 30.0, dual_rate_factor: 10.0,
-    slack: 0.001, spread: true, relabel_fraction: 0.5, scale: 1.0}
+    slack: 0.001, spread: true, relabel_fraction: 0.5, scale: 1.0, slow_start_steps: 0}
   skillstack.MPPI: {horizon: 3, samples: 64, elites: 8, iterations: 3, temperature: 0.5,
     min_std: 0.05, max_std: 1.0}
   skillstack.MirrorSymmetry: {command: null, weight: 1.0}

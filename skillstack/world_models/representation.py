@@ -11,6 +11,7 @@ from skillstack.networks.normalizers import Normalizer
 # φ must span an episode's length. Until its steps are long enough for the constraint to bind, its
 # main axis outgrows the others, and skills would collapse onto that one.
 GAIN = 10
+SLOW_WEIGHT = 0.3  # well within the constraint, as a typical change is 1 in the linear term's units
 
 
 class Representation(nn.Module):
@@ -38,6 +39,18 @@ class Representation(nn.Module):
             self.change_normalizer.update(
                 join(next_observation, vectors) - join(observation, vectors)
             )
+
+    @torch.no_grad()
+    def use_slow_features(self) -> None:
+        """Set the linear term to pick the dimensions x with the greatest var(x) / var(x' - x).
+
+        That is the criterion of slow feature analysis (Wiskott and Sejnowski 2002). On a legged
+        body it finds the position, where skills might otherwise settle for varying the pose.
+        """
+        change = self.change_normalizer.variance
+        slowness = torch.where(change > 0, self.inputs.normalizer.variance / change, 0)
+        slowest = slowness.topk(min(self.linear.shape)).indices.sort().values
+        self.linear.zero_()[:, : len(slowest)].scatter_(0, slowest[None], SLOW_WEIGHT)
 
     def way(self, start: Groups, end: Groups) -> Tensor:
         """The change of φ, in the space of skills."""

@@ -3,6 +3,7 @@
 import json
 import os
 import shutil
+from functools import partial
 
 import numpy as np
 import pytest
@@ -15,6 +16,7 @@ from skillstack.reports.explorer.page import explorer_page
 from skillstack.reports.explorer.recording import record
 from skillstack.runs.loading import open_run
 from skillstack.runs.media import write_explorer
+from tests.mazes.corridor import CORRIDOR
 from tests.parts import level, skill_level, tiny_sac, trained
 
 OFFLINE = "headless disable-gpu disable-quic no-first-run disable-background-networking"
@@ -44,6 +46,21 @@ def visit(browser, path):
     find(browser, "#time").send_keys(Keys.HOME)
     assert browser.get_log("browser") == []
     assert browser.execute_script("return performance.getEntriesByType('resource')") == []
+
+
+def test_the_map_shows_the_graph_as_it_grew_and_the_route(browser, tmp_path):
+    environment = ss.make_environment(CORRIDOR, 4)
+    planner = level(partial(ss.RoutePlanner, warmup_decisions=20))
+    stack = trained(environment, 800, task=planner, skill=skill_level(control_interval=2))
+    (page := tmp_path / "page.html").write_text(
+        explorer_page("", "", record(stack, environment, 5))
+    )
+    visit(browser, page)
+    assert find(browser, "#map h2").text == "The map: it ran out of time after 5 steps"
+    assert len(find(browser, ".route").get_attribute("points").split()) > 2
+    whole = find(browser, ".graph").get_attribute("d").count("M")
+    find(browser, "#growth").send_keys(Keys.HOME, Keys.PAGE_UP, Keys.PAGE_UP)
+    assert 0 < find(browser, ".graph").get_attribute("d").count("M") < whole
 
 
 def test_dragging_picks_a_skill_and_the_body_goes_that_way(browser, tmp_path):

@@ -17,10 +17,10 @@ levels:
     discount: 0.975
     termination_probability: 0.04
     learner:
-      hide: []
       learning_rate: {start: 2.0e-3, end: 1.0e-4, steps: '${steps}'}
     objectives:
       metra:
         learning_rate: {start: 1.0e-3, end: 5.0e-5, steps: 500000}
         updates_per_step: 0.004
         relabel_fraction: 0.75
+        slow_start_steps: 20000  # or skills only vary the pose

@@ -9,7 +9,13 @@ from tensordict import TensorDict
 from torch import Tensor, nn
 
 from skillstack.core import distributed
-from skillstack.core.errors import check_not_negative, check_positive, check_switches
+from skillstack.core.errors import (
+    SkillstackError,
+    check_counts,
+    check_not_negative,
+    check_positive,
+    check_switches,
+)
 from skillstack.core.finite_check import FiniteCheck
 from skillstack.core.groups import Groups
 from skillstack.core.optimizer import Optimizer
@@ -66,6 +72,7 @@ class METRA(SkillDiscovery):
         spread: bool = True,
         relabel_fraction: float = 0.5,
         scale: Schedule = 1.0,
+        slow_start_steps: int = 0,
     ):
         super().__init__(
             interface,
@@ -86,6 +93,10 @@ class METRA(SkillDiscovery):
             [(self.representation.parameters(), 1), ([self.log_dual], dual_rate_factor)],
             learning_rate,
         )
+        check_counts(0, slow_start_steps=slow_start_steps)
+        if slow_start_steps and not inputs.vectors:
+            raise SkillstackError("slow_start_steps needs observations that are not images.")
+        self.starting = Scheduled("slow_start_steps", lambda step: step < slow_start_steps)
         check_switches(spread=spread)
         self.spread = spread
         self.register_buffer("covariance", torch.zeros(self.skills.size, self.skills.size))
@@ -108,6 +119,8 @@ class METRA(SkillDiscovery):
     def fit(self, rows: TensorDict) -> Metrics:
         """The representation ascends reward + dual * constraint, and the dual descends it."""
         self.representation.observe(rows["observation"], rows["next_observation"])
+        if self.starting.value:
+            self.representation.use_slow_features()
         change = self.embed(rows["next_observation"]) - self.embed(rows["observation"])
         dual = self.log_dual.detach().exp()
         reward = metra_reward(change, rows["command"], self.skills).mean()

@@ -119,3 +119,13 @@ def test_a_representation_that_has_diverged_stops_the_run():
     stack.top.objectives["metra"].representation.linear.data.fill_(torch.nan)
     with pytest.raises(SkillstackError, match="not finite"):
         Trainer(stack, environment).run(200)
+
+
+@pytest.mark.parametrize(("steps", "held"), [(10_000, True), (0, False)])
+def test_a_slow_start_holds_the_linear_term_on_the_slowest_dimensions(steps, held):
+    metra = partial(METRA, slow_start_steps=steps, updates_per_step=0.02, width=8)
+    skill = level(Obedient, objectives={"metra": metra}, command=Sphere(2), control_interval=5)
+    stack = trained(make_environment("skillstack/PointGoal-v0", 8), 800, skill=skill)
+    # The groups are body, goal and position. The goal never changes, and so is not slow.
+    expected = torch.cat([torch.zeros(4, 2), 0.3 * torch.eye(2)])
+    assert torch.allclose(stack.top.lent("representation").linear, expected, atol=0.01) == held
