@@ -70,6 +70,9 @@ class StepGraph(nn.Module):
         if commands.size:
             is_index = isinstance(commands, Discrete)
             self.inputs["command"] = index.clone() if is_index else torch.zeros(2, commands.size)
+        self._from_info = {name: each.size for name, each in stack.command_groups.items()}
+        if self._from_info:
+            self.inputs["command"] = torch.zeros(2, sum(self._from_info.values()))
         if spaces.tasks and "task" in read:
             self.inputs["task"] = index
         self.inputs["state"] = torch.zeros(2, sum(self._sizes))
@@ -82,6 +85,9 @@ class StepGraph(nn.Module):
         groups = {name: torch.zeros(count, size) for name, size in self._unread.items()}
         for name, source in self.sources.items():
             groups[name] = source.vectors(given[input_name(source)]).float()
+        if self._from_info:
+            parts = given.pop("command").split(list(self._from_info.values()), dim=1)
+            groups |= dict(zip(self._from_info, parts, strict=True))
         if "task" in given:
             groups["task"] = _one_hot(given["task"], len(self.stack.spaces.tasks))
         frames.stacks = {name: next(state) for name in self.images}

@@ -64,8 +64,8 @@ class Policy:
         groups = spaces.to_groups(observation, self.stack.task_index(task))
         first = next(iter(groups.values()))
         count, no = len(first), first.new_zeros(len(first), dtype=torch.bool)
-        if wanted := [name for name in spaces.from_info if name in self.stack.acting_groups]:
-            groups |= self._info_groups(wanted, command, count, first.device)
+        if spaces.from_info and self.stack.command_groups:
+            groups |= self._info_groups(command, count, first.device)
             command = None
         commands = None if command is None else self._commands(command, count)
         with seeded(derive_seed(self._seed, self._calls)):
@@ -84,9 +84,9 @@ class Policy:
         return actions if spaces.is_batch(observation) else actions[0]
 
     def _info_groups(
-        self, names: list[str], command: ArrayLike | None, count: int, device: torch.device
+        self, command: ArrayLike | None, count: int, device: torch.device
     ) -> dict[str, Tensor]:
-        groups = [self._spaces.from_info[name] for name in names]
+        names, groups = zip(*self.stack.command_groups.items(), strict=True)
         sizes = [each.size for each in groups]
         values = torch.tensor(_array(() if command is None else command).astype(np.float32))
         shapes = [(*batch, sum(sizes)) for batch in [(), (1,), (count,)]]

@@ -71,7 +71,7 @@ class _Driver:
     def __init__(self, policy: Policy, control_interval: int | None, task: str | None):
         self.task = policy.stack.task_index(task)
         self.spaces, self.commands = policy.stack.spaces, policy.stack.top.interface.command
-        if self.commands.size == 0:
+        if policy.stack.command_groups or self.commands.size == 0:
             raise SkillstackError("This stack's top level takes no command, so it has no skills.")
         self.levels = list(policy.stack.levels.values())
         if control_interval is not None:

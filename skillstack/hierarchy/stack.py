@@ -11,6 +11,7 @@ from skillstack.core.acceleration import Acceleration
 from skillstack.core.errors import SkillstackError, located
 from skillstack.core.groups import Groups
 from skillstack.core.spaces import Box, Unbounded
+from skillstack.envs.info_groups import InfoGroup
 from skillstack.envs.spaces import EnvSpaces
 from skillstack.levels.interface import Interface
 from skillstack.levels.level import Level, check_name
@@ -76,6 +77,17 @@ class Hierarchy(nn.Module):
         learners = [level.learner for level in levels]
         read = {name for each in learners for name in each.acting_groups | each.search_groups}
         return read | {name for each in releasing for name in each.release_groups}
+
+    @property
+    def command_groups(self) -> dict[str, InfoGroup]:
+        """The groups from `reset`'s info that actions depend on. A user gives them as `command`."""
+        groups = {x: each for x, each in self.spaces.from_info.items() if x in self.acting_groups}
+        if groups and self.top.interface.command.size:
+            raise SkillstackError(
+                f"This stack takes a command and also reads '{min(groups)}' from reset's info, so "
+                "it acts only in train, eval and play. Hide that group from its learners."
+            )
+        return groups
 
     @property
     def path_groups(self) -> list[str]:

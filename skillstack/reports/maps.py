@@ -32,7 +32,7 @@ def map_of(
     model: MuJoCo's, if there is one. Its walls are left out of a learned space.
     """
     graph, is_learned = planner.graph, planner.steering.is_learned
-    digits = 2 - int(np.floor(np.log10(float(graph.cell) or 0.1)))
+    digits = 2 - int(np.floor(np.log10(float(graph.cell) or np.abs(noted).max() / 100 or 1)))
 
     def flat(points: Any) -> Any:
         points = np.asarray(points, float)

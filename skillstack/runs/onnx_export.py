@@ -79,7 +79,10 @@ def largest_gap(graph: StepGraph, session: Any) -> float:
     policy, spaces = Policy(stack), stack.spaces
     size = graph.inputs["state"].shape[1]
     feed: dict[str, Any] = {"state": np.zeros((CHECKED_ENVS, size), np.float32)}
-    if "command" in graph.inputs:
+    if stack.command_groups:
+        shape = CHECKED_ENVS, graph.inputs["command"].shape[1]
+        feed["command"] = random.standard_normal(shape, np.float32)
+    elif "command" in graph.inputs:
         space = stack.top.interface.command
         members = space.sweep(CHECKED_ENVS)
         typed = space.place(members) if isinstance(space, Goals) else members

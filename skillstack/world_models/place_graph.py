@@ -36,7 +36,7 @@ class PlaceGraph(nn.Module):
     """Nodes are cells of a grid with no bounds: those visited, and the *frontier* around them.
 
     An edge leads from each visited node to each of its 3^d - 1 neighbours. It is taken to be open
-    until it has failed twice more often than it was crossed. With c crossings and f failures, it
+    until it has two more failures than crossings. With c crossings and f failures, it
     costs its length, over the estimate (c + 1) / (c + f + 1) that it can be crossed.
 
     Nodes are only ever appended, so an index stays valid. The arrays are NumPy's, as SciPy needs

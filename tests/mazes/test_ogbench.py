@@ -4,7 +4,9 @@ import pytest
 import torch
 
 import skillstack as ss
+from skillstack.runs.onnx_export import export
 from tests.command_line import train, weights
+from tests.parts import level, skill_level, tiny_sac
 
 pytest.importorskip("ogbench")
 MAZE = "ogbench:antmaze-medium-v0"
@@ -86,3 +88,14 @@ def test_a_run_resumes_exactly_and_takes_the_goal_as_its_command(skills, explore
     assert policy.act(observation, command=info["goal"][:size]).shape == (8,)
     with pytest.raises(ss.SkillstackError, match=rf"command=info\['goal'\]\[0:{size}\]"):
         policy.act(observation)
+
+
+def test_a_policy_that_reads_the_goal_is_exported_with_it_as_the_command(tmp_path):
+    spaces = ss.make_environment(MAZE, groups=GROUPS).spaces
+    notes = export(ss.Hierarchy(spaces, {"task": level(tiny_sac)}), tmp_path / "policy.onnx")
+    assert "Input command: tensor(float) ['batch', 29]" in notes
+    both = ss.Policy(ss.Hierarchy(spaces, {"skill": skill_level(tiny_sac)}))
+    with pytest.raises(ss.SkillstackError, match="takes a command and also reads 'goal'"):
+        both.act(np.zeros(29), command=[1, 0])
+    with pytest.raises(ss.SkillstackError, match="also reads 'goal'"):
+        ss.SkillEnv(gymnasium.make(MAZE), both)

@@ -115,6 +115,7 @@ class Still(Obedient):
     [
         ({}, level(Obedient, command=ss.Sphere(2), control_interval=2), "dynamics=learned"),
         ({}, skill_level(), "control_interval"),
+        ({}, goal_level(control_interval=None), "control_interval"),
         ({"position": "goal"}, skill_level(control_interval=2), "model predicts"),
         ({}, skill_level(Still, control_interval=2), "nothing to map"),
     ],

@@ -15,7 +15,8 @@ stack: [skill]
 levels:
   skill:
     discount: 0.975
-    termination_probability: 0.04
+    action_scale: 0.7  # at full strength they leap, and flip against walls
+    termination_probability: 0.02
     learner:
       learning_rate: {start: 2.0e-3, end: 1.0e-4, steps: '${steps}'}
     objectives:

@@ -1,8 +1,8 @@
 _target_: skillstack.RoutePlanner
 _partial_: true
 
-position: position     # the group that should come to equal the next one
-goal: goal
+position: position     # the group that says where the body is
+goal: goal             # and the one that says where it should go
 dynamics: null         # a model to steer by: +dynamics@levels.NAME.learner.dynamics=learned;
                        # default: the level below takes goals, or has DADS's model or METRA's φ
 warmup_decisions: 400  # of random commands, which measure how far one decision moves

@@ -124,7 +124,7 @@ class Planner(Learner):
             )
         self.costs, self.failure_cost = dict(costs or {}), failure_cost
         for name, cost in self.costs.items():
-            self._try(f"The cost '{name}'", cost, interface, interface.action.size)
+            self._try(f"The cost '{name}'", cost, interface, interface.action.size, strict=True)
         self.random_fraction = Scheduled("random_fraction", random_fraction, check_fractions)
         self.batch_size, self.pace = batch_size, Pace(updates_per_step)
         self.reward: Reward
@@ -142,9 +142,12 @@ class Planner(Learner):
             )
         else:
             self.reward = reward
-            self._try("The reward", reward, interface, interface.command.size)
+            strict = not interface.restored  # a stored run with such a reward must still load
+            self._try("The reward", reward, interface, interface.command.size, strict)
 
-    def _try(self, what: str, function: Reward, interface: Interface, last_size: int) -> None:
+    def _try(
+        self, what: str, function: Reward, interface: Interface, last_size: int, strict: bool
+    ) -> None:
         """Fail now, with a message, if a given reward or cost reads a group to no purpose."""
         predicted, last = self.dynamics.predicted, torch.zeros(PROBES, last_size)
         if not callable(function):
@@ -159,9 +162,12 @@ class Planner(Learner):
                 )
             idle = idle_groups(function, self.state_groups, predicted, last)
         except KeyError as error:
+            if interface.restored:
+                message = f"{what} reads {error}, and this level was trained without that group."
+                raise SkillstackError(message) from error
             interface.groups(error.args)
             raise SkillstackError(f"{what} reads {error}: add it to observations.") from error
-        if idle and not interface.restored:
+        if idle and strict:
             raise SkillstackError(
                 f"{what} depends on {', '.join(idle)}, which no plan can change: the skills' "
                 f"model predicts only {', '.join(predicted)}. Put the cost on those, or let the "

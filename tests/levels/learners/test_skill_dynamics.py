@@ -1,3 +1,4 @@
+from dataclasses import replace
 from functools import partial
 
 import gymnasium
@@ -109,3 +110,10 @@ def test_a_cost_that_cannot_work_is_refused(cost, message):
     }
     with pytest.raises(ss.SkillstackError, match=message):
         ss.Hierarchy(spaces, levels)
+
+
+def test_such_a_cost_is_refused_for_a_loaded_planner_too():
+    spaces = ss.make_environment("skillstack/PointGoal-v0").spaces
+    below = ss.Hierarchy(spaces, {"skill": skill_level(control_interval=5)}).top.offers
+    with pytest.raises(ss.SkillstackError, match="no plan can change"):
+        ss.Planner(replace(below, restored=True), costs={"mine": speed})

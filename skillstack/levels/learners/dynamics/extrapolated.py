@@ -36,6 +36,13 @@ class Extrapolated(SkillDynamics):
         return Prediction(self._model().predict(observation, skill, self._decisions), self._steps)
 
 
+def check_releases(interface: Interface) -> None:
+    if math.isinf(interface.skill_decisions):
+        raise SkillstackError(
+            "The level below a planner must give control back: set its control_interval."
+        )
+
+
 def given_or_extrapolated(interface: Interface, dynamics: MakeDynamics | None) -> SkillDynamics:
     """The model for a planner's setting `dynamics`."""
     if dynamics is None and interface.skill_model is None:
@@ -43,10 +50,7 @@ def given_or_extrapolated(interface: Interface, dynamics: MakeDynamics | None) -
             "A planner needs a level with a DADS objective right below it, or a model of its own: "
             "+dynamics@levels.NAME.learner.dynamics=learned."
         )
-    if math.isinf(interface.skill_decisions):
-        raise SkillstackError(
-            "The level below a planner must give control back: set its control_interval."
-        )
+    check_releases(interface)
     if dynamics is not None:
         return build_part("dynamics", dynamics, interface)
     assert interface.skill_model is not None

@@ -7,7 +7,7 @@ import numpy as np
 from skillstack.world_models.place_graph import NO_NODE, PlaceGraph, Routes
 
 # Lengths are in cells.
-LOOKAHEAD = 1.5  # from the agent to its waypoint, along the route
+LOOKAHEAD = 2.0  # from the agent to its waypoint, along the route
 ARRIVED = 0.75  # from a target
 PROGRESS = 0.2  # the least that counts as such
 ESCAPE_DECISIONS = 2  # in a random direction, after getting stuck

@@ -62,7 +62,7 @@ class RoutePlanner(Learner):
         if steering.size > MAX_DIMENSIONS:
             raise SkillstackError(
                 f"A graph of places has at most {MAX_DIMENSIONS} dimensions, and these places have "
-                f"{steering.size}. Name fewer as position, or use METRA's skills."
+                f"{steering.size}. Name fewer as position, or give METRA's skills fewer."
             )
         super().__init__(steering.groups | pair)
         self.steering, self.graph = steering, PlaceGraph(steering.size)

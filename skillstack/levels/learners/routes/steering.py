@@ -9,7 +9,11 @@ from torch import Tensor
 from skillstack.core.errors import SkillstackError
 from skillstack.core.groups import Groups
 from skillstack.levels.interface import Interface
-from skillstack.levels.learners.dynamics.extrapolated import MakeDynamics, given_or_extrapolated
+from skillstack.levels.learners.dynamics.extrapolated import (
+    MakeDynamics,
+    check_releases,
+    given_or_extrapolated,
+)
 from skillstack.levels.learners.dynamics.protocol import SkillDynamics
 from skillstack.levels.part import Part
 from skillstack.world_models.representation import Representation
@@ -89,6 +93,7 @@ class ByRepresentation(Steering):
 
 
 def steering_for(interface: Interface, position: str, dynamics: MakeDynamics | None) -> Steering:
+    check_releases(interface)
     if dynamics is None and interface.goal_groups == (position,):
         return ByGoal(interface, position)
     if dynamics is None and interface.skill_model is None and interface.representation:
