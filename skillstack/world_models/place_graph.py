@@ -13,6 +13,7 @@ from torch import nn
 NO_NODE = -1
 # Factors on the length of an edge.
 BESIDE_UNVISITED = 0.5  # more for each unvisited cell around its end, which is likely a wall
+NEAR_SNAG, SNAG_RADIUS = 4.0, 1.2  # within so many cells of where the agent last got stuck
 UNPROVEN = 100.0  # for a cautious route, if no crossing shows that it is open
 
 
@@ -85,6 +86,15 @@ class PlaceGraph(nn.Module):
         nodes = np.flatnonzero((self.visits > 0) & (True if among is None else among))
         return int(nodes[np.linalg.norm(self.places(nodes) - place, axis=1).argmin()])
 
+    def is_clear(self, start: np.ndarray, end: np.ndarray) -> bool:
+        """Whether the straight line keeps to proven edges, and to cells amid visited ones."""
+        line = np.linspace(start, end, int(2 * np.abs(end - start).max() // self.cell) + 2)
+        nodes = [self._nodes.get(self._cell_of(each), NO_NODE) for each in line]
+        if NO_NODE in nodes or not self.visits[np.c_[nodes, self.neighbours[nodes]][1:]].all():
+            return False
+        costs, edges = self.matrix(cautious=True), itertools.pairwise(nodes)
+        return all(0 < costs[edge] < UNPROVEN for edge in edges if edge[0] != edge[1])
+
     def add_moves(self, starts: np.ndarray, ends: np.ndarray) -> None:
         """Visit both ends of each move, and cross the edges along the straight line between."""
         for start, end in zip(starts, ends, strict=True):
@@ -106,13 +116,19 @@ class PlaceGraph(nn.Module):
         failed = self.failures > 0
         return np.bincount(self.neighbours[failed], self.failures[failed], len(self))
 
-    def routes(self, source: int, cautious: bool) -> Routes:
+    def routes(self, source: int, cautious: bool, snag: np.ndarray | None = None) -> Routes:
         """Dijkstra's algorithm.
 
         cautious: avoid an edge unless it was crossed, or its ends are two crossings apart. Two
         visited cells may lie on either side of a thin wall, and no attempt may have shown that yet.
+        snag: a place to keep away from, such as a corner on which the agent has got stuck.
         """
-        found = dijkstra(self.matrix(cautious), indices=source, return_predecessors=True)
+        costs = self.matrix(cautious)
+        if snag is not None and np.isfinite(snag).all():
+            is_near = np.linalg.norm(self.places() - snag, axis=1) < SNAG_RADIUS * self.cell
+            costs = costs.copy()
+            costs.data[is_near[costs.indices]] *= NEAR_SNAG
+        found = dijkstra(costs, indices=source, return_predecessors=True)
         return Routes(source, *found)
 
     def matrix(self, cautious: bool) -> csr_array:

@@ -73,6 +73,23 @@ def test_an_agent_that_cannot_move_blames_one_edge_only():
     assert [journey.give_up(x, 1, random) for x in places] == [True, False, False, True]
 
 
+def test_a_route_goes_wide_of_a_snag():
+    rows = [[[x, y] for x in range(9)] for y in range(7)]
+    graph = walked(*rows, *map(list, zip(*rows, strict=True)))
+    plain, wide = (
+        graph.routes(node(graph, 1, 3), True, snag).to(node(graph, 7, 3))
+        for snag in (None, np.array([4.5, 3.5]))
+    )
+    assert node(graph, 4, 3) in set(plain) - set(wide)
+
+
+def test_a_line_is_clear_only_away_from_unvisited_cells():
+    graph = walked(*([[x, y] for x in range(6)] for y in range(3)))
+    assert not graph.is_clear(np.array([1.5, 0.5]), np.array([1.5, 1.5]))  # a thin wall, perhaps
+    ends = np.array([[4.5, 1.5], [5.5, 1.5], [4.5, 2.5], [9.0, 9.0]])
+    assert [graph.is_clear(np.array([1.5, 1.5]), x) for x in ends] == [True, False, False, False]
+
+
 def test_a_waypoint_lies_along_the_route():
     points = np.array([[0.0, 0], [1, 0], [1, 2]])
     assert [ahead(points, x)[0].tolist() for x in (1.5, 9)] == [[1, 0.5], [1, 2]]

@@ -7,7 +7,8 @@ import numpy as np
 from skillstack.world_models.place_graph import NO_NODE, PlaceGraph, Routes
 
 # Lengths are in cells.
-LOOKAHEAD = 2.0  # from the agent to its waypoint, along the route
+LOOKAHEAD = 1.5  # from the agent to its waypoint, along the route
+FAR_LOOKAHEADS = 4.0, 2.5  # the same, where the straight way there is clear
 ARRIVED = 0.75  # from a target
 PROGRESS = 0.2  # the least that counts as such
 ESCAPE_DECISIONS = 2  # in a random direction, after getting stuck
@@ -82,6 +83,16 @@ class Journey:
         if has_moved := bool(np.linalg.norm(place - self.stuck_at) > cell / 2):
             self.stuck_at = place
         return has_moved
+
+
+def next_waypoint(graph: PlaceGraph, points: np.ndarray, far: bool) -> tuple[np.ndarray, float]:
+    """On the route `points`, and that route's length in cells. A far one evens out its zigzag."""
+    cell = float(graph.cell)
+    for distance in (*FAR_LOOKAHEADS * far, LOOKAHEAD):
+        waypoint, length = ahead(points, distance * cell)
+        if distance == LOOKAHEAD or graph.is_clear(points[0], waypoint):
+            break
+    return waypoint, length / cell
 
 
 def ahead(points: np.ndarray, distance: float) -> tuple[np.ndarray, float]:

@@ -12,7 +12,7 @@ from skillstack.core.transitions import SIDES
 from skillstack.levels.interface import Interface
 from skillstack.levels.learners.dynamics.extrapolated import MakeDynamics
 from skillstack.levels.learners.learner import Decision, Learner
-from skillstack.levels.learners.routes.journey import LOOKAHEAD, Journey, ahead
+from skillstack.levels.learners.routes.journey import LOOKAHEAD, Journey, next_waypoint
 from skillstack.levels.learners.routes.steering import ByDynamics, steering_for
 from skillstack.levels.part import Metrics
 from skillstack.levels.replay import Replay
@@ -110,11 +110,13 @@ class RoutePlanner(Learner):
     def goal_place(self, observation: Groups) -> Tensor:
         return self.steering.place({**observation, self.position: observation[self.goal]})
 
-    def route(self, place: np.ndarray, goal: np.ndarray) -> np.ndarray:
+    def route(
+        self, place: np.ndarray, goal: np.ndarray, snag: np.ndarray | None = None
+    ) -> np.ndarray:
         """Points from `place` to `goal`. Beyond the nearest reachable node, it goes straight."""
         if not len(self.graph):
             return np.stack([place, goal])
-        routes = self.graph.routes(self.graph.nearest(place), cautious=True)
+        routes = self.graph.routes(self.graph.nearest(place), cautious=True, snag=snag)
         nodes = routes.to(self.graph.nearest(goal, among=np.isfinite(routes.costs)))
         return np.vstack([place, self.graph.places(nodes[:-1]), goal])
 
@@ -140,9 +142,9 @@ class RoutePlanner(Learner):
                     [routes.source, *nodes, NO_NODE][:2],
                 )
             else:
-                points = self.route(place, goal)
-            waypoint, remaining = ahead(points, LOOKAHEAD * cell)
-            if len(points) > 1 and not journey.is_stuck(remaining / cell, self.patience):
+                points = self.route(place, goal, journey.stuck_at)
+            waypoint, remaining = next_waypoint(graph, points, far=goal is not None)
+            if len(points) > 1 and not journey.is_stuck(remaining, self.patience):
                 return waypoint, [chosen, *failed]
             if journey.give_up(place, cell, random):
                 failed = edge
