@@ -295,7 +295,7 @@ BENCHMARKS = {
             "ten times as large": partial(mazes.planning_time, 10),
         },
         {"nodes": "nodes", "ms": "a route (ms)", "changed_ms": "after a change (ms)", "mb": "MB"},
-        seeds=[0],
+        seeds=[1],
     ),
     "costs": Benchmark(
         {cost or "no cost": partial(costs.with_cost, cost) for cost in (None, "disc", "tilt")},

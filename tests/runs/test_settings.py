@@ -23,7 +23,7 @@ from tests.stored.make import settings as command_of
 # Between them, these stacks have every built-in part.
 STACKS = [
     *("three_levels", "planner_encoder", "learner_encoder", "recurrent", "multitask"),
-    *("walker_style", "walker_gaits", "pixel_skills", "given_reward", "compass"),
+    *("walker_style", "walker_gaits", "pixel_skills", "given_reward", "compass", "routes"),
 ]
 # Wrong for every key, whatever its type.
 WRONG = [math.nan, math.inf, {"no_such": [True]}, [[{"no_such": 1}]], "no such/thing"]
