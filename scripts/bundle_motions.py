@@ -1,4 +1,4 @@
-"""Retarget BVH files to the Walker, and store them in the package as `skillstack/NAME`."""
+"""Retarget BVH files to the Walker and the humanoid, and package them as `skillstack/NAME`."""
 
 import argparse
 from pathlib import Path
@@ -7,22 +7,26 @@ import numpy as np
 
 from skillstack.envs.bundled import Walker
 from skillstack.motion import library
-from skillstack.motion.joint_map import read_joint_map
 from skillstack.motion.joints import hinges
+from skillstack.motion.loading import load_sources
+from skillstack.motion.sources import parse_sources
+from skillstack.sim.humanoid.robot import DEFAULT_HUMANOID, load_humanoid
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("name")
     parser.add_argument("files", nargs="+")
-    options, walker = parser.parse_args(), Walker()
-    clips = [
-        clip.qpos.astype(np.float32)
-        for file in options.files
-        for clip in library.load_clips(file, read_joint_map(None), walker.model, walker.dt)
-    ]
+    options, walker, humanoid = parser.parse_args(), Walker(), load_humanoid(DEFAULT_HUMANOID, {})
+    sources, folder = parse_sources(options.files), Path(library.__file__).parent / "clips"
+    planar, _ = load_sources(sources, None, walker.model, walker.dt, None)
     np.savez_compressed(
-        Path(library.__file__).parent / "clips" / f"{options.name}.npz",
+        folder / f"{options.name}.npz",
         hinges=list(hinges(walker.model)),
         dt=walker.dt,
-        **{f"clip{index}": clip for index, clip in enumerate(clips)},
+        **{f"clip{index}": clip.qpos.astype(np.float32) for index, (clip,) in enumerate(planar)},
+    )
+    spatial, _ = load_sources(sources, None, humanoid.model, humanoid.dt, humanoid)
+    np.savez_compressed(
+        folder / f"humanoid_{options.name}.npz",
+        **{f"clip{index}": clip.qpos[0].astype(np.float32) for index, (clip,) in enumerate(spatial)},
     )

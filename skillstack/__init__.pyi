@@ -6,6 +6,7 @@ from .core.spaces import Discrete as Discrete
 from .core.spaces import Goals as Goals
 from .core.spaces import Space as Space
 from .core.spaces import Sphere as Sphere
+from .core.spaces import Velocities as Velocities
 from .envs.environment import Environment as Environment
 from .envs.factory import make_environment as make_environment
 from .hierarchy.policy import Policy as Policy
@@ -31,6 +32,7 @@ from .levels.learners.multitask.sac import MultiTaskSAC as MultiTaskSAC
 from .levels.learners.planner import GoalDistance as GoalDistance
 from .levels.learners.planner import Planner as Planner
 from .levels.learners.ppo import PPO as PPO
+from .levels.learners.pursuit import Pursuit as Pursuit
 from .levels.learners.recurrent_ppo import RecurrentPPO as RecurrentPPO
 from .levels.learners.regularizers.action_size import ActionSize as ActionSize
 from .levels.learners.regularizers.caps import SpatialSmoothness as SpatialSmoothness
@@ -44,7 +46,9 @@ from .levels.learners.svg import SVG as SVG
 from .levels.learners.tdmpc2 import TDMPC2 as TDMPC2
 from .levels.level import Level as Level
 from .levels.objectives.amp import AMP as AMP
+from .levels.objectives.ase import ASE as ASE
 from .levels.objectives.dads import DADS as DADS
+from .levels.objectives.deepmimic import DeepMimic as DeepMimic
 from .levels.objectives.encoders import LearnerEncoder as LearnerEncoder
 from .levels.objectives.encoders import PlannerEncoder as PlannerEncoder
 from .levels.objectives.encoders import SlowPlannerEncoder as SlowPlannerEncoder
@@ -53,6 +57,7 @@ from .levels.objectives.metra import METRA as METRA
 from .levels.objectives.objective import Objective as Objective
 from .levels.objectives.objective import Outcomes as Outcomes
 from .levels.objectives.skills import SkillDiscovery as SkillDiscovery
+from .levels.objectives.steer import Steer as Steer
 from .levels.objectives.task import Task as Task
 from .levels.objectives.track import Track as Track
 from .levels.pace import Pace as Pace

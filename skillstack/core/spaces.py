@@ -11,7 +11,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from skillstack.core.errors import SkillstackError, check_counts, check_numbers
+from skillstack.core.errors import SkillstackError, check_counts, check_fractions, check_numbers, check_positive
 
 
 @dataclass(frozen=True)
@@ -118,6 +118,47 @@ class Goals(Box):
 
     def label(self, member: Tensor) -> str:
         return super().label(self.place(member))
+
+
+@dataclass(frozen=True, init=False)
+class Velocities(Goals):
+    """Horizontal velocities in the world's frame, up to `max_speed`. Users give them in m/s.
+
+    The prior is zero with the probability `standing`. Otherwise it has any direction, and a speed
+    from `min_speed` to `max_speed`.
+    """
+
+    min_speed: float
+    standing: float
+
+    def __init__(self, max_speed: float = 1.6, min_speed: float = 0.3, standing: float = 0.1):
+        check_positive(max_speed=max_speed, min_speed=min_speed)
+        check_fractions(standing=standing)
+        if min_speed > max_speed:
+            raise SkillstackError(f"min_speed ({min_speed}) exceeds max_speed ({max_speed}).")
+        super().__init__([-max_speed] * 2, [max_speed] * 2)
+        object.__setattr__(self, "min_speed", min_speed)
+        object.__setattr__(self, "standing", standing)
+
+    def sample(self, *shape: int, device: torch.device | None = None) -> Tensor:
+        share, chance = torch.rand(2, *shape, 1, device=device)
+        return self._at(share) * (chance >= self.standing) * Sphere(2).sample(*shape, device=device)
+
+    def project(self, vectors: Tensor) -> Tensor:
+        return vectors / vectors.norm(dim=-1, keepdim=True).clamp(min=1)
+
+    def sweep(self, count: int) -> Tensor:
+        """Evenly round the circle, at four speeds in turn."""
+        shares = torch.tensor([0.6, 0.2, 0.8, 0.4])[torch.arange(count) % 4]
+        return self._at(shares[:, None]) * super().sweep(count)
+
+    def is_moving(self, members: Tensor) -> Tensor:
+        """A speed of under half of `min_speed` is a command to stand."""
+        return members.norm(dim=-1) >= self.min_speed / self.high[0] / 2
+
+    def _at(self, share: Tensor) -> Tensor:
+        slowest = self.min_speed / self.high[0]
+        return slowest + share * (1 - slowest)
 
 
 @dataclass(frozen=True)

@@ -48,12 +48,12 @@ class BatchedRobotEnv(_Batch):
 
     def step(self, actions: Any) -> tuple[Any, np.ndarray, np.ndarray, np.ndarray, dict[str, Any]]:
         moving, state = ~self._ended, self.simulator.state
-        before = state.copy()
-        if (push := self.task.push(state, torch.from_numpy(self._goals))) is not None:
+        before, goals = state.copy(), torch.from_numpy(self._goals)
+        if (push := self.task.push(state, goals)) is not None:
             state.qvel[:, :2] += push
-        self.simulator.step(torch.tensor(np.asarray(actions)))
+        self.simulator.step(self.task.controls(state, goals, torch.tensor(np.asarray(actions))))
         self._lengths += 1
-        result = self.task.result(before, state, torch.from_numpy(self._goals))
+        result = self.task.result(before, state, goals)
         self._restart(~moving)
         terminated = result.terminated.numpy() & moving
         truncated = self._lengths >= self.max_episode_steps
@@ -136,7 +136,7 @@ class TensorRobotEnv(_Batch):
 
     def step(self, actions: Any) -> tuple[Any, Any, Any, Any, dict[str, Any]]:
         before = self.simulator.state.copy()
-        self.simulator.step(actions)
+        self.simulator.step(self.task.controls(before, self._goals, actions))
         reward, terminated, success = self.task.result(before, self.simulator.state, self._goals)
         truncated = self._lengths + 1 >= self.max_episode_steps
         info = {"final_obs": self._observe()} | ({} if success is None else {"success": success})

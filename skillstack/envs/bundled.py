@@ -9,10 +9,12 @@ from skillstack.core.errors import SkillstackError, check_choices
 from skillstack.envs.batched_robot_env import BatchedRobotEnv, TensorRobotEnv
 from skillstack.envs.robot_env import RobotEnv
 from skillstack.envs.tasks.ant import AntTask
+from skillstack.envs.tasks.humanoid import HumanoidMazeTask, HumanoidTask
 from skillstack.envs.tasks.legged import LeggedTask
 from skillstack.envs.tasks.maze import MazeTask
 from skillstack.envs.tasks.ogbench_ant import OgbenchAntTask
 from skillstack.envs.tasks.task import RobotTask
+from skillstack.envs.tasks.tracking import TrackingTask
 from skillstack.envs.tasks.walker import WalkerTask
 from skillstack.sim.robot import WALKER_RATE
 
@@ -85,5 +87,20 @@ class Maze(_Bundled):
     make_task = MazeTask
 
 
+class Humanoid(_Bundled):
+    metadata = {"render_modes": ["rgb_array"]}  # noqa: RUF012
+    make_task = HumanoidTask
+
+
+class HumanoidMaze(Humanoid):
+    make_task = HumanoidMazeTask
+
+
+class HumanoidTrack(Humanoid):
+    make_task = TrackingTask
+
+
 batched_ant, batched_walker, batched_robot = Ant.vector_form, Walker.vector_form, Robot.vector_form
 batched_ogbenchant, batched_maze = OgbenchAnt.vector_form, Maze.vector_form
+batched_humanoid, batched_humanoidmaze = Humanoid.vector_form, HumanoidMaze.vector_form
+batched_humanoidtrack = HumanoidTrack.vector_form

@@ -24,6 +24,7 @@ class Posable(Protocol):
 
     model: Any
     dt: float
+    metadata: dict[str, Any]
 
     def get_state(self) -> tuple[np.ndarray, np.ndarray]:
         """qpos and qvel of every environment."""
@@ -45,7 +46,7 @@ class _MujocoEnvs:
                 f"Motions need a MuJoCo environment like Gymnasium's own, and "
                 f"{type(first).__name__} has no {', '.join(missing)}."
             )
-        self.model, self.dt = first.model, float(first.dt)
+        self.model, self.dt, self.metadata = first.model, float(first.dt), first.metadata
 
     def get_state(self) -> tuple[np.ndarray, np.ndarray]:
         data = [env.data for env in self._envs]
@@ -81,6 +82,7 @@ class Poser:
         self._environment, self._robots = environment, robots
         self.state, self.set_state = robots.get_state, robots.set_state
         self.model, self.dt = robots.model, robots.dt * environment.action_repeat
+        self.humanoid = robots.metadata.get("humanoid", lambda: None)()
         self.num_envs, self._horizontal = environment.num_envs, horizontal_entries(self.model)
 
     def pose(self, instances: np.ndarray, qpos: np.ndarray, qvel: np.ndarray) -> None:

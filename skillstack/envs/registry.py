@@ -19,7 +19,7 @@ def register_environments() -> None:
         ("Walker", "Walker", 300, {}),
         ("WalkerPacer", "Walker", 300, {"pacer": True}),
         ("Robot", "Robot", None, {}),  # its limit is in seconds
-        ("Maze", "Maze", None, {}),
+        *[(name, name, None, {}) for name in ("Maze", "Humanoid", "HumanoidMaze", "HumanoidTrack")],
     ]
     for name, body, steps, kwargs in bodies:
         gymnasium.register(

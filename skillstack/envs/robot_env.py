@@ -42,7 +42,8 @@ class RobotEnv(gymnasium.Env):
 
     def step(self, action: np.ndarray) -> tuple[Any, float, bool, bool, dict[str, Any]]:
         state, goal = self._state_and_goal()
-        before, self.data.ctrl = state.copy(), action
+        before = state.copy()
+        self.data.ctrl = self.task.controls(state, goal, torch.tensor(np.asarray(action))).numpy()
         if (push := self.task.push(state, goal)) is not None:
             state.qvel[:2] += push
         mujoco.mj_step(self.model, self.data, self.task.robot.substeps)

@@ -44,12 +44,14 @@ class JointMap:
     def landmarks(self) -> set[str]:
         """Those that a clip must have, for itself and for its mirror image."""
         used = {end for each in self.segments for end in (each.start, each.end)} - {"hips"}
+        used = {"left_shoulder" if each == "shoulders" else each for each in used}
         return {*LEGS, *used, *map(opposite, used)}
 
 
-def read_joint_map(path: str | PathLike[str] | None) -> JointMap:
-    """What the file leaves out is as for the Walker, so `names` alone is a whole file."""
-    entries = yaml.safe_load(files("skillstack.motion").joinpath("maps/walker.yaml").read_bytes())
+def read_joint_map(path: str | PathLike[str] | None, defaults: dict[str, Any] | None = None) -> JointMap:
+    """What the file leaves out is as in `defaults`, or the Walker's, so `names` alone is a whole file."""
+    walker = files("skillstack.motion").joinpath("maps/walker.yaml")
+    entries = dict(defaults or yaml.safe_load(walker.read_bytes()))
     with located(f"The joint map {path}"):
         if path is not None:
             try:
@@ -83,7 +85,7 @@ def _build(entries: dict[str, Any]) -> JointMap:
 def _segment(key: str, entry: Any) -> Segment:
     required = ["body", "along", "from", "to"]
     _check_entries(key, entry, [*required, "sole"], required)
-    known, along = ["hips", *LANDMARKS], _vector(f"{key}.along", entry["along"])
+    known, along = ["hips", "shoulders", *LANDMARKS], _vector(f"{key}.along", entry["along"])
     for end in (entry["from"], entry["to"]):
         if end not in known:
             raise SkillstackError(

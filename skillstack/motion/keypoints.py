@@ -1,4 +1,4 @@
-"""A captured person with no trace of the file: upright, facing +x, in leg lengths, at any rate."""
+"""A captured person with no trace of the file: upright, in leg lengths, at any rate."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -13,6 +13,8 @@ from skillstack.motion.skeleton import unit
 HEADING_SECONDS = 1.0  # the hips swing with each step, and the heading is their mean over this long
 MIN_FRAMES = 3
 FOOT_LENGTH = 0.15  # in leg lengths
+FOOT_AXES = "foot_x", "foot_y"  # points that turn with a foot, along two axes from its ankle
+FLAT_SHARE = 0.15  # of the frames
 # So many calibration poses may be held for so long before the motion, and move no faster.
 MAX_POSES, MAX_POSE_SECONDS, STILL_SPEED = 2, 3.0, 0.02
 # No person's pelvis or trunk turns this fast (radians a second), or travels so (leg lengths).
@@ -22,18 +24,45 @@ MAX_GLITCH_SECONDS = 0.5  # between two jumps, for the frames between them to be
 
 @dataclass(frozen=True)
 class KeypointClip:
-    """x is forward, y is left and z is up, and turns are straightened out."""
+    """z is up, and the person starts out facing along x."""
 
-    points: Mapping[str, np.ndarray]  # each landmark, [frames, 3]
+    points: Mapping[str, np.ndarray]  # each landmark and each foot's FOOT_AXES, [frames, 3]
     up: str  # the file's axis
     skipped_frames: int
     glitches: np.ndarray  # for each frame, whether it is at or between impossible jumps
 
     def __getitem__(self, landmark: str) -> np.ndarray:
-        return _hips(self.points) if landmark == "hips" else self.points[landmark]
+        if landmark in ("hips", "shoulders"):
+            return sum(self.points[f"{side}_{landmark[:-1]}"] for side in SIDES) / np.float64(2)
+        return self.points[landmark]
 
     def mirrored(self) -> "KeypointClip":
         return replace(self, points={opposite(k): v * [1, -1, 1] for k, v in self.points.items()})
+
+    def straightened(self, dt: float) -> "KeypointClip":
+        """With its turns taken out, for a body that cannot turn."""
+        turn, hips = _headings(self.points, np.eye(3)[2], dt), self["hips"]
+        path = np.einsum("fij,fj->fi", turn, np.diff(hips, axis=0, prepend=hips[:1])).cumsum(0)
+        points = {k: path + np.einsum("fij,fj->fi", turn, x - hips) for k, x in self.points.items()}
+        return replace(self, points=points)
+
+    def at_rate(self, frame_time: float, dt: float) -> "KeypointClip":
+        points = {k: resampled(x[:, None], frame_time, dt)[:, 0] for k, x in self.points.items()}
+        return replace(self, points=points, glitches=_glitches(points, dt))
+
+    def foot_rotations(self, side: str) -> np.ndarray:
+        """[frames, 3, 3], which are the identity where the foot is flat and points along x.
+
+        A file's axes for a foot are arbitrary. It is taken to be flat where it is lowest and slowest.
+        """
+        ankle, toe = self[f"{side}_ankle"], self[f"{side}_toe"]
+        axes = _frames(*(self[f"{side}_{name}"] - ankle for name in FOOT_AXES))
+        speed = sum(np.linalg.norm(np.gradient(x, axis=0), axis=1) for x in (ankle, toe))
+        unrest = speed + 0.2 * (ankle + toe)[:, 2]
+        flat = unrest <= np.quantile(unrest, FLAT_SHARE)
+        up, ahead = axes[flat, 2].mean(0), np.einsum("fij,fi->j", axes[flat], (toe - ankle)[flat])
+        left = np.cross(up, ahead)
+        return axes @ _frames(np.cross(left, up), left)
 
 
 def keypoint_clip(points: Mapping[str, np.ndarray], frame_time: float, dt: float) -> KeypointClip:
@@ -47,26 +76,36 @@ def keypoint_clip(points: Mapping[str, np.ndarray], frame_time: float, dt: float
     )
     track = np.stack(list(points.values()), axis=1) / (2 * leg)
     skipped = _calibration_frames(track, frame_time)
-    track = _resampled(track[skipped:], frame_time, dt)
+    track = resampled(track[skipped:], frame_time, dt)
 
     named = dict(zip(points, track.swapaxes(0, 1), strict=True))
     rise = (_hips(named) - (named["left_ankle"] + named["right_ankle"]) / 2).mean(0)
     axis = int(np.abs(rise).argmax())
     up = np.sign(rise[axis]) * np.eye(3)[axis]
-    left = _smoothed(named["left_hip"] - named["right_hip"], round(HEADING_SECONDS / dt / 2))
-    forward = unit(np.cross(left, up))
-    turn = np.stack([forward, np.cross(up, forward), np.broadcast_to(up, forward.shape)], axis=1)
+    turn = _headings(named, up, dt)
 
     for side in SIDES:  # a skeleton with no toes holds its feet at right angles to its shins
         ankle, knee = named[f"{side}_ankle"], named[f"{side}_knee"]
-        named.setdefault(f"{side}_toe", ankle + FOOT_LENGTH * unit(np.cross(left, knee - ankle)))
+        ahead = unit(np.cross(turn[:, 1], knee - ankle))
+        named.setdefault(f"{side}_toe", ankle + FOOT_LENGTH * ahead)
 
-    hips = _hips(named)
-    path = np.einsum("fij,fj->fi", turn, np.diff(hips, axis=0, prepend=hips[:1])).cumsum(0)
-    straight = {name: path + np.einsum("fij,fj->fi", turn, x - hips) for name, x in named.items()}
+    upright = {name: (x - _hips(named)[0]) @ turn[0].T for name, x in named.items()}
     return KeypointClip(
-        straight, "+-"[int(rise[axis] < 0)] + "xyz"[axis], skipped, _glitches(named, dt)
+        upright, "+-"[int(rise[axis] < 0)] + "xyz"[axis], skipped, _glitches(named, dt)
     )
+
+
+def _headings(points: Mapping[str, np.ndarray], up: np.ndarray, dt: float) -> np.ndarray:
+    """[frames, 3, 3]: the person's forward, left and up in each frame."""
+    left = _smoothed(points["left_hip"] - points["right_hip"], round(HEADING_SECONDS / dt / 2))
+    forward = unit(np.cross(left, up))
+    return np.stack([forward, np.cross(up, forward), np.broadcast_to(up, forward.shape)], axis=1)
+
+
+def _frames(x: np.ndarray, y: np.ndarray) -> np.ndarray:
+    """Rotation matrices whose first two columns are along x and about along y."""
+    z = unit(np.cross(x, y))
+    return np.stack([unit(x), np.cross(z, unit(x)), z], axis=-1)
 
 
 def _hips(points: Mapping[str, np.ndarray]) -> np.ndarray:
@@ -99,7 +138,7 @@ def _glitches(points: Mapping[str, np.ndarray], dt: float) -> np.ndarray:
     return wrong
 
 
-def _resampled(track: np.ndarray, frame_time: float, dt: float) -> np.ndarray:
+def resampled(track: np.ndarray, frame_time: float, dt: float) -> np.ndarray:
     seconds = (len(track) - 1) * frame_time
     moments = np.arange(int(seconds / dt + 1e-3) + 1) * dt / frame_time
     if len(moments) < MIN_FRAMES:

@@ -1,18 +1,21 @@
 """Clips for one body: from BVH files, from folders of them, and from the package."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import reduce
 from importlib.resources import files
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
 from skillstack.core.errors import SkillstackError, located, suggestion
-from skillstack.motion.bvh import read_bvh
+from skillstack.motion.bvh import Capture
+from skillstack.motion.formats import read_motion
+from skillstack.motion.joint_names import SIDES
 from skillstack.motion.joint_map import JointMap
 from skillstack.motion.joints import hinges
-from skillstack.motion.keypoints import KeypointClip, keypoint_clip
+from skillstack.motion.keypoints import FOOT_AXES, FOOT_LENGTH, KeypointClip, keypoint_clip
 from skillstack.motion.landmarks import find_landmarks
 from skillstack.motion.retarget import retarget
 from skillstack.motion.skeleton import Skeleton
@@ -33,7 +36,7 @@ class Reading:
 @dataclass(frozen=True)
 class Clip:
     name: str
-    qpos: np.ndarray  # as it is and mirrored: [2, frames, nq]
+    qpos: np.ndarray  # as it is and, unless the body is lopsided, mirrored: [2, frames, nq]
     reading: Reading | None = None  # unless it is bundled
 
     @property
@@ -41,17 +44,28 @@ class Clip:
         return self.reading.figure.glitches if self.reading else np.zeros(self.qpos.shape[1], bool)
 
 
-def read_clip(path: Path, joint_map: JointMap, dt: float) -> Reading:
-    with located(str(path)):
-        capture = read_bvh(path)
-        skeleton, names = Skeleton(capture), capture.names
-        given = {key: names.index(name) for key, name in joint_map.names.items() if name in names}
-        nodes = find_landmarks(skeleton, joint_map.landmarks, given)
-        points = {landmark: capture.positions[:, node] for landmark, node in nodes.items()}
-        figure = keypoint_clip(points, capture.frame_time, dt)
+def read_person(capture: Capture, joint_map: JointMap, dt: float) -> Reading:
+    skeleton, names = Skeleton(capture), capture.names
+    given = {key: names.index(name) for key, name in joint_map.names.items() if name in names}
+    nodes = find_landmarks(skeleton, joint_map.landmarks, given)
+    points = {landmark: capture.positions[:, node] for landmark, node in nodes.items()}
+    for side in SIDES:
+        ankle, knee = nodes[f"{side}_ankle"], nodes[f"{side}_knee"]
+        chain = (capture.rotations[:, each] for each in [*skeleton.ancestors[ankle], ankle])
+        axes = FOOT_LENGTH * skeleton.length(knee, ankle) * reduce(np.matmul, chain)
+        for index, name in enumerate(FOOT_AXES):
+            points[f"{side}_{name}"] = capture.positions[:, ankle] + axes[..., index]
+    figure = keypoint_clip(points, capture.frame_time, dt)
     matched = {landmark: skeleton.label(node) for landmark, node in nodes.items()}
     joints = [name for name in names if name is not None]
     return Reading(figure, len(capture.positions), capture.frame_time, joints, matched)
+
+
+def read_clip(path: Path, joint_map: JointMap, dt: float, rate: float | None = None) -> Reading:
+    """With its turns straightened out."""
+    with located(str(path)):
+        reading = read_person(cast(Capture, read_motion(path, rate=rate)), joint_map, dt)
+    return replace(reading, figure=reading.figure.straightened(dt))
 
 
 def check_names(joint_map: JointMap, readings: Sequence[Reading]) -> None:
@@ -65,11 +79,11 @@ def check_names(joint_map: JointMap, readings: Sequence[Reading]) -> None:
             )
 
 
-def load_clips(path: str, joint_map: JointMap, model: Any, dt: float) -> list[Clip]:
+def load_clips(path: str, joint_map: JointMap, model: Any, dt: float, rate: float | None = None) -> list[Clip]:
     if path in BUNDLED:
         return [Clip(path, qpos) for qpos in _bundled(path, model, dt)]
     clips = []
-    for file, reading in {x: read_clip(x, joint_map, dt) for x in clip_files(path)}.items():
+    for file, reading in {x: read_clip(x, joint_map, dt, rate) for x in clip_files(path)}.items():
         both = reading.figure, reading.figure.mirrored()
         clips.append(
             Clip(str(file), np.stack([retarget(x, joint_map, model) for x in both]), reading)

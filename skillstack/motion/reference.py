@@ -52,14 +52,11 @@ class Reference(nn.Module):
     def read(self, body: Body) -> list[str]:
         """Open the sources, and retarget them to `body`. Returns warnings for the user."""
         # These need MuJoCo, which a stored policy does not.
-        from skillstack.motion.joint_map import read_joint_map
-        from skillstack.motion.library import check_names, load_clips
+        from skillstack.motion.loading import load_sources
         from skillstack.motion.retarget import velocities
 
-        mapping = read_joint_map(self.joint_map)
-        loaded = [load_clips(each.path, mapping, body.model, body.dt) for each in self.sources]
-        check_names(mapping, [clip.reading for each in loaded for clip in each if clip.reading])
-        clips, sources, mirrored, warnings = [], [], [], []
+        loaded, warnings = load_sources(self.sources, self.joint_map, body.model, body.dt, body.humanoid)
+        clips, sources, mirrored = [], [], []
         for index, clip in ((index, clip) for index, each in enumerate(loaded) for clip in each):
             screening = screen(clip.qpos[0], clip.glitches, body)
             warnings += [f"{clip.name}: {each}" for each in screening.warnings]
@@ -70,7 +67,7 @@ class Reference(nn.Module):
                     f"than the window of {self.window} in a row can be used. "
                     + " ".join(screening.warnings)
                 )
-            for piece, form in product(pieces, range(2 if self.mirror else 1)):
+            for piece, form in product(pieces, range(len(clip.qpos) if self.mirror else 1)):
                 clips.append(clip.qpos[form, piece])
                 sources.append(index)
                 mirrored.append(form)

@@ -1,11 +1,14 @@
 """Which frames of a retargeted clip can be learned from, and what to warn of."""
 
-from typing import Any, NamedTuple, Protocol
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 import numpy as np
 from torch import Tensor
 
 from skillstack.motion.joints import horizontal_entries
+
+if TYPE_CHECKING:
+    from skillstack.sim.humanoid.robot import Humanoid
 
 BACKWARD_SPEED = -0.2  # m/s
 
@@ -15,6 +18,7 @@ class Body(Protocol):
 
     model: Any
     dt: float  # seconds for each step
+    humanoid: "Humanoid | None"  # if its clips are three-dimensional
 
     def observations(self, qpos: np.ndarray, qvel: np.ndarray) -> dict[str, Tensor]:
         """The groups that the environment gives in each of these states."""
@@ -53,6 +57,9 @@ def screen(qpos: np.ndarray, glitches: np.ndarray, body: Body) -> Screening:
         ((qpos[x.stop - 1] - qpos[x.start])[horizontal] for x in pieces), np.zeros(len(horizontal))
     )
     seconds = body.dt * max(sum(x.stop - 1 - x.start for x in pieces), 1)
+    if body.humanoid:  # which may turn, so the length of its path counts
+        steps = (np.linalg.norm(np.diff(qpos[x, :2], axis=0), axis=1).sum() for x in pieces)
+        return Screening(pieces, float(sum(steps) / seconds), warnings)
     speed = float(np.copysign(np.linalg.norm(way), way[:1].sum()) / seconds)
     if way[:1].sum() / seconds < BACKWARD_SPEED:
         warnings.append(

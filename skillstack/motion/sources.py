@@ -6,10 +6,12 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, TypeAlias
 
-from skillstack.core.errors import SkillstackError, check_keys, check_positive
+from skillstack.core.errors import SkillstackError, check_choices, check_keys, check_positive
 
 BUNDLED = ("skillstack/walk", "skillstack/run")
-# A file, a folder or a bundled name; or that as `path`, with a `weight` and a `command`.
+FORMATS = (".bvh", ".npz", ".csv")
+KEPT_MOTIONS = "kept_motions.npz"  # in the folder of a run that tracks clips
+# A file, a folder or a bundled name; or that as `path`, with the other fields of a `Source`.
 Entry: TypeAlias = str | PathLike[str] | Mapping[str, Any]
 Motions: TypeAlias = Entry | Sequence[Entry]
 
@@ -19,6 +21,8 @@ class Source:
     path: str
     weight: float = 1.0  # of each of its clips
     command: Any = None  # that asks for this motion, as a user would give it
+    rate: float | None = None  # frames a second, for a file that does not say
+    quaternion: str | None = None  # wxyz or xyzw, for a robot's joint angles
 
 
 def parse_sources(motions: Motions) -> list[Source]:
@@ -29,8 +33,8 @@ def parse_sources(motions: Motions) -> list[Source]:
     return [_source(entry) for entry in entries]
 
 
-def clip_files(path: str | Path) -> list[Path]:
-    """The file itself, or a folder's BVH files at any depth, less hidden ones."""
+def clip_files(path: str | Path, formats: Sequence[str] = FORMATS[:1]) -> list[Path]:
+    """The file itself, or a folder's files of `formats` at any depth, less hidden ones."""
     path = Path(path).expanduser()
     if path.is_file():
         return [path]
@@ -38,18 +42,21 @@ def clip_files(path: str | Path) -> list[Path]:
         raise SkillstackError(f"There is no motion file or folder {path}.")
     found = sorted(
         each
-        for each in path.rglob("*.[bB][vV][hH]")
-        if each.is_file() and not any(part[0] == "." for part in each.relative_to(path).parts)
+        for each in path.rglob("*")
+        if each.suffix.lower() in formats and each.is_file() and not any(part[0] == "." for part in each.relative_to(path).parts)
     )
     if not found:
-        raise SkillstackError(f"The folder {path} holds no .bvh file.")
+        raise SkillstackError(f"The folder {path} holds no {' or '.join(formats)} file.")
     return found
 
 
 def _source(entry: Any) -> Source:
     fields: dict[str, Any] = dict(entry) if isinstance(entry, Mapping) else {"path": entry}
-    check_keys("motions.", fields, ["path", "weight", "command"])
+    check_keys("motions.", fields, ["path", "weight", "command", "rate", "quaternion"])
     if fields.get("path") in (None, ""):
         raise SkillstackError(f"Each of motions needs a path, and {entry!r} has none.")
     check_positive(weight=fields.get("weight", 1.0))
+    if fields.get("rate") is not None:
+        check_positive(rate=fields["rate"])
+    check_choices(["wxyz", "xyzw"], quaternion=fields.get("quaternion") or "wxyz")
     return Source(str(fields.pop("path")), **fields)

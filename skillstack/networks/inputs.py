@@ -1,12 +1,15 @@
 """What a network is given of an observation."""
 
 from collections.abc import Collection, Mapping
+from typing import Any
 
 import torch
 from torch import Tensor, nn
 
 from skillstack.core.errors import SkillstackError
 from skillstack.core.groups import Groups
+from skillstack.core.rotations import angle_from
+from skillstack.core.spaces import Space, Velocities
 from skillstack.networks.normalizers import Normalizer
 from skillstack.networks.vision import Image, ImageEncoder, Vision
 
@@ -69,3 +72,28 @@ class Inputs(nn.Module):
             values = observation[name]
             parts += [values.sin(), values.cos()] if name in self.angles else [values]
         return torch.cat(parts, dim=-1)
+
+
+class VelocityInputs(Inputs):
+    """A commanded velocity is given as a speed and an angle from the group `heading`.
+
+    The network sees no more of the heading, so what it learns in one direction holds in all.
+    """
+
+    def __init__(self, groups: Mapping[str, int], command: Velocities, *others: Any):
+        super().__init__({x: size for x, size in groups.items() if x != "heading"}, 4, *others)
+        self.groups, self.command = dict(groups), command
+
+    def forward(self, observation: Groups, command: Tensor | None = None) -> Tensor:
+        assert command is not None
+        moving, speed = self.command.is_moving(command), command.norm(dim=-1)
+        angle = torch.where(moving, angle_from(observation["heading"], command), 0)
+        seen = [4 * speed - 2, 2 * (~moving).float(), 2 * (2 * angle).tanh(), angle]
+        return super().forward(observation, torch.stack(seen, dim=-1))
+
+
+def policy_inputs(groups: Mapping[str, int], command: Space, *others: Any) -> Inputs:
+    """Of an observation and a command. others: as for `Inputs`."""
+    if isinstance(command, Velocities) and groups.get("heading") == 2:
+        return VelocityInputs(groups, command, *others)
+    return Inputs(groups, command.size, *others)

@@ -18,7 +18,6 @@ from skillstack.envs.tasks.task import Result, RobotTask, Start
 from skillstack.sim.legged.robot import DEFAULT_ROBOT, LeggedRobot, load_robot
 from skillstack.sim.simulator import State
 
-START_NOISE, START_DROP = 0.2, 0.06  # shares of the action range, and of the leg length
 
 
 class LeggedTask(RobotTask):
@@ -30,10 +29,12 @@ class LeggedTask(RobotTask):
     """
 
     robot: LeggedRobot
+    default_robot = DEFAULT_ROBOT
+    start_noise, start_drop = 0.2, 0.06  # shares of the action range, and of the leg length
 
     def __init__(
         self,
-        robot: str | PathLike[str] = DEFAULT_ROBOT,
+        robot: str | PathLike[str] | None = None,
         *,
         seconds: float = 10.0,
         goal_radius: float | None = None,
@@ -45,7 +46,7 @@ class LeggedTask(RobotTask):
         self.floor = Floor(goal_radius)
         self.randomization = None if randomize is False else Randomization(randomize)
         max_delay = self.randomization.max_delay if self.randomization else 0.0
-        self.robot = load_robot(robot, overrides, max_delay)
+        self.robot = self._load(self.default_robot if robot is None else robot, overrides, max_delay)
         if self.robot.settings.fall_height >= self.robot.standing[2]:
             raise SkillstackError(
                 f"fall_height must be under the standing height, {self.robot.standing[2]:.3f} m."
@@ -56,12 +57,15 @@ class LeggedTask(RobotTask):
         upright = torch.tensor(self.robot.settings.qpos[3:7], dtype=torch.float64).expand(2, 4)
         self._axes = rotated(upright.new_tensor([[1, 0, 0], [0, 0, 1]]), upright, inverse=True)
 
+    def _load(self, robot: str | PathLike[str], overrides: Mapping[str, Any], max_delay: float) -> LeggedRobot:
+        return load_robot(robot, overrides, max_delay)
+
     def draw_start(self, random: np.random.Generator) -> Start:
         """Just above the floor. `goal` is a place, and then what randomisation has drawn."""
         robot, qpos = self.robot, self.robot.standing.copy()
-        noise = random.uniform(-START_NOISE, START_NOISE, len(robot.angles))
+        noise = random.uniform(-self.start_noise, self.start_noise, len(robot.angles))
         qpos[robot.angles] += noise * robot.settings.action_range
-        qpos[2] += START_DROP * robot.leg_length
+        qpos[2] += self.start_drop * robot.leg_length
         drawn = self.randomization.draw(random) if self.randomization else np.zeros(0)
         goal = np.r_[self.floor.draw_goal(qpos[:2], random), drawn]
         return Start(qpos, np.zeros(robot.model.nv), goal)

@@ -12,12 +12,10 @@ from skillstack.envs.tasks.floor import GOAL_TOLERANCE
 from skillstack.envs.tasks.legged import LeggedTask
 from skillstack.envs.tasks.maze_map import DEFAULT_MAZE, read_maze
 from skillstack.envs.tasks.task import Result, Start
-from skillstack.sim.legged.robot import DEFAULT_ROBOT
 from skillstack.sim.legged.walls import diameter, with_walls
 from skillstack.sim.simulator import State
 
-# A stored run's maze depends on these, so they cannot change.
-CELL_DIAMETERS = 2.0
+# A stored run's maze depends on these and on `cell_diameters`, so they cannot change.
 SLOW_WALK = 0.2  # of sqrt(g L), for a leg of length L: about 0.35 m/s for a Go2
 EXTRA_SECONDS = 10.0
 START_SPREAD = 0.1  # of a cell
@@ -32,9 +30,11 @@ class MazeTask(LeggedTask):
     settings: `randomize` and overrides for the robot, as for `LeggedTask`.
     """
 
+    cell_diameters = 2.0
+
     def __init__(
         self,
-        robot: str | PathLike[str] = DEFAULT_ROBOT,
+        robot: str | PathLike[str] | None = None,
         maze: str | PathLike[str] = DEFAULT_MAZE,
         *,
         cell: float | None = None,
@@ -46,7 +46,7 @@ class MazeTask(LeggedTask):
             raise SkillstackError(f"{min(idle)} has no effect in a maze.")
         super().__init__(robot, **settings)
         size = diameter(self.robot)
-        self.cell = round(CELL_DIAMETERS * size, 2) if cell is None else cell
+        self.cell = round(self.cell_diameters * size, 2) if cell is None else cell
         check_positive(cell=self.cell)
         if self.cell < size:
             raise SkillstackError(f"cell must be at least the robot's diameter, {size:.2f} m.")

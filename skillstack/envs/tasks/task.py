@@ -42,6 +42,10 @@ class RobotTask(ABC):
     def result(self, before: State, state: State, goal: Tensor) -> Result:
         """Of the step that has led from `before` to `state`."""
 
+    def controls(self, state: State, goal: Tensor, actions: Tensor) -> Tensor:
+        """MuJoCo's controls for the next step."""
+        return actions
+
     def variation(self, goal: np.ndarray) -> dict[str, np.ndarray]:
         """Fields of MuJoCo's model that differ in this episode."""
         return {}

@@ -38,7 +38,7 @@ from skillstack.levels.part import Metrics, build_part
 from skillstack.levels.replay import NO_TRANSITION, Replay
 from skillstack.networks.blocks import plain_mlp
 from skillstack.networks.heads import Categorical, Gaussian, Head, MultiCategorical
-from skillstack.networks.inputs import Inputs
+from skillstack.networks.inputs import policy_inputs
 from skillstack.networks.normalizers import Normalizer
 from skillstack.networks.tanh import Tanh
 from skillstack.networks.vision import Vision
@@ -158,7 +158,7 @@ class PPO(Learner, Resumable):
         self.bounds_weight = 0.0 if isinstance(interface.action, Unbounded) else bounds_weight
         self.rows_learned = 0
 
-        action, command_size = interface.action, interface.command.size
+        action, command = interface.action, interface.command
         self.head: Head
         if isinstance(action, Discrete):
             self.head = Categorical(action)
@@ -168,8 +168,8 @@ class PPO(Learner, Resumable):
             self.head = Gaussian(action, initial_std)
         # The ratio compares two policies on one image, so the actor's is not shifted.
         steady = replace(vision, shift=0)
-        self.actor_inputs = Inputs(actor_groups, command_size, interface.images, steady)
-        self.critic_inputs = Inputs(critic_groups, command_size, interface.images, vision)
+        self.actor_inputs = policy_inputs(actor_groups, command, interface.images, steady)
+        self.critic_inputs = policy_inputs(critic_groups, command, interface.images, vision)
         self.actor = self._network(self.actor_inputs.size, width, depth, self.head.inputs)
         self.critic = self._network(self.critic_inputs.size, width, depth, 1)
         # The critic predicts in units of recent returns, so that the reward's units do not matter.

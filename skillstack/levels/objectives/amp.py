@@ -22,7 +22,7 @@ from skillstack.core.finite_check import FiniteCheck
 from skillstack.core.groups import join
 from skillstack.core.optimizer import Optimizer
 from skillstack.core.schedules import Schedule, Scheduled
-from skillstack.core.spaces import Space
+from skillstack.core.spaces import Space, Velocities
 from skillstack.levels.interface import Interface
 from skillstack.levels.objectives.discriminator_replay import DiscriminatorReplay
 from skillstack.levels.objectives.objective import Objective, Tally
@@ -49,6 +49,7 @@ class AMP(Objective):
     learner sees scale * min(r / std(discounted returns of r), clip_max). Episodes may start in a
     frame of a clip (reference state initialisation) and end after `max_rejections` (early
     termination). If the motions have commands, D is also given the one nearest to the transition's.
+    Under a velocity command to stand, r = 0 and D learns nothing, as clips of walking cannot judge it.
     configs/objective/amp.yaml describes each setting.
     """
 
@@ -101,7 +102,7 @@ class AMP(Objective):
         self.register_buffer("_label_commands", commands, persistent=False)
         self.register_buffer("_source_labels", labels, persistent=False)
         self.reference = Reference(sources, joint_map, mirror, self.groups, window)
-        self.window = window
+        self.window, self.commands = window, interface.command
         # Two objectives of a level share this key only if they would store the same under it.
         self._past = "past", "+".join([*self.groups, str(window)])
 
@@ -165,11 +166,12 @@ class AMP(Objective):
         rows[*self._past, "frames"], rows[*self._past, "whole"] = past, whole
 
         logit = self.discriminator(*self._inputs(rows))
-        returns = self.discount * tally["return"] + style_reward(logit)
+        judged = self._is_judged(rows).to(logit.device)
+        returns = self.discount * tally["return"] + judged * style_reward(logit)
         self._new_returns.append(returns)
         rejections = tally["rejections"]
         if self.max_rejections is not None:  # the environment must know now, so this waits
-            rejected = whole & (logit.sigmoid() < self.rejection_threshold).cpu()
+            rejected = whole & (judged & (logit.sigmoid() < self.rejection_threshold)).cpu()
             rejections = (rejections + 1) * rejected
         tally = {
             "steps": tally["steps"] + 1,
@@ -185,7 +187,7 @@ class AMP(Objective):
         self.discriminator_replay.offer(*self._whole_inputs(rows))
 
     def reward(self, rows: TensorDict) -> Tensor:
-        reward = style_reward(self.discriminator(*self._inputs(rows)))
+        reward = self._is_judged(rows) * style_reward(self.discriminator(*self._inputs(rows)))
         self.finite_check.require_finite(reward)
         if self.normalize:
             # The first few returns are all alike, which says nothing of their spread.
@@ -247,10 +249,18 @@ class AMP(Objective):
 
     def _whole_inputs(self, batch: TensorDict) -> tuple[Tensor, Tensor]:
         windows, labels = self._inputs(batch)
-        if self.window == 2:
+        if self.window == 2 and not isinstance(self.commands, Velocities):
             return windows, labels
-        whole = batch[*self._past, "whole"]
-        return windows[whole], labels[whole]
+        kept = self._is_judged(batch)
+        if self.window > 2:
+            kept = kept & batch[*self._past, "whole"]
+        return windows[kept], labels[kept]
+
+    def _is_judged(self, batch: TensorDict) -> Tensor:
+        commands = batch["command"]
+        if isinstance(self.commands, Velocities):
+            return self.commands.is_moving(commands)
+        return commands.new_ones(commands.shape[:-1], dtype=torch.bool)
 
 
 def _labels(sources: list[Source], space: Space) -> tuple[Tensor, Tensor]:

@@ -18,7 +18,10 @@ from typing import Any
 from skillstack.core.errors import SkillstackError, needs_extra
 
 KEPT_ROBOT, SETTINGS = "robot.mjz", "skillstack.json"  # in a run folder, and in that archive
-BUNDLED = {"skillstack/quadruped": Path(__file__).with_name("quadruped.xml")}
+BUNDLED = {
+    "skillstack/quadruped": Path(__file__).with_name("quadruped.xml"),
+    "skillstack/humanoid": Path(__file__).parents[1] / "humanoid" / "humanoid.xml",
+}
 
 
 def locate(robot: str | PathLike[str]) -> Path:

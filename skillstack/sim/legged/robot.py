@@ -1,7 +1,7 @@
 """`load_robot`: read the file, infer what is not overridden, and build the model to simulate."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import asdict, dataclass
 from functools import lru_cache
 from os import PathLike
@@ -29,6 +29,8 @@ with needs_extra("A robot"):
 
 DEFAULT_ROBOT, RATE = "skillstack/quadruped", 25.0
 FALL_HEIGHT, FALL_TILT = 0.5, 60.0  # a share of the standing height, and degrees
+# From the anatomy and the file's torque limits to some of `Settings`.
+Inference = Callable[[Anatomy, np.ndarray], dict[str, Any]]
 
 
 @dataclass(frozen=True)
@@ -57,25 +59,34 @@ class _Stance(NamedTuple):
 
 
 def load_robot(
-    robot: str | PathLike[str], overrides: Mapping[str, Any], max_delay: float = 0.0
+    robot: str | PathLike[str], overrides: Mapping[str, Any], max_delay: float = 0.0,
+    infer: Inference | None = None,
 ) -> LeggedRobot:
     """Callers share the result, and must copy its model to change it.
 
     max_delay: the seconds of controls that the model keeps, so that its actuators can lag.
+    infer: for a kind of robot that needs settings of its own, such as a humanoid.
     """
     path = archive.locate(robot)
     given = {key: value for key, value in overrides.items() if value is not None}
     check_overrides(given)
     with located(f"The robot {robot}"):
-        return _built(archive.read(path), json.dumps(given, default=np.ndarray.tolist), max_delay)
+        as_key = json.dumps(given, default=np.ndarray.tolist)
+        return _built(archive.read(path), as_key, max_delay, infer)
 
 
 @lru_cache(maxsize=4)
-def _built(source: bytes, overrides: str, max_delay: float) -> LeggedRobot:
+def _built(source: bytes, overrides: str, max_delay: float, infer: Inference | None) -> LeggedRobot:
     scene, stored = open_scene(source), archive.stored_settings(source)
     with archive.explained():
         anatomy = Anatomy(scene.spec.compile(), scene.floor, scene.joints)
+    if infer and not stored:
+        stored = infer(anatomy, scene.torque_limits)
     given = _Given(stored, json.loads(overrides), scene.joints)
+    armature = given.per_joint("armature", anatomy.model.dof_armature[anatomy.dofs], check_not_negative)
+    anatomy.model.dof_armature[anatomy.dofs] = armature
+    for name, value in zip(scene.joints, armature, strict=True):
+        scene.spec.joint(name).armature = value
     stance = _stance(scene, anatomy, given)
     standing = stance.qpos if stance.at_rest is None else stance.at_rest
     feet, rate = _feet(anatomy, standing, given), float(given.get("rate", RATE))
@@ -84,6 +95,7 @@ def _built(source: bytes, overrides: str, max_delay: float) -> LeggedRobot:
         joints=scene.joints,
         pose=stance.qpos[anatomy.angles].tolist(),
         **{name: values.tolist() for name, values in stance.servos._asdict().items()},
+        armature=armature.tolist(),
         rate=rate,
         timestep=trials.fitted_step(longest, rate),
         feet=[anatomy.model.body(foot).name for foot in feet],

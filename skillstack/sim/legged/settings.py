@@ -22,6 +22,7 @@ class Settings:
     damping: list[float]
     torque_limit: list[float]
     action_range: list[float]
+    armature: list[float]  # the inertia of each motor's rotor, as the joint feels it
     rate: float  # control steps a second
     timestep: float
     feet: list[str]  # bodies
@@ -31,7 +32,7 @@ class Settings:
 
 
 OVERRIDABLE = (
-    *("pose", "stiffness", "damping", "torque_limit", "action_range"),
+    *("pose", "stiffness", "damping", "torque_limit", "action_range", "armature"),
     *("rate", "timestep", "feet", "fall_height", "fall_tilt"),
 )
 

@@ -1,0 +1,36 @@
+# @package _global_
+# AMP on PPO: a humanoid turns and walks at the commanded velocity, in the style of `motions`.
+defaults:
+  - /level@levels.style: base
+  - /command@levels.style.command: velocities
+  - /learner@levels.style.learner: ppo_humanoid
+  - /objective@levels.style.objectives.amp: amp
+  - /objective@levels.style.objectives.steer: steer
+  - _self_
+
+steps: 7000000
+env:
+  id: skillstack/Humanoid-v0
+  num_envs: 256
+  kwargs:
+    robot: ${robot}
+    randomize: {mass: 1, friction: 1, gains: 1, delay: 0, push: [0, 0.7]}
+stack: [style]
+levels:
+  style:
+    discount: 0.97
+    termination_probability: 0.008
+    replay_capacity: 20000
+    learner:
+      observations: [body, velocity, turn, heading]
+    objectives:
+      amp:
+        motions: ${motions}
+        joint_map: ${joint_map}
+        updates_per_step: 0.0007
+      steer:
+        scale: 0.4
+
+robot: skillstack/humanoid
+motions: skillstack/walk
+joint_map: null

@@ -1,0 +1,106 @@
+"""A humanoid on an open floor, or in a maze."""
+
+from collections.abc import Mapping
+from os import PathLike
+from typing import Any
+
+import numpy as np
+import torch
+from scipy.spatial.transform import Rotation
+from torch import Tensor
+
+from skillstack.core.errors import SkillstackError
+from skillstack.core.rotations import rotated, turned
+from skillstack.envs.tasks.legged import LeggedTask
+from skillstack.envs.tasks.maze import MazeTask
+from skillstack.envs.tasks.task import Result
+from skillstack.sim.humanoid.robot import DEFAULT_HUMANOID, Humanoid, load_humanoid
+from skillstack.sim.simulator import State
+
+NEAR = 1.0  # metres. The length of `goal_direction` falls below 1 within this.
+
+
+class HumanoidTask(LeggedTask):
+    """A fall ends the episode, and the reward is 1 for each step until then. With a `goal_radius`
+    it is the progress towards a goal instead. It takes the settings of `LeggedTask`, but `costs`.
+
+    Every group follows from qpos and qvel, so a clip's frames have them too:
+
+        body      joint angles from the standing pose, joint velocities, the direction of gravity in
+                  the root's frame, the root's height and vertical speed, its roll and pitch rates
+        velocity  the root's, forwards and to its left
+        turn      its yaw rate
+        posture   the joints' root mean square distance from the standing pose
+        heading   the cosine and sine of its yaw
+        position  x and y
+    """
+
+    robot: Humanoid
+    default_robot = DEFAULT_HUMANOID
+    start_noise, start_drop = 0.02, 0.01
+
+    def _load(self, robot: str | PathLike[str], overrides: Mapping[str, Any], max_delay: float) -> Humanoid:
+        humanoid = load_humanoid(robot, overrides, max_delay)
+        undo = Rotation.from_quat(humanoid.model.qpos0[3:7], scalar_first=True).inv()
+        basis = Rotation.from_quat(np.eye(4), scalar_first=True) * undo
+        # A quaternion times this is the root's rotation from the way that its file draws it.
+        self._from_drawn = torch.tensor(basis.as_quat(scalar_first=True))
+        return humanoid
+
+    def __init__(self, robot: str | PathLike[str] | None = None, **settings: Any):
+        if "costs" in settings:
+            raise SkillstackError("costs has no effect on a humanoid, whose gait comes from clips.")
+        super().__init__(robot, **settings)
+
+    def observe(self, state: State, goal: Tensor) -> dict[str, Tensor]:
+        groups = self._of_the_body(state.qpos, state.qvel)
+        if self.floor.goal_radius is None:
+            return groups
+        cosine, sine = groups["heading"].unbind(-1)
+        way = turned(goal[..., :2] - groups["position"], cosine, -sine)
+        direction = way / way.norm(dim=-1, keepdim=True).clamp(min=NEAR)
+        return groups | {"goal": goal[..., :2], "goal_direction": direction}
+
+    def _of_the_body(self, qpos: Tensor, qvel: Tensor) -> dict[str, Tensor]:
+        robot, orientation = self.robot, qpos[..., 3:7]
+        w, _, _, z = (orientation @ self._from_drawn.to(qpos)).unbind(-1)
+        yaw = 2 * torch.atan2(z, w)  # unlike a forward axis's, this holds when it bends far over
+        cosine, sine, spin = yaw.cos(), yaw.sin(), rotated(qvel[..., 3:6], orientation)
+        angles = qpos[..., robot.angles] - qpos.new_tensor(robot.settings.pose)
+        body = [
+            angles,
+            qvel[..., robot.dofs],
+            rotated(qpos.new_tensor([0, 0, -1]), orientation, inverse=True),
+            qpos[..., 2:3],
+            qvel[..., 2:3],
+            turned(spin[..., :2], cosine, -sine),
+        ]
+        return {
+            "body": torch.cat(body, dim=-1),
+            "velocity": turned(qvel[..., :2], cosine, -sine),
+            "turn": spin[..., 2:],
+            "posture": angles.square().mean(-1, keepdim=True).sqrt(),
+            "heading": torch.stack([cosine, sine], dim=-1),
+            "position": qpos[..., :2],
+        }
+
+    def result(self, before: State, state: State, goal: Tensor) -> Result:
+        if self.floor.goal_radius is not None:
+            return super().result(before, state, goal)
+        fallen = self.has_fallen(state, self.trunk(state))
+        return Result((~fallen).to(state.qpos.dtype), fallen, None)
+
+    @property
+    def metadata(self) -> dict[str, Any]:
+        """`humanoid` gives the robot, for clips to be retargeted to."""
+        return super().metadata | {"film_rate": 15, "humanoid": lambda: self.robot}
+
+    def aim(self, camera: Any, state: State) -> None:
+        super().aim(camera, state)
+        if self.floor.goal_radius is None:
+            camera.lookat[2], camera.elevation = self.robot.limbs.leg_length, -10
+            camera.distance = 3.6 * self.robot.limbs.leg_length
+
+
+class HumanoidMazeTask(MazeTask, HumanoidTask):
+    cell_diameters = 3.0  # a person walks round a corner, and does not turn on the spot

@@ -1,0 +1,124 @@
+"""A humanoid that is shown a clip to follow, as in DeepMimic (Peng et al. 2018)."""
+
+import copy
+import math
+from dataclasses import replace
+from os import PathLike
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from skillstack.core.errors import SkillstackError
+from skillstack.core.rotations import angle_from, rotated
+from skillstack.envs.tasks.humanoid import HumanoidTask
+from skillstack.envs.tasks.task import Result, Start
+from skillstack.motion.humanoid.tracked_clips import tracked_clips
+from skillstack.motion.humanoid.looping import looped
+from skillstack.motion.retarget import velocities
+from skillstack.motion.sources import Motions
+from skillstack.sim.simulator import State
+
+LOOK_AHEAD = 0.2  # seconds, to the second pose in `reference`
+OFFSET = 0.5  # the share of `action_range` by which an action of 1 moves a target
+FALL_DEPTH = 0.2  # of the leg's length, below the clip's root
+
+
+class TrackingTask(HumanoidTask):
+    """Each episode starts in a random frame of a clip (reference state initialisation), which loops.
+
+    Actions are offsets of the servos' targets from the clip's next pose. The episode ends if the
+    root is far below the clip's, or leans `fall_tilt` from it (early termination). Until then the
+    reward is 1. The `DeepMimic` objective rewards the tracking itself. It adds two groups:
+
+        reference  how `body`, `velocity` and `turn` differ from the clip's next frame, the angle to
+                   the clip's heading, and the clip's joint angles and height a little later
+        errors     mean squares: of the joint angles, the joint velocities, the root's orientation,
+                   its velocity and its height
+    """
+
+    def __init__(
+        self,
+        robot: str | PathLike[str] | None = None,
+        motions: Motions = "skillstack/walk",
+        *,
+        joint_map: str | None = None,
+        **settings: Any,
+    ):
+        if idle := settings.keys() & {"goal_radius", "fall_height"}:
+            raise SkillstackError(f"{min(idle)} has no effect on tracking.")
+        super().__init__(robot, **settings)
+        model, dt = copy.copy(self.robot.model), self.robot.dt
+        model.actuator_ctrllimited = False  # the clip's pose may be far from the standing one
+        self.robot = replace(self.robot, model=model)
+        self.clips = tracked_clips(motions, joint_map, self.robot)
+        self._ahead = round(LOOK_AHEAD / dt)
+        extra = (self.time_limit or 0) + self._ahead + 1
+        long = [looped(each, model.qpos0[3:7], dt, extra) for each in self.clips.qpos]
+        self._firsts = np.cumsum([0, *map(len, long)])
+        self._qpos = np.concatenate(long)
+        self._qvel = np.concatenate([velocities(model, each, dt) for each in long])
+        qpos, qvel = torch.tensor(self._qpos), torch.tensor(self._qvel)
+        groups = self._of_the_body(qpos, qvel)
+        self._table = torch.cat([_motion(groups), groups["heading"], qpos[:, 3:7]], dim=1)
+
+    def draw_start(self, random: np.random.Generator) -> Start:
+        """`goal` begins with the first frame's index, and the index of its clip's last."""
+        clip = random.choice(len(weights := self.clips.weights), p=weights / weights.sum())
+        frame = self._firsts[clip] + random.integers(len(self.clips.qpos[clip]))
+        goal = super().draw_start(random).goal
+        goal[:2] = frame, self._firsts[clip + 1] - 1
+        return Start(np.r_[0, 0, self._qpos[frame, 2:]], self._qvel[frame].copy(), goal)
+
+    def reference(self, state: State, goal: Tensor) -> np.ndarray:
+        """The qpos that one robot should have now, on a path from where its episode began."""
+        qpos = self._qpos[int(self._frame(state, goal))].copy()
+        qpos[:2] -= self._qpos[int(goal[0]), :2]
+        return qpos
+
+    def controls(self, state: State, goal: Tensor, actions: Tensor) -> Tensor:
+        """A damped servo lags by kd / kp seconds, so its target leads the clip by as much."""
+        settings, joints = self.robot.settings, len(self.robot.angles)
+        kp, kd, ranges = state.qpos.new_tensor([settings.stiffness, settings.damping, settings.action_range])
+        clip = (self._clip(state, goal, 0) + self._clip(state, goal, 1)) / 2
+        targets = clip[..., :joints] + kd / kp * clip[..., joints : 2 * joints]
+        return targets / ranges.clamp(min=1e-6) + OFFSET * actions.clamp(-1, 1)
+
+    def observe(self, state: State, goal: Tensor) -> dict[str, Tensor]:
+        groups, joints = super().observe(state, goal), len(self.robot.angles)
+        motion, height = _motion(groups), 2 * joints + 3
+        now, soon, later = (self._clip(state, goal, each) for each in (0, 1, self._ahead))
+        off_course = angle_from(groups["heading"], now[..., -6:-4])
+        reference = [soon[..., :-6] - motion, off_course[..., None], later[..., :joints], later[..., height, None]]
+        squares = (now[..., :-6] - motion).square()
+        alignment = (now[..., -4:] * state.qpos[..., 3:7]).sum(-1).abs().clamp(max=1)
+        errors = [
+            squares[..., :joints].mean(-1),
+            squares[..., joints : 2 * joints].mean(-1),
+            (2 * alignment.acos()).square(),
+            squares[..., -3:-1].sum(-1) + squares[..., height + 1],
+            squares[..., height],
+        ]
+        return groups | {"reference": torch.cat(reference, dim=-1), "errors": torch.stack(errors, dim=-1)}
+
+    def result(self, before: State, state: State, goal: Tensor) -> Result:
+        start = 2 * len(self.robot.angles)
+        gravity, height = self._clip(state, goal, 0)[..., start : start + 4].split([3, 1], dim=-1)
+        own = rotated(gravity.new_tensor([0, 0, -1]), state.qpos[..., 3:7], inverse=True)
+        fallen = (gravity * own).sum(-1) < math.cos(math.radians(self.robot.settings.fall_tilt))
+        fallen |= state.qpos[..., 2] < height[..., 0] - FALL_DEPTH * self.robot.limbs.leg_length
+        return Result((~fallen).to(state.qpos.dtype), fallen, None)
+
+    def _frame(self, state: State, goal: Tensor, ahead: int = 0) -> Tensor:
+        frame = goal[..., 0] + (state.seconds / self.robot.dt).round() + ahead
+        return frame.minimum(goal[..., 1]).long()
+
+    def _clip(self, state: State, goal: Tensor, ahead: int) -> Tensor:
+        """`_motion`, the heading and the root's quaternion, so many steps from now."""
+        self._table = self._table.to(state.qpos)
+        return self._table[self._frame(state, goal, ahead)]
+
+
+def _motion(groups: dict[str, Tensor]) -> Tensor:
+    return torch.cat([groups[name] for name in ("body", "velocity", "turn")], dim=-1)

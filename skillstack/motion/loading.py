@@ -1,0 +1,30 @@
+"""The clips of each entry of `motions`, for a humanoid or for a body that cannot turn."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from skillstack.core.errors import SkillstackError
+from skillstack.motion.humanoid.library import humanoid_clips
+from skillstack.motion.humanoid.matching import joint_map_for
+from skillstack.motion.joint_map import read_joint_map
+from skillstack.motion.library import Clip, check_names, load_clips
+from skillstack.motion.sources import Source
+from skillstack.sim.humanoid.robot import Humanoid
+
+
+def load_sources(
+    sources: Sequence[Source], joint_map: str | None, model: Any, dt: float, humanoid: Humanoid | None
+) -> tuple[list[list[Clip]], list[str]]:
+    """Also returns warnings."""
+    warnings: list[str] = []
+    if humanoid is None:
+        mapping = read_joint_map(joint_map)
+        loaded = [load_clips(x.path, mapping, model, dt, x.rate) for x in sources]
+    else:
+        if dt != humanoid.dt:
+            raise SkillstackError("A humanoid's clips need env.action_repeat=1. Give it another rate instead.")
+        mapping = joint_map_for(humanoid, joint_map)
+        found = [humanoid_clips(each, mapping, humanoid) for each in sources]
+        loaded, warnings = [clips for clips, _ in found], [x for _, each in found for x in each]
+    check_names(mapping, [clip.reading for each in loaded for clip in each if clip.reading])
+    return loaded, warnings
