@@ -1,4 +1,4 @@
-"""Copy a run's config, weights and robot, and no more: python -m scripts.strip_run RUN COPY."""
+"""Copy a run's config, weights and kept files, and no more: python -m scripts.strip_run RUN COPY."""
 
 import sys
 
@@ -11,5 +11,6 @@ if __name__ == "__main__":
     copy.path.mkdir(parents=True)
     copy.save(run.stack, run.env_steps, resume=None)
     original = RunFolder(source)
-    copy.keep_robot(original.robot.read_bytes() if original.robot.is_file() else None)
+    kept = original.robot, original.maze, original.motions
+    copy.keep(*(each.read_bytes() if each.is_file() else None for each in kept))
     copy.write_config(original.read_config() | {"run_dir": target})

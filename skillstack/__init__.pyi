@@ -43,6 +43,7 @@ from .levels.learners.regularizers.symmetry import MirrorSymmetry as MirrorSymme
 from .levels.learners.routes.planner import RoutePlanner as RoutePlanner
 from .levels.learners.sac import SAC as SAC
 from .levels.learners.svg import SVG as SVG
+from .levels.learners.symmetric_ppo import SymmetricPPO as SymmetricPPO
 from .levels.learners.tdmpc2 import TDMPC2 as TDMPC2
 from .levels.level import Level as Level
 from .levels.objectives.amp import AMP as AMP

@@ -9,77 +9,109 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from skillstack.core.errors import SkillstackError
 from skillstack.core.user_modules import make_importable
 from skillstack.envs.factory import make_environment
 from skillstack.envs.posing import Poser
-from skillstack.motion.joint_map import JointMap, read_joint_map
+from skillstack.motion.joint_map import read_joint_map
 from skillstack.motion.joints import hinges
 from skillstack.motion.screening import screen
-from skillstack.motion.sources import clip_files
+from skillstack.motion.sources import BUNDLED, parse_sources
 from skillstack.reports.motions import preview_figure
+from skillstack.reports.motions_3d import preview_figure_3d
 
 if TYPE_CHECKING:
-    from skillstack.motion.library import Reading
+    from skillstack.motion.library import Clip
 
 
 def run(arguments: Namespace) -> None:
     make_importable(arguments.env.split(":")[:-1])
-    with redirect_stdout(sys.stderr), closing(make_environment(arguments.env)) as environment:
-        body, joint_map = Poser(environment), read_joint_map(arguments.joint_map)
+    env, kwargs = arguments.env, {}
+    if arguments.robot is not None:
+        env, kwargs = "skillstack/Humanoid-v0", {"robot": arguments.robot}
+    given = {"rate": arguments.rate, "quaternion": arguments.quaternion}
+    sources = parse_sources([{"path": path} | given for path in arguments.clips])
+    if bundled := set(BUNDLED) & set(arguments.clips):
+        raise SkillstackError(f"There is no motion file or folder {min(bundled)}.")
+    with redirect_stdout(sys.stderr), closing(make_environment(env, kwargs=kwargs)) as environment:
+        body = Poser(environment)
         # Only a body shows that MuJoCo is there.
-        from skillstack.motion.library import check_names, read_clip
+        from skillstack.motion.loading import load_sources
 
-        files = [file for path in arguments.clips for file in clip_files(path)]
-        readings = [read_clip(file, joint_map, body.dt) for file in files]
-        check_names(joint_map, readings)
+        loaded, warnings = load_sources(sources, arguments.joint_map, body.model, body.dt, body.humanoid)
+        arguments.out.mkdir(parents=True, exist_ok=True)
         clips: list[dict[str, Any]] = []
-        for file, reading in zip(files, readings, strict=True):
-            taken = {clip["preview"] for clip in clips}
-            preview = arguments.out / f"{file.stem}.png"
-            if str(preview) in taken:
-                preview = preview.with_stem(f"{file.stem}_{len(clips)}")
-            clips.append(_describe(file, reading, joint_map, body, preview))
-            for warning in clips[-1]["warnings"]:
-                print(f"Warning: {file}: {warning}")
+        for clip in (clip for each in loaded for clip in each):
+            preview = arguments.out / f"{Path(clip.name).stem}.png"
+            if str(preview) in {each["preview"] for each in clips}:
+                preview = preview.with_stem(f"{preview.stem}_{len(clips)}")
+            clips.append(_describe(clip, arguments.joint_map, body, preview))
+            warnings += [f"{clip.name}: {each}" for each in clips[-1]["warnings"]]
+        for warning in warnings:
+            print(f"Warning: {warning}")
     if arguments.json:
         print(json.dumps({"clips": clips}))
         return
-    for clip in clips:
-        print(clip.pop("file"))
-        clip["warnings"] = " ".join(clip["warnings"]) or "none"
-        clip["matched"] = ", ".join(f"{key}: {name}" for key, name in clip["matched"].items())
-        ranges = clip["degrees"].items()
-        clip["degrees"] = ", ".join(f"{key} {low:.0f} to {high:.0f}" for key, (low, high) in ranges)
-        for name, value in clip.items():
+    for each in clips:
+        print(each.pop("file"))
+        each["warnings"] = " ".join(each["warnings"]) or "none"
+        each["matched"] = ", ".join(f"{key}: {name}" for key, name in each["matched"].items())
+        ranges = each["degrees"].items()
+        each["degrees"] = ", ".join(f"{key} {low:.0f} to {high:.0f}" for key, (low, high) in ranges)
+        for name, value in each.items():
             print(f"  {name:<15} {value}")
 
 
-def _describe(
-    file: Path, reading: "Reading", joint_map: JointMap, body: Poser, preview: Path
-) -> dict[str, Any]:
-    from skillstack.motion.retarget import bones, retarget
-
-    figure, joints = reading.figure, hinges(body.model)
-    qpos = retarget(figure, joint_map, body.model)
-    person, posed = bones(figure, qpos, joint_map, body.model)
-    preview.parent.mkdir(parents=True, exist_ok=True)
-    sides = [segment.end.partition("_")[0] for segment in joint_map.segments]
-    preview_figure(file.name, person, posed, sides, qpos, joints, body.dt).savefig(preview)
-    screening = screen(qpos, figure.glitches, body)
+def _describe(clip: "Clip", joint_map: str | None, body: Poser, preview: Path) -> dict[str, Any]:
+    reading, qpos, joints = clip.reading, clip.qpos[0], hinges(body.model)
+    assert reading is not None
+    fit = (_draw_in_3d if body.humanoid else _draw_in_a_plane)(clip, joint_map, body, preview)
+    screening = screen(qpos, clip.glitches, body)
     used = np.concatenate([qpos[piece] for piece in screening.pieces] or [qpos])
     angles = {name: np.degrees(used[:, entry]).round(1) for name, (entry, _) in joints.items()}
     return {
-        "file": str(file),
+        "file": clip.name,
         "frames": reading.frames,
         "frame_rate": round(1 / reading.frame_time, 3),
         "seconds": round(reading.frames * reading.frame_time, 3),
         "joints": len(reading.joints),
-        "up": figure.up,
-        "skipped_frames": figure.skipped_frames,
+        "up": reading.figure.up,
+        "skipped_frames": reading.figure.skipped_frames,
         "matched": reading.matched,
         "control_frames": len(qpos),
         "speed": round(screening.speed, 3),
+        **fit,
         "degrees": {name: [values.min(), values.max()] for name, values in angles.items()},
         "preview": str(preview),
         "warnings": screening.warnings,
     }
+
+
+def _draw_in_a_plane(clip: "Clip", joint_map: str | None, body: Poser, path: Path) -> dict[str, float]:
+    from skillstack.motion.retarget import bones
+
+    assert clip.reading is not None
+    mapping, qpos = read_joint_map(joint_map), clip.qpos[0]
+    person, posed = bones(clip.reading.figure, qpos, mapping, body.model)
+    sides = [segment.end.partition("_")[0] for segment in mapping.segments]
+    title = Path(clip.name).name
+    preview_figure(title, person, posed, sides, qpos, hinges(body.model), body.dt).savefig(path)
+    return {}
+
+
+def _draw_in_3d(clip: "Clip", joint_map: str | None, body: Poser, path: Path) -> dict[str, float]:
+    """Returns how well the body fits the clip."""
+    from skillstack.motion.humanoid.feet import foot_slide
+    from skillstack.motion.humanoid.matching import joint_map_for, landmarks_of
+    from skillstack.motion.humanoid.retargeting import bone_error
+
+    assert clip.reading is not None
+    robot, person, qpos = body.humanoid, clip.reading.figure, clip.qpos[0]
+    knees = [robot.model.joint(x) for x, role in robot.limbs.roles.items() if role == "knee"]
+    degrees = {each.name: np.degrees(qpos[:, each.qposadr[0]]) for each in knees}
+    title, posed = Path(clip.name).name, landmarks_of(qpos, robot)
+    preview_figure_3d(title, person, posed, robot.limbs.leg_length, degrees, body.dt).savefig(path)
+    fit = {"foot_slide": round(foot_slide(qpos, robot), 3)}
+    if not clip.reading.matched:  # the file has the robot's own angles
+        return fit
+    return {"error_degrees": round(bone_error(person, qpos, joint_map_for(robot, joint_map), robot), 1)} | fit

@@ -60,8 +60,9 @@ class Environment:
         self.steps = self.resets = 0
         self.recipe: dict[str, Any] = {}  # the arguments of `make_environment`, if that made it
         self.reports_success = False
+        self.metadata: Mapping[str, Any] = _attribute(vector, "metadata", {})
         # A SyncVectorEnv shares its metadata with every other one of the same environment class.
-        declared = _attribute(vector, "metadata", {}).get("autoreset_mode")
+        declared = self.metadata.get("autoreset_mode")
         self._declared_mode = _attribute(vector, "autoreset_mode", declared)
         self._settle(torch.device("cpu"), takes_tensors=False)
         if self.spaces.from_info and self._mode != AutoresetMode.DISABLED:

@@ -15,7 +15,7 @@ from skillstack.sim.simulator import State
 with needs_extra("This body"):
     import mujoco
 
-FRAME_SIZE = 240
+FRAME_SIZE, GHOST_COLOUR = 240, [0.35, 0.75, 0.4, 1.0]
 
 
 class RobotEnv(gymnasium.Env):
@@ -76,6 +76,8 @@ class RobotEnv(gymnasium.Env):
         # Without a graphics card, these two would take most of the time.
         scene.flags[mujoco.mjtRndFlag.mjRND_SHADOW] = False
         scene.flags[mujoco.mjtRndFlag.mjRND_REFLECTION] = False
+        if (ghost := self.task.ghost(state, goal)) is not None:
+            self._draw_ghost(ghost, scene)
         if marker := self.task.marker(state, goal):
             centre, radius, half_height = marker
             mujoco.mjv_initGeom(
@@ -88,6 +90,15 @@ class RobotEnv(gymnasium.Env):
             )
             scene.ngeom += 1
         return self._renderer.render()
+
+    def _draw_ghost(self, qpos: np.ndarray, scene: "mujoco.MjvScene") -> None:
+        data, first = mujoco.MjData(self.model), scene.ngeom
+        data.qpos = qpos
+        mujoco.mj_kinematics(self.model, data)
+        moving = mujoco.mjtCatBit.mjCAT_DYNAMIC
+        mujoco.mjv_addGeoms(self.model, data, mujoco.MjvOption(), mujoco.MjvPerturb(), moving, scene)
+        for geom in scene.geoms[first : scene.ngeom]:
+            geom.rgba, geom.matid = GHOST_COLOUR, -1
 
     def close(self) -> None:
         if self._renderer is not None:

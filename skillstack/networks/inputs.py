@@ -80,6 +80,8 @@ class VelocityInputs(Inputs):
     The network sees no more of the heading, so what it learns in one direction holds in all.
     """
 
+    MIRROR_SIGNS = 1, 1, -1, -1  # of what it makes of the command, under a reflection
+
     def __init__(self, groups: Mapping[str, int], command: Velocities, *others: Any):
         super().__init__({x: size for x, size in groups.items() if x != "heading"}, 4, *others)
         self.groups, self.command = dict(groups), command

@@ -3,6 +3,7 @@
 import json
 
 from skillstack.runs.folder import RunFolder
+from skillstack.runs.kept_files import HUMANOID_ENVS
 from skillstack.sim.legged.archive import stored_settings
 from skillstack.sim.legged.settings import body_layout
 
@@ -14,13 +15,15 @@ _OF_THE_ROBOT = "joints", "pose", "stiffness", "damping", "torque_limit", "actio
 
 
 def robot_metadata(folder: RunFolder) -> dict[str, str]:
-    """Each value is JSON. There are none if the run keeps no robot."""
-    if not folder.robot.is_file():
+    """Each value is JSON. There are none if the run keeps no robot, or if it tracks clips, as its
+    actions are then offsets from them."""
+    if not folder.robot.is_file() or folder.motions.is_file():
         return {}
+    humanoid = folder.read_config()["env"]["id"] in HUMANOID_ENVS
     settings = stored_settings(folder.robot.read_bytes())
     found = {key: settings[key] for key in _OF_THE_ROBOT} | {
         "root_pose": settings["qpos"][:7],
-        "observation_layout": body_layout(len(settings["joints"])),
+        "observation_layout": body_layout(len(settings["joints"]), humanoid),
         "control_law": CONTROL_LAW,
     }
     return {key: json.dumps(value) for key, value in found.items()}

@@ -12,12 +12,12 @@ from safetensors import SafetensorError
 
 from skillstack.core.errors import FULL_DISK, SkillstackError
 from skillstack.hierarchy.stack import Hierarchy
+from skillstack.motion.sources import KEPT_MOTIONS
 from skillstack.runs.checkpoint import Checkpoint, own_and_foreign_files, reading, write_checkpoint
 from skillstack.runs.files import publish, write_whole
 from skillstack.runs.migrations import upgrade
-from skillstack.sim.legged.archive import KEPT_ROBOT
+from skillstack.sim.legged.archive import KEPT_ROBOT, PRETRAINED
 
-PRETRAINED = Path(__file__).parents[1] / "pretrained"  # skillstack/NAME is the run NAME in here
 KEPT_CHECKPOINTS, KEPT_MAZE = 2, "kept_maze.txt"
 _KEYS_OF_A_RUN = {"env", "stack", "levels", "run_dir", "threads", "checkpoint_seconds"}
 # What a start leaves if it is cut off before it has written its config, beside `checkpoints`.
@@ -29,6 +29,7 @@ _LEFTOVERS = (
     "config.partial",
     f"{KEPT_ROBOT}.partial",
     f"{KEPT_MAZE}.partial",
+    f"{KEPT_MOTIONS}.partial",
 )
 
 
@@ -41,7 +42,7 @@ class RunFolder:
         self.events = self.path / "tensorboard"
         self._config, self._checkpoints = self.path / "config.yaml", self.path / "checkpoints"
         self._origin, self.robot = self.path / "origin.json", self.path / KEPT_ROBOT
-        self.maze = self.path / KEPT_MAZE
+        self.maze, self.motions = self.path / KEPT_MAZE, self.path / KEPT_MOTIONS
         self._lock = FileLock(self.path / ".lock")
 
     @property
@@ -63,7 +64,8 @@ class RunFolder:
     def _foreign_entries(self) -> list[Path]:
         entries = [each for each in self.path.glob("*") if each.name not in _LEFTOVERS]
         if self._saved():  # which comes before these
-            entries = [each for each in entries if each not in (self.events, self.robot, self.maze)]
+            own = self.events, self.robot, self.maze, self.motions
+            entries = [each for each in entries if each not in own]
         if self._checkpoints.is_dir():
             entries.remove(self._checkpoints)
             entries += [
@@ -110,9 +112,9 @@ class RunFolder:
     def write_origin(self, origin: dict[str, Any]) -> None:
         write_whole(self._origin, json.dumps(origin, indent=1).encode())
 
-    def keep(self, robot: bytes | None, maze: bytes | None) -> None:
+    def keep(self, robot: bytes | None, maze: bytes | None, motions: bytes | None) -> None:
         """After a new run's first checkpoint, and before its config."""
-        for path, content in [(self.robot, robot), (self.maze, maze)]:
+        for path, content in [(self.robot, robot), (self.maze, maze), (self.motions, motions)]:
             if content is None:
                 path.unlink(missing_ok=True)  # of a start that failed
             else:

@@ -1,17 +1,17 @@
 """What a run was made from, so that a later command can tell what has changed since."""
 
 import hashlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from skillstack.core.errors import SkillstackError
-from skillstack.motion.sources import BUNDLED, clip_files, parse_sources
+from skillstack.motion.sources import BUNDLED, FORMATS, clip_files, parse_sources
 from skillstack.runs.checkpoint import Checkpoint
 from skillstack.runs.files import file_digest
 from skillstack.runs.folder import RunFolder
-from skillstack.runs.kept_files import ROBOT_ENVS, maze_file
+from skillstack.runs.kept_files import HUMANOID_ENVS, ROBOT_ENVS, TRACKING_ENV, maze_file
 from skillstack.runs.request import Request
 from skillstack.runs.settings import Config
 from skillstack.runs.targets import parts
@@ -67,7 +67,8 @@ def _changed_without_record(config: Config, own: Checkpoint, now: Mapping[str, s
 
 
 def _digests(config: Config) -> dict[str, str]:
-    found = {}
+    found, kwargs = {}, config["env"]["kwargs"]
+    formats = FORMATS if config["env"]["id"] in HUMANOID_ENVS else FORMATS[:1]
     for name, level in config["levels"].items():
         if level["load"] is not None:
             with suppress(SkillstackError, KeyError):
@@ -75,24 +76,28 @@ def _digests(config: Config) -> dict[str, str]:
     for key, part in parts(config["levels"], "levels"):
         if part["_target_"] == "skillstack.AMP":
             with suppress(SkillstackError, OSError):
-                clips = [file for files in _clip_files(part).values() for file in files]
+                clips = [x for files in _clip_files(part, formats).values() for x in files]
                 found[f"{key}.motions"] = _digest(clips)
             with suppress(OSError):
                 if part["joint_map"] is not None:
                     found[f"{key}.joint_map"] = _digest([Path(part["joint_map"]).expanduser()])
-    if config["env"]["id"] in ROBOT_ENVS and "robot" in config["env"]["kwargs"]:
+    if config["env"]["id"] in ROBOT_ENVS and "robot" in kwargs:
         with suppress(SkillstackError, OSError):
-            found["env.kwargs.robot"] = _digest(files_of(locate(config["env"]["kwargs"]["robot"])))
+            found["env.kwargs.robot"] = _digest(files_of(locate(kwargs["robot"])))
+    if config["env"]["id"] == TRACKING_ENV and "motions" in kwargs:
+        with suppress(SkillstackError, OSError):
+            clips = [x for files in _clip_files(kwargs, formats).values() for x in files]
+            found["env.kwargs.motions"] = _digest(clips)
     with suppress(SkillstackError, OSError):
         if maze := maze_file(config):
             found["env.kwargs.maze"] = _digest([maze])
     return found
 
 
-def _clip_files(amp: Config) -> dict[int, list[Path]]:
+def _clip_files(settings: Config, formats: Sequence[str] = FORMATS[:1]) -> dict[int, list[Path]]:
     """By the index of each entry of `motions` that is not bundled."""
-    sources = enumerate(parse_sources(amp["motions"]))
-    return {n: clip_files(each.path) for n, each in sources if each.path not in BUNDLED}
+    sources = enumerate(parse_sources(settings["motions"]))
+    return {n: clip_files(each.path, formats) for n, each in sources if each.path not in BUNDLED}
 
 
 def _digest(files: list[Path]) -> str:

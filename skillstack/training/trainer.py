@@ -35,6 +35,11 @@ class Trainer:
                 )
         self.stack, self.environment, self.seed = stack, environment, seed
         distributed.copy_first(stack)
+        *_, bottom = stack.levels
+        for name, level in stack.levels.items():
+            if not level.frozen:
+                with located(f"levels.{name}.learner"):
+                    level.learner.read_metadata(environment.metadata if name == bottom else {})
         self._objectives = stack.objectives_in_training()
         for key, objective in self._objectives.items():
             with located(key):

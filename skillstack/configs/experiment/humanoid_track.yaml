@@ -6,7 +6,7 @@ defaults:
   - /objective@levels.track.objectives.deepmimic: deepmimic
   - _self_
 
-steps: 1200000
+steps: 900000
 env:
   id: skillstack/HumanoidTrack-v0
   num_envs: 256
@@ -15,6 +15,8 @@ env:
     motions: ${motions}
     joint_map: ${joint_map}
     randomize: false
+evaluation:
+  count: 1
 stack: [track]
 levels:
   track:

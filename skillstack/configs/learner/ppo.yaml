@@ -25,6 +25,7 @@ entropy_weight: 0.0      # (schedule)
 bounds_weight: 0.01      # of the loss on action means outside the bounds
 max_gradient_norm: 0.5   # for the actor, and for the critic
 learning_rate: 1.0e-3    # (schedule)
+critic_rate_factor: 1.0  # the critic learns at so many times that rate
 target_kl: null          # adapt the learning rate, after each update, to keep its KL near this
 adapt_rate: rollout      # or minibatch: adapt it before each gradient step instead
 min_learning_rate: 1.0e-5

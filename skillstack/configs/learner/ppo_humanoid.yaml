@@ -1,9 +1,15 @@
-# PPO for a humanoid's stiff servos. Three times this noise takes twice the samples.
+# PPO for a humanoid's stiff servos.
 defaults:
-  - ppo_style
+  - ppo
   - _self_
 
-initial_std: 0.12
-target_kl: 0.04
-max_learning_rate: 1.0e-3
-learning_rate: 3.0e-4
+_target_: skillstack.SymmetricPPO
+width: 128
+initial_std: 0.125
+rollout_size: 4096
+epochs: 3
+minibatch_size: 512
+learning_rate: 2.5e-4
+# A step's effect on balance shows a second later, so the actor leans on a quick critic.
+critic_rate_factor: 8.0
+gae_lambda: 0.7

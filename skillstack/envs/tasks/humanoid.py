@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import torch
+from scipy.linalg import block_diag
 from scipy.spatial.transform import Rotation
 from torch import Tensor
 
@@ -15,6 +16,7 @@ from skillstack.envs.tasks.legged import LeggedTask
 from skillstack.envs.tasks.maze import MazeTask
 from skillstack.envs.tasks.task import Result
 from skillstack.sim.humanoid.robot import DEFAULT_HUMANOID, Humanoid, load_humanoid
+from skillstack.sim.humanoid.symmetry import REFLECTION, joint_mirror
 from skillstack.sim.simulator import State
 
 NEAR = 1.0  # metres. The length of `goal_direction` falls below 1 within this.
@@ -92,8 +94,28 @@ class HumanoidTask(LeggedTask):
 
     @property
     def metadata(self) -> dict[str, Any]:
-        """`humanoid` gives the robot, for clips to be retargeted to."""
-        return super().metadata | {"film_rate": 15, "humanoid": lambda: self.robot}
+        """`humanoid` gives the robot, to retarget clips to. `mirror` is for `SymmetricPPO`."""
+        added = {"film_rate": 15, "humanoid": lambda: self.robot, "mirror": self._mirrors()}
+        return super().metadata | added
+
+    def _mirrors(self) -> dict[str, np.ndarray] | None:
+        """What a reflection in the world's x-z plane does to actions and groups."""
+        robot, settings = self.robot, self.robot.settings
+        if (joints := joint_mirror(robot.anatomy)) is None:
+            return None
+        joints = joints[np.ix_(robot.angles - 7, robot.angles - 7)]
+        bent, ranges = settings.pose - robot.model.qpos0[robot.angles], settings.action_range
+        if not np.allclose([joints @ bent, abs(joints) @ ranges], [bent, ranges], atol=0.05):
+            return None
+        upright = Rotation.from_quat(robot.model.qpos0[3:7], scalar_first=True).as_matrix()
+        gravity, planar = upright.T @ np.diag(REFLECTION) @ upright, np.diag([1.0, -1.0])
+        if not np.allclose(gravity, gravity.round(), atol=0.05):
+            return None
+        return dict.fromkeys(["velocity", "heading", "position", "goal", "goal_direction"], planar) | {
+            "action": joints,
+            "body": block_diag(joints, joints, gravity.round(), np.diag([1, 1, -1, 1])),
+            "turn": -np.eye(1),
+        }
 
     def aim(self, camera: Any, state: State) -> None:
         super().aim(camera, state)

@@ -62,6 +62,10 @@ class RobotTask(ABC):
     def marker(self, state: State, goal: Tensor) -> tuple[list[float], float, float] | None:
         """The centre, radius and half-height of a red cylinder that shows the goal, if any."""
 
+    def ghost(self, state: State, goal: Tensor) -> np.ndarray | None:
+        """The qpos of a second, green robot to draw, if any."""
+        return None
+
     @property
     def metadata(self) -> dict[str, Any]:
         """For its environments' own."""

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 import torch
+from scipy.linalg import block_diag
 from torch import Tensor
 
 from skillstack.core.errors import SkillstackError
@@ -16,12 +17,14 @@ from skillstack.envs.tasks.humanoid import HumanoidTask
 from skillstack.envs.tasks.task import Result, Start
 from skillstack.motion.humanoid.tracked_clips import tracked_clips
 from skillstack.motion.humanoid.looping import looped
+from skillstack.motion.joint_names import ARM
 from skillstack.motion.retarget import velocities
 from skillstack.motion.sources import Motions
 from skillstack.sim.simulator import State
 
 LOOK_AHEAD = 0.2  # seconds, to the second pose in `reference`
-OFFSET = 0.5  # the share of `action_range` by which an action of 1 moves a target
+ARM_SHARE = 0.5  # of `action_range`, by which an action moves an arm. It needs less than a leg.
+BESIDE = 1.1  # leg lengths from the robot to the clip, in a picture
 FALL_DEPTH = 0.2  # of the leg's length, below the clip's root
 
 
@@ -32,8 +35,8 @@ class TrackingTask(HumanoidTask):
     root is far below the clip's, or leans `fall_tilt` from it (early termination). Until then the
     reward is 1. The `DeepMimic` objective rewards the tracking itself. It adds two groups:
 
-        reference  how `body`, `velocity` and `turn` differ from the clip's next frame, the angle to
-                   the clip's heading, and the clip's joint angles and height a little later
+        reference  the angle to the clip's heading, and the clip's joint angles, height, velocity and
+                   yaw rate a little later. Differences from the clip as well slow learning down.
         errors     mean squares: of the joint angles, the joint velocities, the root's orientation,
                    its velocity and its height
     """
@@ -53,6 +56,8 @@ class TrackingTask(HumanoidTask):
         model.actuator_ctrllimited = False  # the clip's pose may be far from the standing one
         self.robot = replace(self.robot, model=model)
         self.clips = tracked_clips(motions, joint_map, self.robot)
+        roles = [self.robot.limbs.roles[each] for each in self.robot.anatomy.joints]
+        self._shares = [ARM_SHARE if each in ARM else 1.0 for each in roles]
         self._ahead = round(LOOK_AHEAD / dt)
         extra = (self.time_limit or 0) + self._ahead + 1
         long = [looped(each, model.qpos0[3:7], dt, extra) for each in self.clips.qpos]
@@ -71,26 +76,28 @@ class TrackingTask(HumanoidTask):
         goal[:2] = frame, self._firsts[clip + 1] - 1
         return Start(np.r_[0, 0, self._qpos[frame, 2:]], self._qvel[frame].copy(), goal)
 
-    def reference(self, state: State, goal: Tensor) -> np.ndarray:
-        """The qpos that one robot should have now, on a path from where its episode began."""
-        qpos = self._qpos[int(self._frame(state, goal))].copy()
-        qpos[:2] -= self._qpos[int(goal[0]), :2]
-        return qpos
+    def ghost(self, state: State, goal: Tensor) -> np.ndarray:
+        place = state.qpos[:2].numpy() + np.array([BESIDE * self.robot.limbs.leg_length, 0])
+        return np.r_[place, self._qpos[int(self._frame(state, goal)), 2:]]
+
+    def aim(self, camera: Any, state: State) -> None:
+        super().aim(camera, state)
+        camera.lookat[0] += BESIDE * self.robot.limbs.leg_length / 2
 
     def controls(self, state: State, goal: Tensor, actions: Tensor) -> Tensor:
         """A damped servo lags by kd / kp seconds, so its target leads the clip by as much."""
         settings, joints = self.robot.settings, len(self.robot.angles)
-        kp, kd, ranges = state.qpos.new_tensor([settings.stiffness, settings.damping, settings.action_range])
+        kp, kd, ranges, shares = state.qpos.new_tensor([settings.stiffness, settings.damping, settings.action_range, self._shares])
         clip = (self._clip(state, goal, 0) + self._clip(state, goal, 1)) / 2
         targets = clip[..., :joints] + kd / kp * clip[..., joints : 2 * joints]
-        return targets / ranges.clamp(min=1e-6) + OFFSET * actions.clamp(-1, 1)
+        return targets / ranges.clamp(min=1e-6) + shares * actions.clamp(-1, 1)
 
     def observe(self, state: State, goal: Tensor) -> dict[str, Tensor]:
         groups, joints = super().observe(state, goal), len(self.robot.angles)
         motion, height = _motion(groups), 2 * joints + 3
-        now, soon, later = (self._clip(state, goal, each) for each in (0, 1, self._ahead))
+        now, later = (self._clip(state, goal, each) for each in (0, self._ahead))
         off_course = angle_from(groups["heading"], now[..., -6:-4])
-        reference = [soon[..., :-6] - motion, off_course[..., None], later[..., :joints], later[..., height, None]]
+        reference = [off_course[..., None], later[..., :joints], later[..., height, None], later[..., -9:-6]]
         squares = (now[..., :-6] - motion).square()
         alignment = (now[..., -4:] * state.qpos[..., 3:7]).sum(-1).abs().clamp(max=1)
         errors = [
@@ -109,6 +116,11 @@ class TrackingTask(HumanoidTask):
         fallen = (gravity * own).sum(-1) < math.cos(math.radians(self.robot.settings.fall_tilt))
         fallen |= state.qpos[..., 2] < height[..., 0] - FALL_DEPTH * self.robot.limbs.leg_length
         return Result((~fallen).to(state.qpos.dtype), fallen, None)
+
+    def _mirrors(self) -> dict[str, np.ndarray] | None:
+        if (mirrors := super()._mirrors()) is None:
+            return None
+        return mirrors | {"reference": block_diag(-1, mirrors["action"], np.diag([1, 1, -1, -1]))}
 
     def _frame(self, state: State, goal: Tensor, ahead: int = 0) -> Tensor:
         frame = goal[..., 0] + (state.seconds / self.robot.dt).round() + ahead

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import torch
 from torch import Tensor
@@ -50,6 +50,9 @@ class Learner(Part, ABC):
 
     def connect(self, reward: RewardFunction) -> None:
         """Called once the level's objectives are built, for a learner that imagines transitions."""
+
+    def read_metadata(self, metadata: Mapping[str, Any]) -> None:
+        """Called before it trains, with the environment's metadata if it is the bottom level."""
 
     def initial_memory(self) -> Tensor:
         """What one environment remembers at first, such as an empty plan."""

@@ -118,6 +118,7 @@ class PPO(Learner, Resumable):
         focus: Callable[[Interface], Focus] | None = None,
         normalize_advantages: Literal["minibatch", "rollout"] = "minibatch",
         adapt_rate: Literal["minibatch", "rollout"] = "rollout",
+        critic_rate_factor: float = 1.0,
     ):
         actor_groups, critic_groups = interface.actor_critic_groups(observations, hide, privileged)
         weigher = build_part("focus", focus or Focus, interface)
@@ -130,6 +131,7 @@ class PPO(Learner, Resumable):
         check_fractions(gae_lambda=gae_lambda)
         check_positive(
             initial_std=initial_std,
+            critic_rate_factor=critic_rate_factor,
             min_learning_rate=min_learning_rate,
             max_learning_rate=max_learning_rate,
         )
@@ -191,7 +193,7 @@ class PPO(Learner, Resumable):
             "actor", [(policy.parameters(), 1)], rate, max_gradient_norm, 1e-5
         )
         self.critic_optimizer = Optimizer(
-            "critic", [(value.parameters(), 1)], rate, max_gradient_norm, 1e-5
+            "critic", [(value.parameters(), critic_rate_factor)], rate, max_gradient_norm, 1e-5
         )
 
     def act(self, observation: Groups, command: Tensor, memory: Tensor, explore: bool) -> Decision:

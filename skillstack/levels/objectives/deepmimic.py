@@ -29,7 +29,7 @@ class DeepMimic(Objective):
         self,
         interface: Interface,
         *,
-        weights: Sequence[float] = (0.45, 0.05, 0.2, 0.2, 0.1),
+        weights: Sequence[float] = (0.3, 0.05, 0.3, 0.3, 0.05),
         tolerances: Sequence[float] = (0.15, 2.0, 0.3, 0.5, 0.05),
         scale: Schedule = 1.0,
     ):

@@ -9,10 +9,9 @@ REFLECTION = np.array([1, -1, 1])
 TOLERANCE = 0.02  # the distance between twin joints, in metres, plus their axes' misalignment
 
 
-def mirrored(anatomy: Anatomy, qpos: np.ndarray) -> np.ndarray | None:
-    """[frames, nq], reflected in the world's x-z plane. None if the robot is not symmetric."""
-    model = anatomy.model
-    data = anatomy.place(np.r_[0, 0, model.qpos0[2:]])
+def joint_mirror(anatomy: Anatomy) -> np.ndarray | None:
+    """The signed permutation of all joints but the root's. None if the robot is not symmetric."""
+    data = anatomy.place(np.r_[0, 0, anatomy.model.qpos0[2:]])
     anchors, axes = data.xanchor[1:], data.xaxis[1:]
     # A rotation's axis reflects with the opposite sign.
     alignment = -(axes * REFLECTION) @ axes.T
@@ -20,9 +19,16 @@ def mirrored(anatomy: Anatomy, qpos: np.ndarray) -> np.ndarray | None:
     twins, own = mismatch.argmin(1), np.arange(len(anchors))
     if mismatch.min(1).max() > TOLERANCE or (twins[twins] != own).any():
         return None
-    drawn = model.qpos0[7:]
-    angles = drawn + np.sign(alignment[own, twins]) * (qpos[:, 7:] - drawn)[:, twins]
-    upright = Rotation.from_quat(model.qpos0[3:7], scalar_first=True)
+    return np.sign(alignment) * np.eye(len(twins))[twins]
+
+
+def mirrored(anatomy: Anatomy, qpos: np.ndarray) -> np.ndarray | None:
+    """[frames, nq], reflected in the world's x-z plane. None if the robot is not symmetric."""
+    if (mirror := joint_mirror(anatomy)) is None:
+        return None
+    drawn = anatomy.model.qpos0
+    angles = drawn[7:] + (qpos[:, 7:] - drawn[7:]) @ mirror.T
+    upright = Rotation.from_quat(drawn[3:7], scalar_first=True)
     turn = (Rotation.from_quat(qpos[:, 3:7], scalar_first=True) * upright.inv()).as_rotvec()
     orientation = (Rotation.from_rotvec(-turn * REFLECTION) * upright).as_quat(scalar_first=True)
     return np.c_[qpos[:, :3] * REFLECTION, orientation, angles]

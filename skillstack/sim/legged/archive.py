@@ -18,6 +18,7 @@ from typing import Any
 from skillstack.core.errors import SkillstackError, needs_extra
 
 KEPT_ROBOT, SETTINGS = "robot.mjz", "skillstack.json"  # in a run folder, and in that archive
+PRETRAINED = Path(__file__).parents[2] / "pretrained"  # skillstack/NAME is the run NAME in here
 BUNDLED = {
     "skillstack/quadruped": Path(__file__).with_name("quadruped.xml"),
     "skillstack/humanoid": Path(__file__).parents[1] / "humanoid" / "humanoid.xml",
@@ -29,6 +30,8 @@ def locate(robot: str | PathLike[str]) -> Path:
     if not isinstance(robot, str | PathLike):
         raise SkillstackError(f"robot must name an MJCF file, not {robot!r}.")
     path = BUNDLED.get(str(robot), Path(robot).expanduser())
+    if str(path.parent) == "skillstack" and (PRETRAINED / path.name).is_dir():
+        path = PRETRAINED / path.name
     if path.is_dir():
         if not (path / KEPT_ROBOT).is_file():
             files = ", ".join(sorted(each.name for each in path.glob("*.xml")))

@@ -82,12 +82,10 @@ def matching(key: str, pattern: Any, names: list[str]) -> list[int]:
     raise SkillstackError(f"{key} names '{pattern}', which matches none of {', '.join(names)}.")
 
 
-def body_layout(joints: int) -> dict[str, int]:
-    """The sizes of the parts of the observation `body`. Vectors are in the trunk's frame."""
-    return {
-        "joint_position_minus_pose": joints,
-        "joint_velocity": joints,
-        "gravity_direction": 3,
-        "angular_velocity": 3,
-        "last_action": joints,
-    }
+def body_layout(joints: int, humanoid: bool = False) -> dict[str, int]:
+    """The sizes of the parts of the observation `body`. Vectors are in the trunk's frame, but a
+    humanoid's roll and pitch rates are about the level axes ahead and to its left."""
+    first = {"joint_position_minus_pose": joints, "joint_velocity": joints, "gravity_direction": 3}
+    if humanoid:
+        return first | {"height": 1, "vertical_speed": 1, "roll_and_pitch_rate": 2}
+    return first | {"angular_velocity": 3, "last_action": joints}
