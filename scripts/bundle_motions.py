@@ -28,5 +28,7 @@ if __name__ == "__main__":
     spatial, _ = load_sources(sources, None, humanoid.model, humanoid.dt, humanoid)
     np.savez_compressed(
         folder / f"humanoid_{options.name}.npz",
-        **{f"clip{index}": clip.qpos[0].astype(np.float32) for index, (clip,) in enumerate(spatial)},
+        **{
+            f"clip{index}": clip.qpos[0].astype(np.float32) for index, (clip,) in enumerate(spatial)
+        },
     )

@@ -1,4 +1,4 @@
-"""Copy a run's config, weights and kept files, and no more: python -m scripts.strip_run RUN COPY."""
+"""Copy a run's config, weights and kept files alone: python -m scripts.strip_run RUN COPY."""
 
 import sys
 

@@ -53,13 +53,19 @@ def _parser() -> argparse.ArgumentParser:
         "--metric", action="append", metavar="TAG", help="a TensorBoard scalar; may be repeated"
     )
     motion = commands.add_parser("motion", help="say what is read from clips, and draw previews")
-    motion.add_argument("clips", metavar="CLIP", nargs="+", help="a BVH, npz or CSV file, or a folder")
+    motion.add_argument(
+        "clips", metavar="CLIP", nargs="+", help="a BVH, npz or CSV file, or a folder"
+    )
     motion.add_argument("--json", action="store_true", help="print one JSON object")
     body = motion.add_mutually_exclusive_group()
     body.add_argument("--env", default="skillstack/Walker-v0", metavar="ID", help="the body")
-    body.add_argument("--robot", metavar="FILE", help="in 3-D: an MJCF file, or skillstack/humanoid")
+    body.add_argument(
+        "--robot", metavar="FILE", help="in 3-D: an MJCF file, or skillstack/humanoid"
+    )
     motion.add_argument("--rate", type=float, metavar="HZ", help="of an npz or CSV file")
-    motion.add_argument("--quaternion", choices=["wxyz", "xyzw"], help="its order in a robot's qpos")
+    motion.add_argument(
+        "--quaternion", choices=["wxyz", "xyzw"], help="its order in a robot's qpos"
+    )
     motion.add_argument("--joint-map", metavar="FILE", help="for a body or skeleton of your own")
     motion.add_argument(
         "--out", type=Path, default="runs/motions", metavar="DIR", help="default: %(default)s"

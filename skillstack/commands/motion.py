@@ -38,7 +38,9 @@ def run(arguments: Namespace) -> None:
         # Only a body shows that MuJoCo is there.
         from skillstack.motion.loading import load_sources
 
-        loaded, warnings = load_sources(sources, arguments.joint_map, body.model, body.dt, body.humanoid)
+        loaded, warnings = load_sources(
+            sources, arguments.joint_map, body.model, body.dt, body.humanoid
+        )
         arguments.out.mkdir(parents=True, exist_ok=True)
         clips: list[dict[str, Any]] = []
         for clip in (clip for each in loaded for clip in each):
@@ -87,7 +89,9 @@ def _describe(clip: "Clip", joint_map: str | None, body: Poser, preview: Path) -
     }
 
 
-def _draw_in_a_plane(clip: "Clip", joint_map: str | None, body: Poser, path: Path) -> dict[str, float]:
+def _draw_in_a_plane(
+    clip: "Clip", joint_map: str | None, body: Poser, path: Path
+) -> dict[str, float]:
     from skillstack.motion.retarget import bones
 
     assert clip.reading is not None
@@ -114,4 +118,6 @@ def _draw_in_3d(clip: "Clip", joint_map: str | None, body: Poser, path: Path) ->
     fit = {"foot_slide": round(foot_slide(qpos, robot), 3)}
     if not clip.reading.matched:  # the file has the robot's own angles
         return fit
-    return {"error_degrees": round(bone_error(person, qpos, joint_map_for(robot, joint_map), robot), 1)} | fit
+    return {
+        "error_degrees": round(bone_error(person, qpos, joint_map_for(robot, joint_map), robot), 1)
+    } | fit

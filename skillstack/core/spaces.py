@@ -11,7 +11,13 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from skillstack.core.errors import SkillstackError, check_counts, check_fractions, check_numbers, check_positive
+from skillstack.core.errors import (
+    SkillstackError,
+    check_counts,
+    check_fractions,
+    check_numbers,
+    check_positive,
+)
 
 
 @dataclass(frozen=True)

@@ -96,7 +96,9 @@ class RobotEnv(gymnasium.Env):
         data.qpos = qpos
         mujoco.mj_kinematics(self.model, data)
         moving = mujoco.mjtCatBit.mjCAT_DYNAMIC
-        mujoco.mjv_addGeoms(self.model, data, mujoco.MjvOption(), mujoco.MjvPerturb(), moving, scene)
+        mujoco.mjv_addGeoms(
+            self.model, data, mujoco.MjvOption(), mujoco.MjvPerturb(), moving, scene
+        )
         for geom in scene.geoms[first : scene.ngeom]:
             geom.rgba, geom.matid = GHOST_COLOUR, -1
 

@@ -8,8 +8,8 @@ from scipy.spatial.transform import Rotation
 from skillstack.core.errors import SkillstackError
 from skillstack.motion.bvh import Capture
 
-# SMPL's first 22 joints: each one's parent, and roughly where an adult has it from there, in metres.
-# x is left, y is up and z is forward. Only the bones' directions are retargeted.
+# SMPL's first 22 joints: each one's parent, and roughly where an adult has it from there.
+# In metres: x is left, y is up and z is forward. Only the bones' directions are retargeted.
 _JOINTS = {
     "pelvis": (-1, 0, 0, 0),
     "left_hip": (0, 0.07, -0.09, -0.01),

@@ -23,8 +23,10 @@ class RobotFrames(NamedTuple):
     rate: float
 
 
-def read_motion(path: Path, nq: int | None = None, rate: float | None = None) -> Capture | RobotFrames:
-    """nq: the robot's, if it takes joint angles. rate: in Hz, in place of a CSV's or an npz's own."""
+def read_motion(
+    path: Path, nq: int | None = None, rate: float | None = None
+) -> Capture | RobotFrames:
+    """nq: the robot's, if it takes joint angles. rate: in Hz, for a CSV or an npz."""
     suffix = path.suffix.lower()
     if suffix not in (".csv", ".npz"):
         return read_bvh(path)
@@ -49,11 +51,15 @@ def read_motion(path: Path, nq: int | None = None, rate: float | None = None) ->
 
 def _table(path: Path) -> np.ndarray:
     """A first line with no number in it is a header."""
-    lines = [x for x in path.read_text("utf-8-sig", errors="replace").splitlines() if x.strip(", \t")]
+    lines = [
+        x for x in path.read_text("utf-8-sig", errors="replace").splitlines() if x.strip(", \t")
+    ]
     lines = lines[1:] if lines and lines[0].lstrip('" ')[:1].isalpha() else lines
     try:
         if lines:
-            return np.loadtxt([x.rstrip(", \t") for x in lines], delimiter=",", quotechar='"', ndmin=2)
+            return np.loadtxt(
+                [x.rstrip(", \t") for x in lines], delimiter=",", quotechar='"', ndmin=2
+            )
     except ValueError as error:
         raise NoMotion(
             f"It must be UTF-8 text, with a line of numbers between commas for each frame: "
@@ -66,7 +72,9 @@ def _arrays(path: Path) -> dict[str, np.ndarray]:
     try:
         with zipfile.ZipFile(path) as archive:
             if sum(each.file_size for each in archive.infolist()) > 4 * MAX_BYTES:
-                raise SkillstackError(f"It unpacks to over {4 * MAX_BYTES / 1e6:.0f} MB. Split the clip.")
+                raise SkillstackError(
+                    f"It unpacks to over {4 * MAX_BYTES / 1e6:.0f} MB. Split the clip."
+                )
         with np.load(path) as stored:
             keys = {"poses", "trans", "qpos", *RATE_KEYS} & stored.keys()
             return {key: stored[key].astype(float) for key in keys}

@@ -48,8 +48,10 @@ class JointMap:
         return {*LEGS, *used, *map(opposite, used)}
 
 
-def read_joint_map(path: str | PathLike[str] | None, defaults: dict[str, Any] | None = None) -> JointMap:
-    """What the file leaves out is as in `defaults`, or the Walker's, so `names` alone is a whole file."""
+def read_joint_map(
+    path: str | PathLike[str] | None, defaults: dict[str, Any] | None = None
+) -> JointMap:
+    """What the file leaves out is as in `defaults`, or the Walker's, so `names` alone will do."""
     walker = files("skillstack.motion").joinpath("maps/walker.yaml")
     entries = dict(defaults or yaml.safe_load(walker.read_bytes()))
     with located(f"The joint map {path}"):

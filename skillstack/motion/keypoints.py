@@ -33,7 +33,7 @@ class KeypointClip:
 
     def __getitem__(self, landmark: str) -> np.ndarray:
         if landmark in ("hips", "shoulders"):
-            return sum(self.points[f"{side}_{landmark[:-1]}"] for side in SIDES) / np.float64(2)
+            return np.mean([self.points[f"{side}_{landmark[:-1]}"] for side in SIDES], axis=0)
         return self.points[landmark]
 
     def mirrored(self) -> "KeypointClip":
@@ -53,7 +53,7 @@ class KeypointClip:
     def foot_rotations(self, side: str) -> np.ndarray:
         """[frames, 3, 3], which are the identity where the foot is flat and points along x.
 
-        A file's axes for a foot are arbitrary. It is taken to be flat where it is lowest and slowest.
+        A file's axes for a foot are arbitrary. It counts as flat where it is lowest and slowest.
         """
         ankle, toe = self[f"{side}_ankle"], self[f"{side}_toe"]
         axes = _frames(*(self[f"{side}_{name}"] - ankle for name in FOOT_AXES))

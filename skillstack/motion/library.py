@@ -12,8 +12,8 @@ import numpy as np
 from skillstack.core.errors import SkillstackError, located, suggestion
 from skillstack.motion.bvh import Capture
 from skillstack.motion.formats import read_motion
-from skillstack.motion.joint_names import SIDES
 from skillstack.motion.joint_map import JointMap
+from skillstack.motion.joint_names import SIDES
 from skillstack.motion.joints import hinges
 from skillstack.motion.keypoints import FOOT_AXES, FOOT_LENGTH, KeypointClip, keypoint_clip
 from skillstack.motion.landmarks import find_landmarks
@@ -79,7 +79,9 @@ def check_names(joint_map: JointMap, readings: Sequence[Reading]) -> None:
             )
 
 
-def load_clips(path: str, joint_map: JointMap, model: Any, dt: float, rate: float | None = None) -> list[Clip]:
+def load_clips(
+    path: str, joint_map: JointMap, model: Any, dt: float, rate: float | None = None
+) -> list[Clip]:
     if path in BUNDLED:
         return [Clip(path, qpos) for qpos in _bundled(path, model, dt)]
     clips = []

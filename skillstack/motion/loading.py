@@ -13,7 +13,11 @@ from skillstack.sim.humanoid.robot import Humanoid
 
 
 def load_sources(
-    sources: Sequence[Source], joint_map: str | None, model: Any, dt: float, humanoid: Humanoid | None
+    sources: Sequence[Source],
+    joint_map: str | None,
+    model: Any,
+    dt: float,
+    humanoid: Humanoid | None,
 ) -> tuple[list[list[Clip]], list[str]]:
     """Also returns warnings."""
     warnings: list[str] = []
@@ -22,7 +26,9 @@ def load_sources(
         loaded = [load_clips(x.path, mapping, model, dt, x.rate) for x in sources]
     else:
         if dt != humanoid.dt:
-            raise SkillstackError("A humanoid's clips need env.action_repeat=1. Give it another rate instead.")
+            raise SkillstackError(
+                "A humanoid's clips need env.action_repeat=1. Give it another rate instead."
+            )
         mapping = joint_map_for(humanoid, joint_map)
         found = [humanoid_clips(each, mapping, humanoid) for each in sources]
         loaded, warnings = [clips for clips, _ in found], [x for _, each in found for x in each]

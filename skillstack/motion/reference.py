@@ -55,7 +55,9 @@ class Reference(nn.Module):
         from skillstack.motion.loading import load_sources
         from skillstack.motion.retarget import velocities
 
-        loaded, warnings = load_sources(self.sources, self.joint_map, body.model, body.dt, body.humanoid)
+        loaded, warnings = load_sources(
+            self.sources, self.joint_map, body.model, body.dt, body.humanoid
+        )
         clips, sources, mirrored = [], [], []
         for index, clip in ((index, clip) for index, each in enumerate(loaded) for clip in each):
             screening = screen(clip.qpos[0], clip.glitches, body)

@@ -43,7 +43,9 @@ def clip_files(path: str | Path, formats: Sequence[str] = FORMATS[:1]) -> list[P
     found = sorted(
         each
         for each in path.rglob("*")
-        if each.suffix.lower() in formats and each.is_file() and not any(part[0] == "." for part in each.relative_to(path).parts)
+        if each.suffix.lower() in formats
+        and each.is_file()
+        and not any(part[0] == "." for part in each.relative_to(path).parts)
     )
     if not found:
         raise SkillstackError(f"The folder {path} holds no {' or '.join(formats)} file.")

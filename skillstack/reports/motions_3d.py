@@ -35,7 +35,9 @@ def preview_figure_3d(
 
     axes["path"].plot(*leg_length * body["hips"][:, :2].T, color="black")
     for side in SIDES:
-        axes["path"].plot(*leg_length * body[f"{side}_ankle"][:, :2].T, ".", color=COLOURS[side], ms=3)
+        axes["path"].plot(
+            *leg_length * body[f"{side}_ankle"][:, :2].T, ".", color=COLOURS[side], ms=3
+        )
     axes["path"].set(title="the body's hips and ankles, from above", xlabel="m", ylabel="m")
     axes["path"].axis("equal")
     for name, values in degrees.items():
@@ -50,7 +52,9 @@ def _strip(axes: Axes, clip: KeypointClip, frames: np.ndarray, dt: float, title:
     across = (clip["left_hip"] - clip["right_hip"])[frames].mean(0)
     angle = np.arctan2(across[1], across[0]) + AZIMUTH
     away = np.array([np.cos(angle), np.sin(angle), 0])
-    view = np.stack([np.cross(away, [0, 0, 1]), np.sin(ELEVATION) * away + [0, 0, np.cos(ELEVATION)]])
+    view = np.stack(
+        [np.cross(away, [0, 0, 1]), np.sin(ELEVATION) * away + [0, 0, np.cos(ELEVATION)]]
+    )
     floor = min(clip[f"{side}_{x}"][frames, 2].min() for side in SIDES for x in ("ankle", "toe"))
     known = {"hips", *clip.points} | ({"shoulders"} if "left_shoulder" in clip.points else set())
     lines = [("black", ["hips", "shoulders", "head"])] + [

@@ -53,6 +53,11 @@ def check_written_groups(config: Config, request: Request, stack: Hierarchy) -> 
     everything = Interface(stack.spaces.groups, stack.spaces.action)
     for name, level in stack.levels.items():
         settings, read = config["levels"][name]["learner"], level.learner.acting_groups
+        dynamics = settings.get("dynamics") or {}
+        key = f"levels.{name}.learner.dynamics.hide"
+        if dynamics.get("_target_") in OWN_TARGETS and request.wrote(key):
+            with located(key):
+                everything.groups(dynamics.get("hide") or ())
         for setting in ("hide", "angles") if settings["_target_"] in OWN_TARGETS else ():
             if not request.wrote(key := f"levels.{name}.learner.{setting}"):
                 continue

@@ -40,7 +40,7 @@ def maze_file(config: Config) -> Path | None:
 
 
 def _packed(config: Config) -> tuple[bytes | None, bytes | None]:
-    """The archive of the environment's robot with all its settings, and the clips that it tracks."""
+    """The archive of the environment's robot with its settings, and the clips that it tracks."""
     env_id = config["env"]["id"]
     if env_id not in ROBOT_ENVS or config["env"]["tasks"]:
         return None, None

@@ -41,7 +41,9 @@ class HumanoidTask(LeggedTask):
     default_robot = DEFAULT_HUMANOID
     start_noise, start_drop = 0.02, 0.01
 
-    def _load(self, robot: str | PathLike[str], overrides: Mapping[str, Any], max_delay: float) -> Humanoid:
+    def _load(
+        self, robot: str | PathLike[str], overrides: Mapping[str, Any], max_delay: float
+    ) -> Humanoid:
         humanoid = load_humanoid(robot, overrides, max_delay)
         undo = Rotation.from_quat(humanoid.model.qpos0[3:7], scalar_first=True).inv()
         basis = Rotation.from_quat(np.eye(4), scalar_first=True) * undo
@@ -111,7 +113,9 @@ class HumanoidTask(LeggedTask):
         gravity, planar = upright.T @ np.diag(REFLECTION) @ upright, np.diag([1.0, -1.0])
         if not np.allclose(gravity, gravity.round(), atol=0.05):
             return None
-        return dict.fromkeys(["velocity", "heading", "position", "goal", "goal_direction"], planar) | {
+        return dict.fromkeys(
+            ["velocity", "heading", "position", "goal", "goal_direction"], planar
+        ) | {
             "action": joints,
             "body": block_diag(joints, joints, gravity.round(), np.diag([1, 1, -1, 1])),
             "turn": -np.eye(1),

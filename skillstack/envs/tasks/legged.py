@@ -19,7 +19,6 @@ from skillstack.sim.legged.robot import DEFAULT_ROBOT, LeggedRobot, load_robot
 from skillstack.sim.simulator import State
 
 
-
 class LeggedTask(RobotTask):
     """A fall ends the episode. The reward is 1 less the gait's costs, and says nothing of where to
     go. With a `goal_radius` it is the progress towards a goal instead, as for the Ant.
@@ -46,7 +45,9 @@ class LeggedTask(RobotTask):
         self.floor = Floor(goal_radius)
         self.randomization = None if randomize is False else Randomization(randomize)
         max_delay = self.randomization.max_delay if self.randomization else 0.0
-        self.robot = self._load(self.default_robot if robot is None else robot, overrides, max_delay)
+        self.robot = self._load(
+            self.default_robot if robot is None else robot, overrides, max_delay
+        )
         if self.robot.settings.fall_height >= self.robot.standing[2]:
             raise SkillstackError(
                 f"fall_height must be under the standing height, {self.robot.standing[2]:.3f} m."
@@ -57,7 +58,9 @@ class LeggedTask(RobotTask):
         upright = torch.tensor(self.robot.settings.qpos[3:7], dtype=torch.float64).expand(2, 4)
         self._axes = rotated(upright.new_tensor([[1, 0, 0], [0, 0, 1]]), upright, inverse=True)
 
-    def _load(self, robot: str | PathLike[str], overrides: Mapping[str, Any], max_delay: float) -> LeggedRobot:
+    def _load(
+        self, robot: str | PathLike[str], overrides: Mapping[str, Any], max_delay: float
+    ) -> LeggedRobot:
         return load_robot(robot, overrides, max_delay)
 
     def draw_start(self, random: np.random.Generator) -> Start:

@@ -15,8 +15,8 @@ from skillstack.core.errors import SkillstackError
 from skillstack.core.rotations import angle_from, rotated
 from skillstack.envs.tasks.humanoid import HumanoidTask
 from skillstack.envs.tasks.task import Result, Start
-from skillstack.motion.humanoid.tracked_clips import tracked_clips
 from skillstack.motion.humanoid.looping import looped
+from skillstack.motion.humanoid.tracked_clips import tracked_clips
 from skillstack.motion.joint_names import ARM
 from skillstack.motion.retarget import velocities
 from skillstack.motion.sources import Motions
@@ -29,14 +29,14 @@ FALL_DEPTH = 0.2  # of the leg's length, below the clip's root
 
 
 class TrackingTask(HumanoidTask):
-    """Each episode starts in a random frame of a clip (reference state initialisation), which loops.
+    """An episode starts in a random frame of a looping clip (reference state initialisation).
 
     Actions are offsets of the servos' targets from the clip's next pose. The episode ends if the
     root is far below the clip's, or leans `fall_tilt` from it (early termination). Until then the
     reward is 1. The `DeepMimic` objective rewards the tracking itself. It adds two groups:
 
-        reference  the angle to the clip's heading, and the clip's joint angles, height, velocity and
-                   yaw rate a little later. Differences from the clip as well slow learning down.
+        reference  the angle to the clip's heading, and the clip's joint angles, height, velocity
+                   and yaw rate a little later. Adding differences from the clip slows learning.
         errors     mean squares: of the joint angles, the joint velocities, the root's orientation,
                    its velocity and its height
     """
@@ -87,7 +87,9 @@ class TrackingTask(HumanoidTask):
     def controls(self, state: State, goal: Tensor, actions: Tensor) -> Tensor:
         """A damped servo lags by kd / kp seconds, so its target leads the clip by as much."""
         settings, joints = self.robot.settings, len(self.robot.angles)
-        kp, kd, ranges, shares = state.qpos.new_tensor([settings.stiffness, settings.damping, settings.action_range, self._shares])
+        kp, kd, ranges, shares = state.qpos.new_tensor(
+            [settings.stiffness, settings.damping, settings.action_range, self._shares]
+        )
         clip = (self._clip(state, goal, 0) + self._clip(state, goal, 1)) / 2
         targets = clip[..., :joints] + kd / kp * clip[..., joints : 2 * joints]
         return targets / ranges.clamp(min=1e-6) + shares * actions.clamp(-1, 1)
@@ -97,7 +99,12 @@ class TrackingTask(HumanoidTask):
         motion, height = _motion(groups), 2 * joints + 3
         now, later = (self._clip(state, goal, each) for each in (0, self._ahead))
         off_course = angle_from(groups["heading"], now[..., -6:-4])
-        reference = [off_course[..., None], later[..., :joints], later[..., height, None], later[..., -9:-6]]
+        reference = [
+            off_course[..., None],
+            later[..., :joints],
+            later[..., height, None],
+            later[..., -9:-6],
+        ]
         squares = (now[..., :-6] - motion).square()
         alignment = (now[..., -4:] * state.qpos[..., 3:7]).sum(-1).abs().clamp(max=1)
         errors = [
@@ -107,7 +114,10 @@ class TrackingTask(HumanoidTask):
             squares[..., -3:-1].sum(-1) + squares[..., height + 1],
             squares[..., height],
         ]
-        return groups | {"reference": torch.cat(reference, dim=-1), "errors": torch.stack(errors, dim=-1)}
+        return groups | {
+            "reference": torch.cat(reference, dim=-1),
+            "errors": torch.stack(errors, dim=-1),
+        }
 
     def result(self, before: State, state: State, goal: Tensor) -> Result:
         start = 2 * len(self.robot.angles)

@@ -10,12 +10,14 @@ from skillstack.levels.learners.learner import Decision, Learner
 
 
 class Pursuit(Learner):
-    """Commands the velocity `speed` * (g - p) / ‖g - p‖, from its position p to its own command g."""
+    """Commands the velocity `speed` * (g - p) / ‖g - p‖, from its position p to its goal g."""
 
     def __init__(self, interface: Interface, *, position: str = "position", speed: float = 0.8):
         super().__init__(interface.vectors([position]))
         if not isinstance(interface.action, Velocities):
-            raise SkillstackError("Pursuit needs a level right below it whose commands are Velocities.")
+            raise SkillstackError(
+                "Pursuit needs a level right below it whose commands are Velocities."
+            )
         check_positive(speed=speed)
         self.goals, self.velocities = interface.goals_for(self.groups), interface.action
         self.position, self.speed = position, speed

@@ -36,8 +36,8 @@ class Symmetric(nn.Module):
 class SymmetricPPO(PPO):
     """What it learns with one leg it knows with the other, and it cannot learn a limp.
 
-    The environment's metadata gives `mirror`: a matrix for the `action`, and one for each group that
-    a reflection changes. With None there, as for a lopsided robot, it learns as PPO does. A
+    The environment's metadata gives `mirror`: a matrix for the `action`, and one for each group
+    that a reflection changes. With None there, as for a lopsided robot, it learns as PPO does. A
     reflection negates every second entry of a command, such as y. `settings` are those of PPO.
     """
 
@@ -63,7 +63,9 @@ class SymmetricPPO(PPO):
         given = {name: torch.tensor(each).to(like) for name, each in metadata["mirror"].items()}
         self.actor.output_mirror.copy_(given["action"])
         self.critic.output_mirror.fill_(1)
-        self._group_mirrors = {x: given.get(x, torch.eye(size).to(like)) for x, size in self.groups.items()}
+        self._group_mirrors = {
+            x: given.get(x, torch.eye(size).to(like)) for x, size in self.groups.items()
+        }
         self.actor.input_mirror.copy_(self._mirror_of(self.actor_inputs))
         self.critic.input_mirror.copy_(self._mirror_of(self.critic_inputs))
 

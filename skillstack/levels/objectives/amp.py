@@ -49,7 +49,7 @@ class AMP(Objective):
     learner sees scale * min(r / std(discounted returns of r), clip_max). Episodes may start in a
     frame of a clip (reference state initialisation) and end after `max_rejections` (early
     termination). If the motions have commands, D is also given the one nearest to the transition's.
-    Under a velocity command to stand, r = 0 and D learns nothing, as clips of walking cannot judge it.
+    Under a velocity command to stand, which no walk can judge, r = 0 and D learns nothing.
     configs/objective/amp.yaml describes each setting.
     """
 

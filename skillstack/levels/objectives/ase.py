@@ -61,7 +61,9 @@ class ASE(SkillDiscovery):
     def agreement(self, rows: TensorDict) -> Tensor:
         """μ(s, s')·z."""
         pair = [self.normalizer(join(rows[side], self.groups)) for side in SIDES]
-        return (F.normalize(self.encoder(torch.cat(pair, dim=-1)), dim=-1) * rows["command"]).sum(-1)
+        return (F.normalize(self.encoder(torch.cat(pair, dim=-1)), dim=-1) * rows["command"]).sum(
+            -1
+        )
 
     def observe(self, rows: TensorDict) -> None:
         self.normalizer.update(join(rows["observation"], self.groups))

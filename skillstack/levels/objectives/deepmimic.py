@@ -34,9 +34,14 @@ class DeepMimic(Objective):
         scale: Schedule = 1.0,
     ):
         if interface.observations.get("errors") != len(TERMS):
-            raise SkillstackError("DeepMimic needs the group `errors` of skillstack/HumanoidTrack-v0.")
+            raise SkillstackError(
+                "DeepMimic needs the group `errors` of skillstack/HumanoidTrack-v0."
+            )
         super().__init__(interface.vectors(["errors"]))
-        for name, values, check in [("weights", weights, check_not_negative), ("tolerances", tolerances, check_positive)]:
+        for name, values, check in [
+            ("weights", weights, check_not_negative),
+            ("tolerances", tolerances, check_positive),
+        ]:
             if not isinstance(values, Sequence) or len(values) != len(TERMS):
                 raise SkillstackError(f"{name} needs a number for each of: {', '.join(TERMS)}.")
             check(**{f"{name}[{index}]": each for index, each in enumerate(values)})

@@ -41,7 +41,9 @@ def feet_in(qpos: np.ndarray, robot: Humanoid) -> Feet:
     poses = [(x.xpos[bodies], x.xmat[bodies]) for x in map(robot.anatomy.place, qpos)]
     positions, rotations = map(np.stack, zip(*poses, strict=True))
     rotations = rotations.reshape(-1, 2, 3, 3)
-    return Feet(positions, rotations, positions[:, :, None] + np.einsum("tfab,fcb->tfca", rotations, soles))
+    return Feet(
+        positions, rotations, positions[:, :, None] + np.einsum("tfab,fcb->tfca", rotations, soles)
+    )
 
 
 def foot_slide(qpos: np.ndarray, robot: Humanoid) -> float:

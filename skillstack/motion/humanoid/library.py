@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 from platformdirs import user_cache_path
 
-from skillstack.core.errors import SkillstackError, located
+from skillstack.core.errors import located
 from skillstack.motion.formats import NoMotion, RobotFrames, read_motion
 from skillstack.motion.humanoid.feet import planted
 from skillstack.motion.humanoid.matching import landmarks_of
@@ -21,11 +21,14 @@ from skillstack.sim.humanoid.robot import DEFAULT_HUMANOID, Humanoid, load_human
 from skillstack.sim.humanoid.symmetry import mirrored
 
 
-def humanoid_clips(source: Source, joint_map: JointMap, robot: Humanoid) -> tuple[list[Clip], list[str]]:
+def humanoid_clips(
+    source: Source, joint_map: JointMap, robot: Humanoid
+) -> tuple[list[Clip], list[str]]:
     """Also returns warnings, of the files in a folder that hold no motion for this robot."""
     if source.path in BUNDLED:
         return [_clip(source.path, x, robot) for x in _bundled(source.path, joint_map, robot)], []
-    clips, skipped, found = [], [], clip_files(source.path, FORMATS)
+    clips, found = [], clip_files(source.path, FORMATS)
+    skipped: list[str] = []
     for file in found:
         with located(str(file)):
             try:
@@ -41,7 +44,13 @@ def _from_file(file: Path, source: Source, joint_map: JointMap, robot: Humanoid)
     content = read_motion(file, robot.model.nq, source.rate)
     if isinstance(content, RobotFrames):
         qpos, _ = planted(robot_clip(content, robot, source.quaternion), robot)
-        reading = Reading(landmarks_of(qpos, robot), len(content.qpos), 1 / content.rate, robot.settings.joints, {})
+        reading = Reading(
+            landmarks_of(qpos, robot),
+            len(content.qpos),
+            1 / content.rate,
+            robot.settings.joints,
+            {},
+        )
         return _clip(str(file), qpos, robot, reading)
     reading = read_person(content, joint_map, robot.dt)
     return _clip(str(file), _retargeted(reading.figure, joint_map, robot), robot, reading)
@@ -58,7 +67,9 @@ def _bundled(name: str, joint_map: JointMap, robot: Humanoid) -> list[np.ndarray
     with resource.open("rb") as file, np.load(file) as stored:
         clips = [stored[key].astype(float) for key in sorted(stored)]
     own = load_humanoid(DEFAULT_HUMANOID, {})
-    if robot.settings.joints == own.settings.joints and np.allclose(robot.standing, own.standing, atol=0.02):
+    if robot.settings.joints == own.settings.joints and np.allclose(
+        robot.standing, own.standing, atol=0.02
+    ):
         return [robot_clip(RobotFrames(each, 1 / own.dt), robot, "wxyz") for each in clips]
     people = [landmarks_of(each, own).at_rate(own.dt, robot.dt) for each in clips]
     return [_retargeted(each, joint_map, robot) for each in people]
@@ -68,7 +79,13 @@ def _retargeted(person: KeypointClip, joint_map: JointMap, robot: Humanoid) -> n
     """From the user's cache, if the same code has retargeted the same motion to this body."""
     model, folder = robot.model, Path(__file__).parent
     shape = model.body_pos, model.body_quat, model.jnt_pos, model.jnt_axis, model.jnt_range
-    geoms = model.geom_pos, model.geom_quat, model.geom_size, model.geom_contype, model.geom_conaffinity
+    geoms = (
+        model.geom_pos,
+        model.geom_quat,
+        model.geom_size,
+        model.geom_contype,
+        model.geom_conaffinity,
+    )
     digest = hashlib.sha256(repr((joint_map, robot.dt, robot.settings.qpos)).encode())
     for array in [*person.points.values(), *shape, *geoms]:
         digest.update(array.tobytes())

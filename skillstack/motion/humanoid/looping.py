@@ -48,7 +48,11 @@ def _loop(local: np.ndarray, dt: float) -> tuple[int, int]:
     seams[lengths < min(SHORTEST_LOOP / dt, count - 1)] = np.inf
     # Only a seam that is the best of its neighbours, or a loop would gain a frame out of step.
     beside = np.pad(seams, [(0, 0), (1, 1)], constant_values=np.inf)
-    good = (seams <= NEARLY_BEST * seams.min() + 1e-6) & (seams <= beside[:, 2:]) & (seams <= beside[:, :-2])
+    good = (
+        (seams <= NEARLY_BEST * seams.min() + 1e-6)
+        & (seams <= beside[:, 2:])
+        & (seams <= beside[:, :-2])
+    )
     end, start = np.unravel_index(np.where(good, lengths - seams, -np.inf).argmax(), seams.shape)
     return int(start), int(ends[end])
 

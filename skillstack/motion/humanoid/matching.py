@@ -19,7 +19,13 @@ def joint_map_for(robot: Humanoid, path: str | PathLike[str] | None) -> JointMap
         for x in limbs.bones
     ]
     soles = [
-        {"body": names[foot], "along": [1, 0, 0], "from": f"{x}_ankle", "to": f"{x}_toe", "sole": True}
+        {
+            "body": names[foot],
+            "along": [1, 0, 0],
+            "from": f"{x}_ankle",
+            "to": f"{x}_toe",
+            "sole": True,
+        }
         for x, foot in zip(SIDES, limbs.feet, strict=True)
         if foot != limbs.points[f"{x}_knee"][0]  # or it has no ankle
     ]
@@ -41,7 +47,9 @@ def landmarks_of(qpos: np.ndarray, robot: Humanoid) -> KeypointClip:
         for name, axis in zip(FOOT_AXES, level[foot], strict=False):
             places[f"{side}_{name}"] = foot, ankle + FOOT_LENGTH * limbs.leg_length * axis
     trunk = [each for each in limbs.bones if each.start == "hips"][-1]
-    neck = [x for name, (_, x) in places.items() if name.endswith("shoulder")] or [0.5 * trunk.along]
+    neck = [x for name, (_, x) in places.items() if name.endswith("shoulder")] or [
+        0.5 * trunk.along
+    ]
     places["head"] = trunk.body, np.mean(neck, axis=0) + 0.25 * limbs.leg_length * trunk.along
     bodies, offsets = map(np.array, zip(*places.values(), strict=True))
     track = [

@@ -1,8 +1,8 @@
 """From a person to a humanoid's joint angles, by mink's inverse kinematics.
 
 A first pass points each of the robot's bones as the person's points, which needs no likeness in
-their proportions. A second bends the legs until planted feet neither slide nor sink, and moves limbs
-out of each other.
+their proportions. A second bends the legs until planted feet neither slide nor sink, and moves
+limbs out of each other.
 """
 
 import copy
@@ -36,7 +36,9 @@ def retarget(person: KeypointClip, joint_map: JointMap, robot: Humanoid) -> np.n
     return _plant_feet(travelling(_point_bones(person, joint_map, robot), robot), robot)
 
 
-def bone_error(person: KeypointClip, qpos: np.ndarray, joint_map: JointMap, robot: Humanoid) -> float:
+def bone_error(
+    person: KeypointClip, qpos: np.ndarray, joint_map: JointMap, robot: Humanoid
+) -> float:
     """The root mean square angle between the person's bones and the robot's, in degrees."""
     person, bones = _not_leaning_back(person), [x for x in joint_map.segments if not x.sole]
     wanted = np.stack([unit(person[x.end] - person[x.start]) for x in bones], axis=1)
@@ -114,7 +116,7 @@ class _Solver:
         self.configuration = mink.Configuration(model, qpos)
         self.limits = [mink.ConfigurationLimit(model)]
 
-    def solve(self, tasks: Sequence["mink.BaseTask"], iterations: int) -> np.ndarray:
+    def solve(self, tasks: Sequence["mink.tasks.BaseTask"], iterations: int) -> np.ndarray:
         for _ in range(iterations):
             step = mink.solve_ik(self.configuration, tasks, 1, "daqp", DAMPING, limits=self.limits)
             self.configuration.integrate_inplace(step, 1)

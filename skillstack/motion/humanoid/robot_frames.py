@@ -29,7 +29,9 @@ def robot_clip(frames: RobotFrames, robot: Humanoid, quaternion: str | None) -> 
     clip = resampled(qpos[:, None], 1 / frames.rate, robot.dt)[:, 0]
     times = np.arange(len(qpos)) / frames.rate
     turns = Slerp(times, _orientations(qpos[:, 3:7], robot, quaternion))
-    clip[:, 3:7] = turns((np.arange(len(clip)) * robot.dt).clip(max=times[-1])).as_quat(scalar_first=True)
+    clip[:, 3:7] = turns((np.arange(len(clip)) * robot.dt).clip(max=times[-1])).as_quat(
+        scalar_first=True
+    )
     clip[:, robot.angles] = clip[:, robot.angles].clip(low, high)
     return clip
 

@@ -36,12 +36,16 @@ def tracked_clips(motions: Motions, joint_map: str | None, robot: Humanoid) -> T
         raise SkillstackError("A command in motions has no effect on tracking.")
     loaded, warnings = load_sources(sources, joint_map, robot.model, robot.dt, robot)
     clips, weights = [], []
-    for source, clip in ((source, x) for source, each in zip(sources, loaded, strict=True) for x in each):
+    for source, clip in (
+        (source, x) for source, each in zip(sources, loaded, strict=True) for x in each
+    ):
         pieces = [clip.qpos[0, x] for x in runs(~clip.glitches) if x.stop - x.start >= MIN_FRAMES]
         if not pieces:
             raise SkillstackError(f"{clip.name} jumps about throughout, faster than a person can.")
         if clip.glitches.any():
-            warnings.append(f"{clip.name} has a glitch in {clip.glitches.sum()} frames, which are left out.")
+            warnings.append(
+                f"{clip.name} has a glitch in {clip.glitches.sum()} frames, which are left out."
+            )
         clips += pieces
         weights += [source.weight * len(each) / sum(map(len, pieces)) for each in pieces]
     for warning in warnings:

@@ -40,7 +40,12 @@ ROTOR = 2e-4  # kg m² for each N m of a motor, where the file gives a joint no 
 # MuJoCo damps a saturated servo explicitly, so it chatters if kd * timestep / inertia is above 2.
 MAX_DAMPING_STEP = 1.5
 # Where bones point in the standing pose, on the left side, by the landmark that they end at.
-STANDING = {"knee": [0.08, 0, -1], "ankle": [-0.1, 0, -1], "elbow": [0, 0.2, -1], "wrist": [0.3, 0.15, -1]}
+STANDING = {
+    "knee": [0.08, 0, -1],
+    "ankle": [-0.1, 0, -1],
+    "elbow": [0, 0.2, -1],
+    "wrist": [0.3, 0.15, -1],
+}
 
 
 def humanoid_settings(anatomy: Anatomy, torque_limits: np.ndarray) -> dict[str, Any]:
@@ -79,7 +84,11 @@ def _standing(anatomy: Anatomy, limbs: Limbs) -> np.ndarray:
     bodies = [*limbs.feet, *(x.body for x in limbs.bones if x.start == "hips")]
     level = anatomy.place(drawn).xmat[bodies].copy()
     aimed = [(x, *x.end.partition("_")[::2]) for x in limbs.bones]
-    aims = [(x, np.multiply(STANDING[end], [1, SIDES[side], 1])) for x, side, end in aimed if end in STANDING]
+    aims = [
+        (x, np.multiply(STANDING[end], [1, SIDES[side], 1]))
+        for x, side, end in aimed
+        if end in STANDING
+    ]
 
     def pose(angles: np.ndarray) -> np.ndarray:
         qpos = drawn.copy()
@@ -88,7 +97,9 @@ def _standing(anatomy: Anatomy, limbs: Limbs) -> np.ndarray:
 
     def residual(angles: np.ndarray) -> np.ndarray:
         frames = anatomy.place(pose(angles)).xmat
-        errors = [frames[x.body].reshape(3, 3) @ x.along - aim / np.linalg.norm(aim) for x, aim in aims]
+        errors = [
+            frames[x.body].reshape(3, 3) @ x.along - aim / np.linalg.norm(aim) for x, aim in aims
+        ]
         return np.r_[np.ravel(errors), (frames[bodies] - level).flat, 0.1 * (angles - start)]
 
     start = drawn[anatomy.angles].clip(low, high)

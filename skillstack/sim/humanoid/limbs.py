@@ -91,14 +91,17 @@ class _Search:
         knees = [
             each
             for each in joints[1:]
-            if KNEE_HEIGHTS[0] < heights[each] < KNEE_HEIGHTS[1] and abs(self.data.xaxis[each, 1]) > 0.7
+            if KNEE_HEIGHTS[0] < heights[each] < KNEE_HEIGHTS[1]
+            and abs(self.data.xaxis[each, 1]) > 0.7
         ]
         if not knees:
             raise SkillstackError(f"Its {side} leg has no knee: a hinge across it, halfway down.")
         knee = min(knees, key=lambda each: abs(heights[each] - 0.55))
         hips, lower = joints[: joints.index(knee)], joints[joints.index(knee) + 1 :]
         ankles = [each for each in lower if heights[each] < ANKLE_HEIGHT]
-        ankles = [x for x in ankles if (anchors[x] - anchors[ankles[0]])[0] < TOE_REACH * self.height]
+        ankles = [
+            x for x in ankles if (anchors[x] - anchors[ankles[0]])[0] < TOE_REACH * self.height
+        ]
         self.roles |= dict.fromkeys(hips, "hip") | {knee: "knee"} | dict.fromkeys(lower, "ankle")
         thigh, shin, foot = bodies[hips[-1]], bodies[knee], bodies[(ankles or [knee])[-1]]
         ankle = anchors[ankles[0]] if ankles else anchors[knee] * [1, 1, 0.1]

@@ -59,7 +59,9 @@ class _Stance(NamedTuple):
 
 
 def load_robot(
-    robot: str | PathLike[str], overrides: Mapping[str, Any], max_delay: float = 0.0,
+    robot: str | PathLike[str],
+    overrides: Mapping[str, Any],
+    max_delay: float = 0.0,
     infer: Inference | None = None,
 ) -> LeggedRobot:
     """Callers share the result, and must copy its model to change it.
@@ -83,7 +85,9 @@ def _built(source: bytes, overrides: str, max_delay: float, infer: Inference | N
     if infer and not stored:
         stored = infer(anatomy, scene.torque_limits)
     given = _Given(stored, json.loads(overrides), scene.joints)
-    armature = given.per_joint("armature", anatomy.model.dof_armature[anatomy.dofs], check_not_negative)
+    armature = given.per_joint(
+        "armature", anatomy.model.dof_armature[anatomy.dofs], check_not_negative
+    )
     anatomy.model.dof_armature[anatomy.dofs] = armature
     for name, value in zip(scene.joints, armature, strict=True):
         scene.spec.joint(name).armature = value
