@@ -45,10 +45,13 @@ def settled(episodes: list[np.ndarray]) -> list[np.ndarray]:
 
 
 def knee_cycles(qpos: np.ndarray, leg: int) -> list[np.ndarray]:
-    """Degrees at PHASES points from each heel strike to the next: where the ankle is furthest
-    ahead of the hip, between two times that it is well behind its mean."""
     thigh, knee = qpos[:, 3 + 3 * leg] - qpos[:, 2], qpos[:, 4 + 3 * leg]
-    reach = THIGH * np.sin(thigh) + SHANK * np.sin(thigh + knee)
+    return cycles(THIGH * np.sin(thigh) + SHANK * np.sin(thigh + knee), knee)
+
+
+def cycles(reach: np.ndarray, knee: np.ndarray) -> list[np.ndarray]:
+    """Degrees at PHASES points from each heel strike to the next: where the ankle's `reach` ahead
+    of the hip is furthest, between two times that it is well behind its mean."""
     behind = np.flatnonzero(reach < reach.mean() - reach.std() / 2)
     peaks = [a + reach[a:b].argmax() for a, b in pairwise(behind) if b > a + 1]
     strikes = [peak for peak in peaks if reach[peak] > reach.mean() + reach.std() / 2]
@@ -60,9 +63,13 @@ def knee_cycles(qpos: np.ndarray, leg: int) -> list[np.ndarray]:
 
 
 def knee_error(walks: list[np.ndarray], clip: np.ndarray) -> float:
-    """RMS degrees between each leg's mean cycle and that of the clip, with no shift or offset."""
-    target = np.mean(knee_cycles(clip, 0) + knee_cycles(clip, 1), axis=0)
     legs = [[cycle for each in walks for cycle in knee_cycles(each, leg)] for leg in (0, 1)]
+    return cycle_error(legs, knee_cycles(clip, 0) + knee_cycles(clip, 1))
+
+
+def cycle_error(legs: list[list[np.ndarray]], reference: list[np.ndarray]) -> float:
+    """RMS degrees between each leg's mean cycle and the reference's, with no shift or offset."""
     if not all(legs):
         return float("nan")
+    target = np.mean(reference, axis=0)
     return float(np.sqrt(np.mean([np.square(np.mean(leg, axis=0) - target) for leg in legs])))

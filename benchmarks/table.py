@@ -7,6 +7,7 @@ from functools import partial
 from benchmarks import (
     costs,
     curves,
+    humanoids,
     kills,
     mazes,
     measures,
@@ -83,6 +84,14 @@ MAZE_FIGURES = SUCCESS | {
     "worst_task": "worst task",
     "unseen": "unseen pairs",
     "flipped": "flipped",
+}
+STEERING = {
+    "falls": "falls",
+    "speed_error": "speed error (m/s)",
+    "heading_error": "heading error (degrees)",
+    "standing_speed": "told to stand (m/s)",
+    "knee_error": "knee error (degrees)",
+    "pushed_survival": "survive pushes",
 }
 # Goals are drawn over the medium maze, and four fifths of each batch get one that was reached.
 HINDSIGHT = (
@@ -319,6 +328,31 @@ BENCHMARKS = {
         {"walker_gaits": trained("experiment=walker_gaits", measures.gaits)},
         SECONDS
         | {f"{x}_{y}": f"{x}: {y}" for x in ("walk", "run") for y in ("falls", "speed", "knee")},
+    ),
+    "humanoid_track": Benchmark(
+        {
+            "walk": partial(humanoids.track, "cmu_02_01_walk.bvh", ""),
+            "run": partial(humanoids.track, "cmu_02_03_run.bvh", ""),
+            "hop": partial(humanoids.track, "cmu_131_03_hop_max_names.bvh", "steps=2e6"),
+            "G1, its own walk": partial(humanoids.track_with_g1, "g1_walk.csv", ""),
+            "G1, a person's walk": partial(humanoids.track_with_g1, "cmu_02_01_walk.bvh", ""),
+        },
+        SECONDS
+        | {"peak_mb": "peak MB", "survival": "survive", "joint_error_degrees": "error (degrees)"}
+        | {"fine_survival": "survive, fine", "fine_joint_error_degrees": "error, fine"},
+    ),
+    "humanoid_style": Benchmark(
+        {"two walks": humanoids.style},
+        SECONDS | STEERING | {f"fine_{key}": f"{text}, fine" for key, text in STEERING.items()},
+    ),
+    "humanoid_maze": Benchmark(
+        {"humanoid_maze": humanoids.maze}, SECONDS | SUCCESS | {"fine_success_rate": "fine"}
+    ),
+    "humanoid_skills": Benchmark(
+        {"humanoid_skills": humanoids.skills},
+        SECONDS
+        | {"termination_rate": "falls", "goals_seconds": "seconds for goals"}
+        | {"goals_success_rate": "goals", "fine_success_rate": "goals, fine"},
     ),
     "multitask": Benchmark(
         {

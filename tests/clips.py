@@ -58,6 +58,7 @@ def bvh(
     positions=False,
     t_pose=False,
     speed=SPEED,
+    arms=False,
 ):
     """positions: give every joint position channels. heading: degrees to the left.
     t_pose: the number of frames for which one is held first."""
@@ -92,6 +93,11 @@ def bvh(
         for name, offset, turn in zip(spelt.split(), offsets, turns, strict=True):
             joint("JOINT", name.replace("~", " "), offset, turn)
         close(4)
+        if arms:
+            joint("JOINT", f"{side}_shoulder", 0.2 * sign * left + 0.45 * upward, hip / 2)
+            joint("JOINT", f"{side}_elbow", -0.3 * upward, zero - 20)
+            joint("JOINT", f"{side}_wrist", -0.25 * upward)
+            close(3)
     table = np.stack(columns, axis=1)
     if t_pose:
         table = np.concatenate([*[0 * table[:1]] * t_pose, table])

@@ -21,6 +21,14 @@ def _seed():
     seed_everything(0)
 
 
+@pytest.fixture(scope="session", autouse=True)
+def _own_cache(tmp_path_factory):
+    """Retargeted clips neither come from the user's cache nor stay in it."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.mktemp("cache")))
+        yield
+
+
 @pytest.fixture(scope="session")
 def skills_run(tmp_path_factory):
     """A barely trained `point_skills` run. Tests must leave it as it is."""

@@ -25,11 +25,12 @@ def defaults(constructor):
 @pytest.mark.parametrize(
     "name",
     [f"learner/{name}" for name in ("svg", "tdmpc2", "planner", "compass", "ppo", "sac")]
-    + ["learner/multitask_sac", "learner/routes", "dynamics/learned"]
+    + ["learner/multitask_sac", "learner/routes", "learner/pursuit", "dynamics/learned"]
     + [f"regularizer/{name}" for name in ("temporal", "spatial", "action_size")]
     + [f"auxiliary/{name}" for name in ("transition", "reward", "decoder")]
     + ["skill_encoder/learner", "skill_encoder/planner"]
     + ["focus/worst_group", "encoder/shared", "task_encoder/embedding", "gradients/gradnorm"]
+    + [f"objective/{name}" for name in ("ase", "deepmimic", "steer")]
     + [f"objective/{name}" for name in ("amp", "dads", "metra", "goal", "task", "track")],
 )
 def test_a_parts_config_lists_its_constructors_defaults(name):

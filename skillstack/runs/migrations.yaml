@@ -10,6 +10,8 @@ absent_keys:
     updates_per_step: 0.0015, replay_capacity: 50000, keep_probability: 0.1, gradient_penalty: 1.0,
     weight_decay: 0.0001, logit_weight_decay: 0.01, normalize: true, clip_max: 5.0, scale: 1.0,
     start_probability: 0.8, max_rejections: null, rejection_threshold: 0.1}
+  skillstack.ASE: {features: [velocity, turn], width: 64, depth: 2, learning_rate: 0.001,
+    batch_size: 512, recent_rows: 8192, updates_per_step: 0.001, scale: 1.0}
   skillstack.ActionSize: {weight: 0.1}
   skillstack.Compass: {position: position, goal: goal}
   skillstack.DADS: {features: null, context: [], encoder: null, components: 1, width: 64, std: 2.0,
@@ -19,6 +21,8 @@ absent_keys:
     normalize: true, offset: 0.5, scale: 1.0, scale_with_std: false, clip_min: -10.0,
     clip_max: 10.0, heading: null, spread_about_zero: false}
   skillstack.DecoderLoss: {weight: 1.0, width: 128}
+  skillstack.DeepMimic: {weights: [0.3, 0.05, 0.3, 0.3, 0.05],
+    tolerances: [0.15, 2.0, 0.3, 0.5, 0.05], scale: 1.0}
   skillstack.Goal: {features: [position], tolerance: 0.5, arrival_reward: 1.0, progress_weight: 1.0,
     relabel_fraction: 0.5, lookahead: 20}
   skillstack.GoalDistance: {position: position, goal: goal}
@@ -44,13 +48,15 @@ absent_keys:
     rollout_size: 2048, epochs: 8, minibatch_size: null, minibatches: null, gae_lambda: 0.95,
     clip: 0.2, value_clip: null, entropy_weight: 0.0, bounds_weight: 0.01, max_gradient_norm: 0.5,
     learning_rate: 0.001, target_kl: null, min_learning_rate: 1.0e-05, max_learning_rate: 0.01,
-    regularizers: null, focus: null, normalize_advantages: minibatch, adapt_rate: rollout}
+    regularizers: null, focus: null, normalize_advantages: minibatch, adapt_rate: rollout,
+    critic_rate_factor: 1.0}
   skillstack.Planner: {reward: null, observations: null, search: {_target_: skillstack.MPPI,
     horizon: 3, samples: 128, elites: 12, iterations: 3, temperature: 5.0, min_std: 0.05,
     max_std: 1.0}, random_fraction: 0.3, width: 64, learning_rate: 0.001, encoder_rate_factor: 1.0,
     batch_size: 256, updates_per_step: 0.004, dynamics: null, costs: null, failure_cost: 10.0}
   skillstack.PlannerEncoder: &planner_encoder {observations: null, state_size: 2, context_size: 4, width: 64,
     vision: {_target_: skillstack.Vision}}
+  skillstack.Pursuit: {position: position, speed: 0.8}
   skillstack.RecurrentPPO: {<<: *ppo, cell: gru, memory_size: 32, sequence_length: 16}
   skillstack.RewardLoss: {weight: 1.0, width: 128}
   skillstack.RoutePlanner: {position: position, goal: goal, dynamics: null, warmup_decisions: 400,
@@ -69,6 +75,8 @@ absent_keys:
   skillstack.SharedEncoder: {size: 64, width: 256, target_rate: 0.05}
   skillstack.SlowPlannerEncoder: *planner_encoder
   skillstack.SpatialSmoothness: {weight: 0.1, noise: 0.1, sensitivity: null}
+  skillstack.Steer: {tolerance: 0.5, facing_weight: 0.5, scale: 1.0}
+  skillstack.SymmetricPPO: *ppo
   skillstack.TDMPC2: {observations: null, hide: [], angles: null,
     vision: {_target_: skillstack.Vision}, width: 128, latent_size: 64, simplex_size: 8, q_heads: 2,
     bins: 101, symlog_limit: 10.0, dropout: 0.0, search: {_target_: skillstack.MPPI, horizon: 3,
@@ -83,6 +91,7 @@ absent_keys:
   skillstack.TemporalSmoothness: {weight: 0.1}
   skillstack.Track: {features: [velocity], tolerance: 0.5, scale: 1.0}
   skillstack.TransitionLoss: {weight: 1.0, width: 128}
+  skillstack.Velocities: {max_speed: 1.6, min_speed: 0.3, standing: 0.1}
   skillstack.Vision: {channels: 16, size: 32, shift: 0.05}
   skillstack.WorstGroup: {group: task, others: 0.0}
 
