@@ -10,7 +10,7 @@ absent_keys:
     updates_per_step: 0.0015, replay_capacity: 50000, keep_probability: 0.1, gradient_penalty: 1.0,
     weight_decay: 0.0001, logit_weight_decay: 0.01, normalize: true, clip_max: 5.0, scale: 1.0,
     start_probability: 0.8, max_rejections: null, rejection_threshold: 0.1}
-  skillstack.ASE: {features: [velocity, turn], width: 64, depth: 2, learning_rate: 0.001,
+  skillstack.ASE: {features: [speed, turn], noise: 1.0, width: 64, depth: 2, learning_rate: 0.001,
     batch_size: 512, recent_rows: 8192, updates_per_step: 0.001, scale: 1.0}
   skillstack.ActionSize: {weight: 0.1}
   skillstack.Compass: {position: position, goal: goal}

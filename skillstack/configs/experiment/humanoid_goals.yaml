@@ -7,7 +7,7 @@ defaults:
   - /level@levels.skill: base
   - _self_
 
-steps: 600000
+steps: 1000000
 env:
   id: skillstack/Humanoid-v0
   num_envs: 128

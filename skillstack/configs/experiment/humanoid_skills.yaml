@@ -8,7 +8,7 @@ defaults:
   - /objective@levels.skill.objectives.ase: ase
   - _self_
 
-steps: 4000000
+steps: 2500000
 env:
   id: skillstack/Humanoid-v0
   num_envs: 256
@@ -25,13 +25,14 @@ levels:
       size: 2
     learner:
       observations: [body, velocity, turn]
+      learning_rate: {start: 3.5e-4, end: 3.0e-5, steps: '${steps}'}
     objectives:
       amp:
         motions: ${motions}
         joint_map: ${joint_map}
         updates_per_step: 0.0007
       ase:
-        scale: 0.3
+        scale: 0.6
 
 robot: skillstack/humanoid
 motions: skillstack/walk

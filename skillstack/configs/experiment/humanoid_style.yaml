@@ -8,21 +8,22 @@ defaults:
   - /objective@levels.style.objectives.steer: steer
   - _self_
 
-steps: 7000000
+steps: 4400000
 env:
   id: skillstack/Humanoid-v0
   num_envs: 256
   kwargs:
     robot: ${robot}
-    randomize: {mass: 1, friction: 1, gains: 1, delay: 0, push: [0, 0.7]}
+    randomize: {mass: 1, friction: 1, gains: 1, delay: 0, push: [0.3, 0.8]}
 stack: [style]
 levels:
   style:
-    discount: 0.97
+    discount: 0.98
     termination_probability: 0.008
     replay_capacity: 20000
     learner:
       observations: [body, velocity, turn, heading]
+      learning_rate: {start: 3.5e-4, end: 3.0e-5, steps: '${steps}'}
     objectives:
       amp:
         motions: ${motions}

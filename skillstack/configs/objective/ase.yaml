@@ -1,7 +1,8 @@
 _target_: skillstack.ASE
 _partial_: true
 
-features: [velocity, turn]  # the groups in which skills must differ
+features: [speed, turn]     # the groups in which skills must differ. With velocity, they sidle.
+noise: 1.0                  # in their standard deviations. More makes skills differ by more.
 width: 64
 depth: 2
 learning_rate: 1.0e-3       # (schedule)

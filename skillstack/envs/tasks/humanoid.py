@@ -31,6 +31,7 @@ class HumanoidTask(LeggedTask):
         body      joint angles from the standing pose, joint velocities, the direction of gravity in
                   the root's frame, the root's height and vertical speed, its roll and pitch rates
         velocity  the root's, forwards and to its left
+        speed     the first of those
         turn      its yaw rate
         posture   the joints' root mean square distance from the standing pose
         heading   the cosine and sine of its yaw
@@ -79,9 +80,11 @@ class HumanoidTask(LeggedTask):
             qvel[..., 2:3],
             turned(spin[..., :2], cosine, -sine),
         ]
+        velocity = turned(qvel[..., :2], cosine, -sine)
         return {
             "body": torch.cat(body, dim=-1),
-            "velocity": turned(qvel[..., :2], cosine, -sine),
+            "velocity": velocity,
+            "speed": velocity[..., :1],
             "turn": spin[..., 2:],
             "posture": angles.square().mean(-1, keepdim=True).sqrt(),
             "heading": torch.stack([cosine, sine], dim=-1),

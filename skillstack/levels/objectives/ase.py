@@ -7,7 +7,7 @@ import torch.nn.functional as F
 from tensordict import TensorDict
 from torch import Tensor, nn
 
-from skillstack.core.errors import SkillstackError
+from skillstack.core.errors import SkillstackError, check_not_negative
 from skillstack.core.groups import join
 from skillstack.core.optimizer import Optimizer
 from skillstack.core.schedules import Schedule, Scheduled
@@ -26,14 +26,16 @@ class ASE(SkillDiscovery):
     The encoder q(z | s, s') is a von Mises-Fisher distribution about the unit vector μ, so r is a
     variational bound on the mutual information of skills and transitions, up to constants. Unlike
     the paper's, the encoder has a network and `features` of its own, and there is no diversity loss
-    on the actions. configs/objective/ase.yaml describes each setting.
+    on the actions. It learns from features with `noise` added, so that only skills which differ
+    by a wide margin can be told apart. configs/objective/ase.yaml describes each setting.
     """
 
     def __init__(
         self,
         interface: Interface,
         *,
-        features: Sequence[str] = ("velocity", "turn"),
+        features: Sequence[str] = ("speed", "turn"),
+        noise: float = 1.0,
         width: int = 64,
         depth: int = 2,
         learning_rate: Schedule = 1e-3,
@@ -52,15 +54,18 @@ class ASE(SkillDiscovery):
         )
         if not isinstance(self.skills, Sphere):
             raise SkillstackError(f"ASE needs a Sphere as its command space, not {self.skills}.")
-        size = sum(self.groups.values())
+        check_not_negative(noise=noise)
+        self.noise, size = noise, sum(self.groups.values())
         self.normalizer = Normalizer(size)
         self.encoder = plain_mlp(2 * size, width, depth, self.skills.size, nn.ReLU)
         self.optimizer = Optimizer("encoder", [(self.encoder.parameters(), 1)], learning_rate)
         self.scale = Scheduled("scale", scale)
 
-    def agreement(self, rows: TensorDict) -> Tensor:
+    def agreement(self, rows: TensorDict, noise: float = 0.0) -> Tensor:
         """μ(s, s')·z."""
         pair = [self.normalizer(join(rows[side], self.groups)) for side in SIDES]
+        shift = noise * torch.randn_like(pair[0]) if noise else 0
+        pair = [each + shift for each in pair]
         return (F.normalize(self.encoder(torch.cat(pair, dim=-1)), dim=-1) * rows["command"]).sum(
             -1
         )
@@ -72,6 +77,6 @@ class ASE(SkillDiscovery):
         return self.scale.value * (1 + self.agreement(rows)) / 2
 
     def fit(self, rows: TensorDict) -> Metrics:
-        agreement = self.agreement(rows).mean()
+        agreement = self.agreement(rows, self.noise).mean()
         self.optimizer.step(-agreement)
         return {"agreement": agreement.detach()}
