@@ -7,7 +7,7 @@ defaults:
   - /level@levels.skill: base
   - _self_
 
-steps: 1000000
+steps: 400000
 env:
   id: skillstack/Humanoid-v0
   num_envs: 128

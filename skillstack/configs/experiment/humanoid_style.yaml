@@ -14,11 +14,11 @@ env:
   num_envs: 256
   kwargs:
     robot: ${robot}
-    randomize: {mass: 1, friction: 1, gains: 1, delay: 0, push: [0.3, 0.8]}
+    randomize: {mass: 1, friction: 1, gains: 1, delay: 0, push: [0.3, 0.7]}
 stack: [style]
 levels:
   style:
-    discount: 0.98
+    discount: 0.97
     termination_probability: 0.008
     replay_capacity: 20000
     learner:
@@ -30,7 +30,7 @@ levels:
         joint_map: ${joint_map}
         updates_per_step: 0.0007
       steer:
-        scale: 0.4
+        scale: 0.35
 
 robot: skillstack/humanoid
 motions: skillstack/walk
