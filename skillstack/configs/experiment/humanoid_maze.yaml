@@ -12,7 +12,7 @@ defaults:
   - /level@levels.style: base
   - _self_
 
-steps: 300000
+steps: 600000
 env:
   id: skillstack/HumanoidMaze-v0
   num_envs: 32
