@@ -118,6 +118,28 @@ COMMANDS = {
         ),
         *under("levels.skill", "load=tests/stored/format_1/point_skills", "control_interval=1"),
     ],
+    "humanoid_track": [
+        "humanoid_track",
+        "motions=skillstack/run",
+        *small("track", *SHORT_ROLLOUTS),
+    ],
+    "humanoid_skills": [
+        "humanoid_skills",
+        "motions=skillstack/run",
+        *small("skill", *SHORT_ROLLOUTS, "objectives.amp.width=8", "objectives.ase.width=8"),
+    ],
+    "humanoid_style": [
+        "humanoid_style",
+        "motions=skillstack/run",
+        *small("style", *SHORT_ROLLOUTS, "objectives.amp.width=8"),
+    ],
+    "humanoid_maze": [
+        "humanoid_maze",
+        "levels.style.load=tests/stored/format_2/humanoid_style",
+        "levels.steering.control_interval=1",
+        "levels.style.control_interval=1",
+        "levels.route.learner.warmup_decisions=4",
+    ],
     "discrete_actions": ["sac", "env.id=CartPole-v1", *small("task", EARLY)],
     "walker_gaits": [
         "walker_gaits",
@@ -126,7 +148,7 @@ COMMANDS = {
         "levels.style.objectives.amp.updates_per_step=0.05",
     ],
 }
-FIRST_FORMATS = {"svg": 2, "robot": 2, "routes": 2}
+FIRST_FORMATS = {x: 2 for x in COMMANDS if x in ("svg", "robot", "routes") or "humanoid" in x}
 
 
 def settings(name):
@@ -137,6 +159,7 @@ def settings(name):
 def actions(run):
     policy, config = skillstack.load(run), RunFolder(run).read_config()["env"]
     kept = {"robot": run} if RunFolder(run).robot.exists() else {}
+    kept |= {"motions": run} if RunFolder(run).motions.exists() else {}
     env, space = gymnasium.make(config["id"], **kept), policy.stack.top.interface.command
     command = 1 if isinstance(space, skillstack.Discrete) else [0.8] * space.size or None
     (observation, _), taken = env.reset(seed=0), []

@@ -28,10 +28,12 @@ class TrackedClips(NamedTuple):
 
 
 def tracked_clips(motions: Motions, joint_map: str | None, robot: Humanoid) -> TrackedClips:
-    """A capture's glitches are left out, and split their clip."""
+    """A tracking run stands for its clips. Glitches are left out, and split their clip."""
     sources = parse_sources(motions)
     if (path := Path(sources[0].path)).name == KEPT_MOTIONS:
         return _unpacked(path, robot)
+    if len(sources) == 1 and (path / KEPT_MOTIONS).is_file():
+        return _unpacked(path / KEPT_MOTIONS, robot)
     if any(each.command is not None for each in sources):
         raise SkillstackError("A command in motions has no effect on tracking.")
     loaded, warnings = load_sources(sources, joint_map, robot.model, robot.dt, robot)
