@@ -6,6 +6,7 @@ from functools import partial
 
 from benchmarks import (
     costs,
+    coverage,
     curves,
     humanoids,
     kills,
@@ -34,6 +35,9 @@ SECONDS, RETURN, SUCCESS = (
     {"success_rate": "success"},
 )
 DISTANCES = {"distance_mean": "mean", "worst_sector_distance": "worst sector"}
+
+METHODS = ("metra", "dads", "diayn", "lsd", "csd", "csf")
+COVERAGE = {"coverage": "coverage", "evenness": "evenness"}
 
 PROCESSOR = {"processor_seconds": "processor seconds"}
 LEARNER = f"{SKILL}.learner"
@@ -353,6 +357,17 @@ BENCHMARKS = {
         SECONDS
         | {"termination_rate": "falls", "goals_seconds": "seconds for goals"}
         | {"goals_success_rate": "goals", "fine_success_rate": "goals, fine"},
+    ),
+    "ant_coverage": Benchmark(
+        {
+            x: trained(f"experiment=ant_coverage method={x}", coverage.on_gymnasiums_ant)
+            for x in METHODS
+        },
+        SECONDS | COVERAGE | {"protocol_coverage": "coverage in Ant-v5"},
+    ),
+    "push_coverage": Benchmark(
+        {x: trained(f"experiment=push_coverage method={x}") for x in METHODS},
+        SECONDS | COVERAGE | DISTANCES,
     ),
     "multitask": Benchmark(
         {

@@ -48,12 +48,16 @@ from .levels.learners.tdmpc2 import TDMPC2 as TDMPC2
 from .levels.level import Level as Level
 from .levels.objectives.amp import AMP as AMP
 from .levels.objectives.ase import ASE as ASE
+from .levels.objectives.csd import CSD as CSD
+from .levels.objectives.csf import CSF as CSF
 from .levels.objectives.dads import DADS as DADS
 from .levels.objectives.deepmimic import DeepMimic as DeepMimic
+from .levels.objectives.diayn import DIAYN as DIAYN
 from .levels.objectives.encoders import LearnerEncoder as LearnerEncoder
 from .levels.objectives.encoders import PlannerEncoder as PlannerEncoder
 from .levels.objectives.encoders import SlowPlannerEncoder as SlowPlannerEncoder
 from .levels.objectives.goal import Goal as Goal
+from .levels.objectives.lsd import LSD as LSD
 from .levels.objectives.metra import METRA as METRA
 from .levels.objectives.objective import Objective as Objective
 from .levels.objectives.objective import Outcomes as Outcomes

@@ -30,7 +30,7 @@ def defaults(constructor):
     + [f"auxiliary/{name}" for name in ("transition", "reward", "decoder")]
     + ["skill_encoder/learner", "skill_encoder/planner"]
     + ["focus/worst_group", "encoder/shared", "task_encoder/embedding", "gradients/gradnorm"]
-    + [f"objective/{name}" for name in ("ase", "deepmimic", "steer")]
+    + [f"objective/{name}" for name in ("ase", "deepmimic", "steer", "diayn", "lsd", "csd", "csf")]
     + [f"objective/{name}" for name in ("amp", "dads", "metra", "goal", "task", "track")],
 )
 def test_a_parts_config_lists_its_constructors_defaults(name):

@@ -76,6 +76,19 @@ def test_the_example_objective_and_learner_learn():
     assert distances[1] > max(distances[0] + 1, 2.5)
 
 
+def test_the_example_skill_objective_is_short_and_gets_every_metric_and_page(capsys):
+    (program,) = blocks("python", "docs/comparing.md")
+    Path("my_skills.py").write_text(program)
+    training, comparing = blocks("sh", "docs/comparing.md")[0].replace("\\\n", "").splitlines()
+    run(training, "evaluation.count=0")
+    run(comparing, "--json")
+    (method,) = json.loads(capsys.readouterr().out.splitlines()[-1])["methods"]
+    assert len(program.splitlines()) < 40 and method["name"] == "mine"
+    assert method["metrics"]["coverage"]["value"] > 40
+    run("skillstack play runs/mine --trust --no-video")
+    assert "change in position" in Path("runs/mine/play/explorer.html").read_text()
+
+
 def test_the_example_costs_join_a_trained_planner(capsys):
     shutil.copy(ROOT / "docs/my_costs.py", ".")
     fitting, costing = (

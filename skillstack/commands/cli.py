@@ -19,7 +19,8 @@ def _parser() -> argparse.ArgumentParser:
         "play", help="write a plot, a page and a video of what a run learned"
     )
     export = commands.add_parser("export", help="write a run's policy as ONNX")
-    for command in (evaluate, play):
+    compare = commands.add_parser("compare", help="measure runs, for a table of methods over seeds")
+    for command in (evaluate, play, compare):
         command.add_argument("--device", default="cpu", help="cpu (the default), cuda or auto")
     for command in (evaluate, play, export):
         command.add_argument(
@@ -30,24 +31,54 @@ def _parser() -> argparse.ArgumentParser:
             default="skillstack/ant_skills",
             help="a run folder; default: the packaged %(default)s",
         )
+    for command in (evaluate, play, export, compare):
         command.add_argument(
             "--trust",
             action="store_true",
             help="import parts that the run names outside skillstack",
         )
-    evaluate.add_argument("--episodes", type=int, metavar="N", help="default: evaluation.episodes")
-    evaluate.add_argument("--seed", type=int, default=0, metavar="S")
-    evaluate.add_argument(
-        "--max-steps", type=int, metavar="N", help="of an episode; default: evaluation.max_steps"
+    for command in (evaluate, compare):
+        command.add_argument(
+            "--episodes", type=int, metavar="N", help="default: evaluation.episodes"
+        )
+        command.add_argument("--seed", type=int, default=0, metavar="S")
+        command.add_argument(
+            "--max-steps",
+            type=int,
+            metavar="N",
+            help="of an episode; default: evaluation.max_steps",
+        )
+        command.add_argument("--json", action="store_true", help="print one JSON object")
+    compare.add_argument(
+        "--format", choices=["markdown", "csv", "latex", "json"], default="markdown"
     )
-    evaluate.add_argument("--json", action="store_true", help="print one JSON object")
+    compare.add_argument(
+        "--metric", action="append", metavar="NAME", help="as eval prints it; may be repeated"
+    )
     play.add_argument("--out", type=Path, metavar="DIR", help="default: RUN/play")
     play.add_argument("--no-video", action="store_true", help="write only the plots and the page")
     export.add_argument("--out", type=Path, metavar="FILE", required=True)
     plot = commands.add_parser("plot", help="draw learning curves, with seeds aggregated")
-    plot.add_argument("runs", metavar="RUN", type=Path, nargs="+", help="or a folder of runs")
+    for command in (compare, plot):
+        command.add_argument(
+            "runs", metavar="RUN", type=Path, nargs="+", help="or a folder of runs"
+        )
+        command.add_argument(
+            "--label", action="append", metavar="NAME", help="one for each method, in their order"
+        )
+        command.add_argument(
+            "--statistic",
+            choices=["mean", "iqm"],
+            default="mean",
+            help="iqm: the interquartile mean",
+        )
+    plot.add_argument("--data", type=Path, metavar="FILE", help="also write the curves, as CSV")
     plot.add_argument(
-        "--out", type=Path, default="curves.png", metavar="FILE", help="default: %(default)s"
+        "--out",
+        type=Path,
+        default="curves.png",
+        metavar="FILE",
+        help="PNG, PDF or SVG; default: %(default)s",
     )
     plot.add_argument(
         "--metric", action="append", metavar="TAG", help="a TensorBoard scalar; may be repeated"

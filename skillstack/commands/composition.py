@@ -40,6 +40,8 @@ def current_request(composed: DictConfig) -> Request:
             typed_groups.append(key)
         else:
             typed += [leaf for leaf, _ in flatten(override.value(), key)] or [key]
+    if "method" in typed_groups:  # it stands for the objective that it picks
+        typed_groups += [key for key in picked if key.startswith("objective@")]
 
     def choices(groups: list[str]) -> dict[str, str]:
         return {

@@ -6,11 +6,11 @@ from argparse import Namespace
 from contextlib import redirect_stdout
 
 from skillstack.commands.stored_run import open_with_environment
-from skillstack.runs.episodes import cut_warnings, sample_episodes
-from skillstack.training.evaluation import summarize
+from skillstack.runs.episodes import measure, sample_episodes
 
 
-def run(arguments: Namespace) -> None:
+def evaluated(arguments: Namespace, prefix: str = "") -> dict[str, float]:
+    """The metrics of `arguments.run`. Its warnings are printed after `prefix`."""
     with redirect_stdout(sys.stderr):  # environments print things
         stored = open_with_environment(arguments)
         if arguments.max_steps is not None:
@@ -19,9 +19,14 @@ def run(arguments: Namespace) -> None:
         if count is None:
             count = stored.config["evaluation"]["episodes"]
         episodes = sample_episodes(stored.config, stored.stack, count, arguments.seed)
-        for warning in cut_warnings(stored.config, episodes):
-            print(f"Warning: {warning}")
-    figures = summarize(stored.stack, episodes) | {"env_steps": stored.env_steps}
+        figures, warnings = measure(stored.config, stored.stack, episodes)
+        for warning in warnings:
+            print(f"Warning: {prefix}{warning}")
+    return figures | {"env_steps": stored.env_steps}
+
+
+def run(arguments: Namespace) -> None:
+    figures = evaluated(arguments)
     if arguments.json:
         print(json.dumps(figures))
     else:

@@ -4,18 +4,20 @@ import sys
 from argparse import Namespace
 
 from skillstack.core.errors import SkillstackError, suggestion
-from skillstack.reports.curves import curves_figure
-from skillstack.runs.comparison import find_runs, grouped, read_curves
+from skillstack.reports.curves import curves_figure, write_curves
+from skillstack.runs.comparison import find_runs, read_curves
+from skillstack.runs.methods import grouped
 
 # What skills are judged by. The environment's return says nothing of them.
-OF_SKILLS = ["evaluation/distance_mean", "evaluation/worst_sector_distance"]
+OF_SKILLS = ["evaluation/distance_mean", "evaluation/worst_sector_distance", "evaluation/coverage"]
 OF_TASKS = ["evaluation/return_mean", "episode/return", "evaluation/success_rate"]
 OF_COMMANDS = ["evaluation/tracking_error", "evaluation/arrival_rate"]
 
 
 def run(arguments: Namespace) -> None:
     found = {each: read_curves(each) for each in find_runs(arguments.runs)}
-    groups = {label: [found[each] for each in runs] for label, runs in grouped(found).items()}
+    methods = grouped(found, arguments.label)
+    groups = {name: [found[each] for each in runs] for name, runs in methods.items()}
     every = [curves for curves in found.values() if curves]
     logged = sorted({tag for curves in every for tag in curves})
     if not logged:
@@ -31,9 +33,13 @@ def run(arguments: Namespace) -> None:
     metrics = arguments.metric or [tag for tag in usual if tag in logged] or logged[:4]
     arguments.out.parent.mkdir(parents=True, exist_ok=True)
     try:
-        curves_figure(groups, metrics).savefig(
+        curves_figure(groups, metrics, arguments.statistic).savefig(
             arguments.out, dpi=130, format=arguments.out.suffix[1:] or "png"
         )
     except ValueError as error:  # an unknown format
         raise SkillstackError(f"{arguments.out}: {error}") from error
     print(f"Wrote {arguments.out}")
+    if arguments.data:
+        arguments.data.parent.mkdir(parents=True, exist_ok=True)
+        write_curves(groups, metrics, arguments.statistic, arguments.data)
+        print(f"Wrote {arguments.data}")

@@ -14,6 +14,7 @@ cuda_graphs: false      # compile them, and replay them as CUDA graphs
 mixed_precision: false  # run their matrix products in bfloat16
 replay_on_device: false # keep replay's transitions on the GPU
 trust: false            # let levels.NAME.load import parts from outside skillstack
+logger: tensorboard     # or wandb, mlflow or csv, as well as TensorBoard
 checkpoint_seconds: 60  # also before each evaluation, at the end, and on a signal to stop
 
 env:
@@ -31,6 +32,7 @@ evaluation:
   count: 4              # evaluations during training, evenly spaced; 0 for none
   episodes: 32
   max_steps: null       # default: the environment's time limit, or 1000 without one
+  cell_size: 1.0        # the side of the cells that the skills' `coverage` counts
 
 stack: ???              # the names of the levels, top to bottom
 levels: {}

@@ -20,6 +20,8 @@ EXTRAS = {
     "onnx": "export",
     "onnxscript": "export",
     "onnxruntime": "export",
+    "wandb": "wandb",
+    "mlflow": "mlflow",
 }
 # The largest value of each setting, by the last word of its key. Beyond these, memory runs out,
 # building takes hours or weights overflow before any other check could speak.

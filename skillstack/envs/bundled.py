@@ -13,6 +13,7 @@ from skillstack.envs.tasks.humanoid import HumanoidMazeTask, HumanoidTask
 from skillstack.envs.tasks.legged import LeggedTask
 from skillstack.envs.tasks.maze import MazeTask
 from skillstack.envs.tasks.ogbench_ant import OgbenchAntTask
+from skillstack.envs.tasks.push import PushTask
 from skillstack.envs.tasks.task import RobotTask
 from skillstack.envs.tasks.tracking import TrackingTask
 from skillstack.envs.tasks.walker import WalkerTask
@@ -72,6 +73,11 @@ class OgbenchAnt(_Bundled):
     make_task = OgbenchAntTask
 
 
+class Push(_Bundled):
+    metadata = {"render_modes": ["rgb_array"]}  # noqa: RUF012
+    make_task = PushTask
+
+
 class Walker(_Bundled):
     metadata = {"render_modes": ["rgb_array"], "render_fps": WALKER_RATE}  # noqa: RUF012
     make_task = WalkerTask
@@ -103,4 +109,4 @@ class HumanoidTrack(Humanoid):
 batched_ant, batched_walker, batched_robot = Ant.vector_form, Walker.vector_form, Robot.vector_form
 batched_ogbenchant, batched_maze = OgbenchAnt.vector_form, Maze.vector_form
 batched_humanoid, batched_humanoidmaze = Humanoid.vector_form, HumanoidMaze.vector_form
-batched_humanoidtrack = HumanoidTrack.vector_form
+batched_humanoidtrack, batched_push = HumanoidTrack.vector_form, Push.vector_form

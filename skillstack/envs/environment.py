@@ -16,7 +16,7 @@ from torch import Tensor
 from skillstack.core.errors import SkillstackError, located
 from skillstack.envs.finite_values import FiniteValues
 from skillstack.envs.frames import FrameStack
-from skillstack.envs.instances import SUCCESS_KEYS
+from skillstack.envs.instances import SUCCESS_KEYS, Instances
 from skillstack.envs.observations import Selection
 from skillstack.envs.spaces import EnvSpaces
 from skillstack.envs.vec_env import Step
@@ -133,6 +133,13 @@ class Environment:
         else:
             outcome, observation = self._frames.push(groups), self.restart(ended)
         return Step(outcome, reward, terminated, truncated, success, moved, observation)
+
+    def root_moves(self) -> Tensor:
+        """Where each root was before and after the last step, if known: [num_envs, 2, size]."""
+        envs = self.vector.envs if isinstance(self.vector, Instances) else []
+        if len({each.root_size for each in envs}) != 1:
+            return torch.zeros(self.num_envs, 2, 0)
+        return torch.tensor(np.array([each.latest_move for each in envs]), dtype=torch.float32)
 
     def check_finite(self) -> None:
         """Raise if any observation or reward so far was not finite. On the CPU, `step` has."""

@@ -12,6 +12,7 @@ from gymnasium.vector import SyncVectorEnv
 
 from skillstack.core.errors import located
 from skillstack.envs.checks import check_reset, check_step, is_flag
+from skillstack.envs.root_position import root_size
 
 SUCCESS_KEYS = ("success", "is_success")
 MAX_ACTIONS = 20_000  # of one episode; a longer one cannot be played again
@@ -38,6 +39,8 @@ class Instance(gymnasium.Wrapper):
         super().__init__(env)
         self.action_repeat, self.info_keys = action_repeat, info_keys
         self.latest_step: Any = None  # what the environment's own `step` last returned
+        self.root_size = root_size(env)
+        self.latest_move: list[np.ndarray] = []  # the root's position around the last `step`
 
     def reset(self, *, seed: int | None = None, options: Any = None) -> tuple[Any, dict[str, Any]]:
         if seed is None:  # 63 bits, so that no chain of seeds runs into another
@@ -53,7 +56,7 @@ class Instance(gymnasium.Wrapper):
     def step(self, action: Any) -> Any:
         if len(self.actions) < MAX_ACTIONS:
             self.actions.append(np.array(action))
-        total = 0.0
+        total, before = 0.0, self._root()
         info: dict[str, bool] = {}
         for _ in range(self.action_repeat):
             self.latest_step = self.env.step(action)
@@ -63,7 +66,12 @@ class Instance(gymnasium.Wrapper):
                 info["success"] = success or info.get("success", False)
             if terminated or truncated:
                 break
+        self.latest_move = [before, self._root()]
         return self.latest, total, bool(terminated), bool(truncated), info
+
+    def _root(self) -> np.ndarray:
+        own: Any = self.unwrapped
+        return own.data.qpos[: self.root_size].copy() if self.root_size else np.zeros(0)
 
     @property
     def fingerprint(self) -> int:

@@ -15,6 +15,8 @@ def register_environments() -> None:
     bodies: list[tuple[str, str, int | None, dict[str, Any]]] = [
         ("Ant", "Ant", 200, {"goal_radius": None}),
         ("AntGoal", "Ant", 400, {"goal_radius": 5.0}),
+        ("MetraAnt", "Ant", 200, {"gear": 150}),
+        ("Push", "Push", 100, {}),
         ("OgbenchAnt", "OgbenchAnt", 200, {}),
         ("Walker", "Walker", 300, {}),
         ("WalkerPacer", "Walker", 300, {"pacer": True}),

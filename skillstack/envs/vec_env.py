@@ -54,6 +54,9 @@ class VecEnv(Protocol):
     def step(self, actions: Tensor) -> Step:
         """actions: members of `spaces.action`, [num_envs, size]."""
 
+    def root_moves(self) -> Tensor:
+        """Where each root was before and after the last step, if known: [num_envs, 2, size]."""
+
     def check_finite(self) -> None:
         """Raise if any observation or reward so far was not finite. It waits for the device."""
 

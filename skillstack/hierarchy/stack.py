@@ -10,7 +10,7 @@ from torch import Tensor, nn
 from skillstack.core.acceleration import Acceleration
 from skillstack.core.errors import SkillstackError, located
 from skillstack.core.groups import Groups
-from skillstack.core.spaces import Box, Unbounded
+from skillstack.core.spaces import Box, Goals, Unbounded
 from skillstack.envs.info_groups import InfoGroup
 from skillstack.envs.spaces import EnvSpaces
 from skillstack.levels.interface import Interface
@@ -88,6 +88,11 @@ class Hierarchy(nn.Module):
                 "it acts only in train, eval and play. Hide that group from its learners."
             )
         return groups
+
+    @property
+    def takes_skills(self) -> bool:
+        command = self.top.interface.command
+        return command.size > 0 and not isinstance(command, Goals)
 
     @property
     def path_groups(self) -> list[str]:

@@ -21,7 +21,7 @@ def episodes_figure(stack: Hierarchy, episodes: list[Episode], until: int | None
     Beside them are the paths in the stack's learned space, if it has one.
     until: draw only so many steps, on the axes of the whole.
     """
-    planes, space = [plane(stack, episodes)], stack.top.interface.command
+    planes, space = [plane(episodes)], stack.top.interface.command
     if episodes[0].learned_path.shape[1]:
         planes.append(learned_plane(episodes))
     figure = Figure(figsize=(6.4 * len(planes), 6.4), dpi=100, layout="constrained")

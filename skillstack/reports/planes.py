@@ -6,7 +6,6 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-from skillstack.hierarchy.stack import Hierarchy
 from skillstack.training.evaluation import Episode
 
 
@@ -20,11 +19,9 @@ class Plane(NamedTuple):
     goals: list[Tensor]  # may be empty
 
 
-def plane(
-    stack: Hierarchy, episodes: list[Episode], predicted: Sequence[Tensor] | None = None
-) -> Plane:
+def plane(episodes: list[Episode], predicted: Sequence[Tensor] | None = None) -> Plane:
     """Where the body went or, if nothing says where it is, the return over time."""
-    name, size = " + ".join(stack.path_groups), episodes[0].path.shape[1]
+    name, size = episodes[0].path_name, episodes[0].path.shape[1]
     if size == 0:
         returns = [torch.cat([torch.zeros(1), each.rewards.cumsum(0)]) for each in episodes]
         return Plane(

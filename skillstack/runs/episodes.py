@@ -9,7 +9,8 @@ from skillstack.envs.environment import Environment
 from skillstack.hierarchy.stack import Hierarchy
 from skillstack.runs.construction import build_environment
 from skillstack.runs.settings import Config
-from skillstack.training.evaluation import Episode, run_episodes
+from skillstack.training.evaluation import Episode, run_episodes, summarize
+from skillstack.training.skill_metrics import collapse_warnings
 
 MAX_ENVS = 64
 
@@ -41,7 +42,15 @@ def sample_episodes(config: Config, stack: Hierarchy, count: int, seed: int) -> 
             return run_episodes(stack, environment, count, seed, config["evaluation"]["max_steps"])
 
 
-def cut_warnings(config: Config, episodes: list[Episode]) -> list[str]:
+def measure(
+    config: Config, stack: Hierarchy, episodes: list[Episode]
+) -> tuple[dict[str, float], list[str]]:
+    """The metrics of `episodes`, and what the user should be warned of."""
+    figures = summarize(stack, episodes, config["evaluation"]["cell_size"])
+    return figures, [*_cut_warnings(config, episodes), *collapse_warnings(figures)]
+
+
+def _cut_warnings(config: Config, episodes: list[Episode]) -> list[str]:
     """One, if episodes were cut at a length that the user did not choose."""
     lengths = [len(episode.rewards) for episode in episodes if episode.cut]
     if not lengths or config["evaluation"]["max_steps"] is not None:

@@ -82,6 +82,8 @@ def _upgrade_config(config: Config) -> None:
     # A module's batched environment was taken even if its spaces were not the single one's.
     third_party = ":" in str(config["env"]["id"])
     config["env"].setdefault("vectorization_mode", "vector_entry_point" if third_party else "auto")
+    config.setdefault("logger", "tensorboard")
+    config["evaluation"].setdefault("cell_size", 1.0)
     for level in config["levels"].values():
         _add_absent_keys(level, "level")
     for _, part in parts(config["levels"]):

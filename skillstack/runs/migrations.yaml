@@ -13,6 +13,12 @@ absent_keys:
   skillstack.ASE: {features: [speed, turn], noise: 1.0, width: 64, depth: 2, learning_rate: 0.001,
     batch_size: 512, recent_rows: 8192, updates_per_step: 0.001, scale: 1.0}
   skillstack.ActionSize: {weight: 0.1}
+  skillstack.CSD: {observations: null, width: 128, depth: 2, learning_rate: 0.001, batch_size: 256,
+    recent_rows: 20000, updates_per_step: 0.008, scale: 1.0, spread: true, relabel_fraction: 0.5,
+    calibration_steps: 20000, initial_dual: 3000.0, dual_rate_factor: 10.0, slack: 0.000001}
+  skillstack.CSF: {observations: null, width: 128, depth: 2, learning_rate: 0.001, batch_size: 256,
+    recent_rows: 20000, updates_per_step: 0.008, scale: 1.0, spread: true, relabel_fraction: 0.5,
+    vision: {_target_: skillstack.Vision}, prior_samples: 256, contrast_weight: 5.0}
   skillstack.Compass: {position: position, goal: goal}
   skillstack.DADS: {features: null, context: [], encoder: null, components: 1, width: 64, std: 2.0,
     learn_std: false, learning_rate: 0.0003, batch_size: 512, recent_rows: 20000,
@@ -20,6 +26,9 @@ absent_keys:
     spectral_weight: 0.0, prior_samples: 32, spread: true, relabel_fraction: 0.5, warmup_steps: 0,
     normalize: true, offset: 0.5, scale: 1.0, scale_with_std: false, clip_min: -10.0,
     clip_max: 10.0, heading: null, spread_about_zero: false}
+  skillstack.DIAYN: {observations: null, width: 128, depth: 2, learning_rate: 0.001, batch_size: 256,
+    recent_rows: 20000, updates_per_step: 0.008, scale: 1.0, relabel_fraction: 0.0,
+    vision: {_target_: skillstack.Vision}}
   skillstack.DecoderLoss: {weight: 1.0, width: 128}
   skillstack.DeepMimic: {weights: [0.3, 0.05, 0.3, 0.3, 0.05],
     tolerances: [0.15, 2.0, 0.3, 0.5, 0.05], scale: 1.0}
@@ -27,6 +36,9 @@ absent_keys:
     relabel_fraction: 0.5, lookahead: 20}
   skillstack.GoalDistance: {position: position, goal: goal}
   skillstack.GradNorm: {asymmetry: 0.5, learning_rate: 0.01}
+  skillstack.LSD: {observations: null, width: 128, depth: 2, learning_rate: 0.001, batch_size: 256,
+    recent_rows: 20000, updates_per_step: 0.008, scale: 1.0, spread: true, relabel_fraction: 0.5,
+    calibration_steps: 20000}
   skillstack.LearnedDynamics: {observations: null, hide: [position, goal], width: 128, depth: 2,
     learning_rate: 0.001, batch_size: 256, updates_per_step: 0.1}
   skillstack.LearnerEncoder: {context_size: 0}

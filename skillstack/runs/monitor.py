@@ -1,9 +1,8 @@
-"""What the user sees of a run in progress: a bar, warnings and TensorBoard."""
+"""What the user sees of a run in progress: a bar, warnings, TensorBoard and another logger."""
 
 import sys
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 import torch
@@ -12,6 +11,9 @@ from torch.utils.tensorboard import SummaryWriter
 from tqdm import tqdm
 
 from skillstack.levels.part import Metrics
+from skillstack.runs.folder import RunFolder
+from skillstack.runs.loggers import ExtraLog
+from skillstack.runs.settings import Config
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -21,9 +23,10 @@ MAX_STEPS_PER_POINT = 10_000
 
 
 class Monitor:
-    def __init__(self, events: Path, start: int, total: int):
+    def __init__(self, folder: RunFolder, config: Config, start: int):
+        total = config["steps"]
         # Events past the checkpoint that a run resumes from belong to steps that were lost.
-        self._writer = SummaryWriter(str(events), purge_step=start + 1)
+        self._writer = SummaryWriter(str(folder.events), purge_step=start + 1)
         self._bar = tqdm(
             total=total,
             initial=start,
@@ -37,6 +40,7 @@ class Monitor:
         self._steps = self._logged_at = start
         self._pending: dict[str, list[Tensor]] = defaultdict(list)
         self._warned: set[str] = set()
+        self._extra = ExtraLog(folder.path, config, start, lambda text: self.warn([text]))
 
     def record(self, steps: int, metrics: Metrics) -> bool:
         """Take one step's metrics. True if their means since the last point were written."""
@@ -58,19 +62,24 @@ class Monitor:
 
     def evaluation(self, figures: Mapping[str, float], plot: "Figure") -> None:
         shown = {name: value for name, value in figures.items() if name != "episodes"}
-        for name, value in shown.items():
-            self._writer.add_scalar(f"evaluation/{name}", value, self._steps)
+        self._write({f"evaluation/{name}": value for name, value in shown.items()})
+        self._extra.plot(plot, self._steps)
         self._writer.add_figure("evaluation/episodes", plot, self._steps)
         line = ", ".join(f"{name} {value:.3g}" for name, value in shown.items())
         self._bar.write(f"Step {self._steps}: {line}", file=sys.stderr)
 
     def close(self) -> None:
         self._write_means()
+        self._extra.close()
         self._bar.close()
         self._writer.close()
 
     def _write_means(self) -> None:
-        for name, values in self._pending.items():
-            self._writer.add_scalar(name, torch.cat(values).mean().item(), self._steps)
+        self._write({name: torch.cat(x).mean().item() for name, x in self._pending.items()})
         self._pending.clear()
         self._logged_at = self._steps
+
+    def _write(self, scalars: dict[str, float]) -> None:
+        for name, value in scalars.items():
+            self._writer.add_scalar(name, value, self._steps)
+        self._extra.scalars(scalars, self._steps)

@@ -56,7 +56,7 @@ def resumption(
     }
 
     config = stored | {key: wanted[key] for key in OF_THE_COMMAND}
-    config |= {key: wanted[key] for key in ("steps", "checkpoint_seconds") if request.wrote(key)}
+    config |= {x: wanted[x] for x in ("steps", "checkpoint_seconds", "logger") if request.wrote(x)}
     config["evaluation"] = stored["evaluation"] | {
         key: value
         for key, value in wanted["evaluation"].items()

@@ -6,6 +6,7 @@ from typing import Any
 
 from skillstack.core.errors import (
     SkillstackError,
+    check_choices,
     check_counts,
     check_keys,
     check_limits,
@@ -23,15 +24,16 @@ SHORTHANDS = {
     "robot": "takes a robot, such as robot_skills",
     "maze": "takes a maze, such as robot_maze",
 }
+LOGGERS = ("tensorboard", "wandb", "mlflow", "csv")
 ACCELERATION = ("compile", "cuda_graphs", "mixed_precision", "replay_on_device")
 # These describe one command and its machine. They are never taken from a stored config.
 OF_THE_COMMAND = ("run_dir", "device", "threads", "trust", *ACCELERATION)
 # These say how far a run goes and how it is watched, but not what it learns.
-OF_THE_SCHEDULE = ("steps", "checkpoint_seconds", "evaluation")
+OF_THE_SCHEDULE = ("steps", "checkpoint_seconds", "evaluation", "logger")
 _KEYS = {
     "": " ".join(["seed env stack levels", *OF_THE_COMMAND, *OF_THE_SCHEDULE, *SHORTHANDS]),
     "env.": "id kwargs num_envs position groups tasks action_repeat frames vectorization_mode",
-    "evaluation.": "count episodes max_steps",
+    "evaluation.": "count episodes max_steps cell_size",
 }
 _COUNTS = {
     "": "seed steps threads",
@@ -95,6 +97,8 @@ def check_settings(config: Config) -> None:
     check_counts(**counts)
     check_limits(**counts)
     check_positive(checkpoint_seconds=config["checkpoint_seconds"])
+    check_positive(**{"evaluation.cell_size": evaluation["cell_size"]})
+    check_choices(LOGGERS, logger=config["logger"])
     check_switches(trust=config["trust"])
     if env["position"] is not None and "position" in env["groups"]:
         raise SkillstackError("env.position and env.groups.position are one group: give only one.")

@@ -20,17 +20,17 @@ from skillstack.core.randomness import derive_seed, seed_everything
 from skillstack.core.threads import use_threads
 from skillstack.core.user_modules import make_importable
 from skillstack.runs.construction import build_environment, build_stack, check_written_groups
-from skillstack.runs.episodes import cut_warnings, sample_episodes
+from skillstack.runs.episodes import measure, sample_episodes
 from skillstack.runs.fallback import choose_learners
 from skillstack.runs.folder import RunFolder
 from skillstack.runs.kept_files import keep_files, with_kept_files
 from skillstack.runs.loaded_levels import moved_groups
+from skillstack.runs.loggers import check_logger
 from skillstack.runs.monitor import Monitor
 from skillstack.runs.named_code import environment_modules, part_modules
 from skillstack.runs.request import Request
 from skillstack.runs.settings import ACCELERATION, Config, normalized
 from skillstack.runs.start import Start, find_start
-from skillstack.training.evaluation import summarize
 from skillstack.training.trainer import Trainer
 
 # Submitit sends SIGUSR2 shortly before a job's time limit. Windows has no such signal.
@@ -84,6 +84,7 @@ def _train(start: Start, request: Request, device: torch.device, folder: RunFold
     first_step = checkpoint.env_steps if checkpoint else 0
     if checkpoint is not None:
         config = with_kept_files(config, folder)
+    check_logger(config["logger"])
     make_importable([*environment_modules(config), *part_modules(config)])
     seed = derive_seed(
         config["seed"], first_step, *([distributed.own()] if distributed.own() else [])
@@ -106,7 +107,7 @@ def _train(start: Start, request: Request, device: torch.device, folder: RunFold
                 config = with_kept_files(config, folder)
                 if first_step < config["steps"]:
                     _announce(trainer, exact)
-                with closing(Monitor(folder.events, first_step, config["steps"])) as monitor:
+                with closing(Monitor(folder, start.config, first_step)) as monitor:
                     monitor.warn([*start.warnings, *moved_groups(start.sources, stack.spaces)])
                     _loop(config, trainer, folder, monitor, stop)
         cut_short = "SIGTERM" if environment.steps < config["steps"] else None  # by another rank
@@ -170,6 +171,7 @@ def _loop(
             from skillstack.reports.episode_plots import episodes_figure
 
             episodes = sample_episodes(config, stack, config["evaluation"]["episodes"], seed=0)
-            monitor.evaluation(summarize(stack, episodes), episodes_figure(stack, episodes))
-            monitor.warn(cut_warnings(config, episodes))
+            figures, warnings = measure(config, stack, episodes)
+            monitor.evaluation(figures, episodes_figure(stack, episodes))
+            monitor.warn(warnings)
     _save(folder, trainer)

@@ -9,15 +9,17 @@ import torch
 from torch import Tensor
 from torch.utils.data import default_collate
 
-from skillstack.core.errors import check_counts
+from skillstack.core.errors import check_counts, check_positive
 from skillstack.core.groups import Groups, join
 from skillstack.core.randomness import derive_seed, seeded
 from skillstack.envs.vec_env import VecEnv, on_cpu
 from skillstack.hierarchy.control import Control
 from skillstack.hierarchy.stack import Hierarchy
 from skillstack.levels.objectives.objective import Outcomes
+from skillstack.training.skill_metrics import MAX_DIMENSIONS, skill_metrics
 
 DEFAULT_MAX_STEPS = 1000
+ROOT = "root position"
 
 
 class Moment(NamedTuple):
@@ -38,7 +40,9 @@ class Episode:
     first: dict[str, Tensor]
     last: dict[str, Tensor]
     mean: dict[str, Tensor]  # of the observations after each step
-    path: Tensor  # [length + 1, size]: the stack's `path_groups`
+    path: Tensor  # [length + 1, size]: the stack's `path_groups`, or the simulator's ROOT
+    path_name: str
+    places: Tensor  # the same of `position` if there is one, or else of ROOT, or else `path`
     learned_path: Tensor  # the same in its learned space, with a size of 0 if it has none
 
 
@@ -49,9 +53,11 @@ def evaluate(
     *,
     seed: int = 0,
     max_steps: int | None = None,
+    cell_size: float = 1.0,
 ) -> dict[str, float]:
     """The metrics that `skillstack eval` prints. It resets `environment`, and changes no more."""
-    return summarize(stack, run_episodes(stack, environment, episodes, seed, max_steps))
+    check_positive(cell_size=cell_size)
+    return summarize(stack, run_episodes(stack, environment, episodes, seed, max_steps), cell_size)
 
 
 def step_limit(environment: VecEnv, max_steps: int | None) -> int:
@@ -103,11 +109,13 @@ def _round(
     lengths, terminated = torch.zeros(num_envs, dtype=torch.long), torch.zeros_like(running)
     sums = {name: torch.zeros(values.shape) for name, values in first.items()}
 
-    def position() -> tuple[Tensor, Tensor]:
+    def position() -> tuple[Tensor, Tensor, Tensor]:
         nowhere, learned = torch.zeros(num_envs, 0), stack.embed(last)
-        return join(last, tracked) if tracked else nowhere, nowhere if learned is None else learned
+        path, place = join(last, tracked) if tracked else nowhere, last.get("position", nowhere)
+        return path, place.clone(), nowhere if learned is None else learned
 
     rewards: list[Tensor] = []
+    moves: list[Tensor] = []
     positions = [position()]
     while running.any() and len(rewards) < limit:
         actions = control.decide(observation, commands)
@@ -121,6 +129,7 @@ def _round(
             sums[name][running] += values[running]
         rewards.append(step.reward)
         positions.append(position())
+        moves.append(environment.root_moves())
         lengths += running
         success |= step.success & running
         terminated |= step.terminated & running
@@ -128,7 +137,14 @@ def _round(
 
     environment.check_finite()
     all_rewards = torch.stack(rewards, dim=1)
-    paths, learned_paths = (torch.stack(each, dim=1) for each in zip(*positions, strict=True))
+    paths, places, learned_paths = (torch.stack(x, dim=1) for x in zip(*positions, strict=True))
+    roots = torch.stack([moves[0][:, 0], *(each[:, 1] for each in moves)], dim=1)
+    places, path_name = (
+        next((x for x in (places, roots) if x.shape[-1]), paths),
+        " + ".join(tracked),
+    )
+    if stack.takes_skills and places is roots and not 0 < paths.shape[-1] <= MAX_DIMENSIONS:
+        paths, path_name = roots, ROOT
     return [
         Episode(
             command=commands[index],
@@ -140,13 +156,18 @@ def _round(
             last={name: values[index] for name, values in last.items()},
             mean={name: values[index] / length for name, values in sums.items()},
             path=paths[index, : length + 1],
+            path_name=path_name,
+            places=places[index, : length + 1],
             learned_path=learned_paths[index, : length + 1],
         )
         for index, length in enumerate(lengths.tolist())
     ]
 
 
-def summarize(stack: Hierarchy, episodes: list[Episode]) -> dict[str, float]:
+def summarize(
+    stack: Hierarchy, episodes: list[Episode], cell_size: float = 1.0
+) -> dict[str, float]:
+    """cell_size: the side of the cells that `coverage` counts, in the position's units."""
     returns = torch.stack([episode.rewards.double().sum() for episode in episodes])
     figures = {
         "episodes": len(episodes),
@@ -169,4 +190,7 @@ def summarize(stack: Hierarchy, episodes: list[Episode]) -> dict[str, float]:
     outcomes = default_collate(each)
     for objective in stack.top.objectives.values():
         figures |= objective.summarize(outcomes)
+    if stack.takes_skills:
+        paths, places = [e.path for e in episodes], [e.places for e in episodes]
+        figures |= skill_metrics(stack.top.interface.command, paths, places, cell_size)
     return figures

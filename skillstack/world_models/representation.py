@@ -1,9 +1,14 @@
-"""METRA's φ: a map of states in which one decision covers a distance of 1 at most."""
+"""Maps φ from states to a space in which skills are directions."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
 
 import torch
 from torch import Tensor, nn
 
+from skillstack.core.errors import check_counts
 from skillstack.core.groups import Groups, join
+from skillstack.core.schedules import Scheduled
 from skillstack.networks.blocks import plain_mlp
 from skillstack.networks.inputs import Inputs
 from skillstack.networks.normalizers import Normalizer
@@ -14,24 +19,68 @@ GAIN = 10
 SLOW_WEIGHT = 0.3  # well within the constraint, as a typical change is 1 in the linear term's units
 
 
-class Representation(nn.Module):
-    """A network of the standardised observation, plus a linear term in other units.
+class Representation(nn.Module, ABC):
+    """Calling it on the observation `groups` gives φ(s): [..., size]."""
+
+    gains: Tensor  # the matrix that takes changes of φ to the space of skills
+
+    def __init__(self, groups: Mapping[str, int], size: int):
+        super().__init__()
+        self.groups, self.size = dict(groups), size
+        self.register_buffer("gains", torch.eye(size))
+
+    @abstractmethod
+    def observe(self, observation: Groups, next_observation: Groups) -> None:
+        """Update its normalisers."""
+
+    def way(self, start: Groups, end: Groups) -> Tensor:
+        """The change of φ, in the space of skills."""
+        return (self(end) - self(start)) @ self.gains
+
+
+class EuclideanRepresentation(Representation):
+    """A network of the state, for LSD and CSD, which bound Δφ by a distance between states.
+
+    That distance needs units that stay put. They are each dimension's standard deviation over the
+    first `calibration_steps`, when the policy is still close to random.
+    """
+
+    def __init__(
+        self, groups: Mapping[str, int], size: int, network: nn.Module, calibration_steps: int
+    ):
+        super().__init__(groups, size)
+        check_counts(calibration_steps=calibration_steps)
+        self.network, self.normalizer = network, Normalizer(sum(groups.values()))
+        self.calibrating = Scheduled("calibration_steps", lambda step: step <= calibration_steps)
+
+    def observe(self, observation: Groups, next_observation: Groups) -> None:
+        if self.calibrating.value:
+            self.normalizer.update(join(observation, self.groups))
+
+    def state(self, observation: Groups) -> Tensor:
+        """In those units. The floor is for a dimension that has not moved so far."""
+        std = self.normalizer.std
+        return (join(observation, self.groups) - self.normalizer.mean) / (std + 0.01 * std.mean())
+
+    def forward(self, observation: Groups) -> Tensor:
+        return self.network(self.state(observation))
+
+
+class TemporalRepresentation(Representation):
+    """A network of the standardised observation plus a linear term, for METRA and CSF.
 
     That term measures each dimension in units of its change in one decision. A dimension that
     drifts far in small steps then needs a weight near 1. In standard units it would need one near
     the length of an episode, and tens of thousands of updates to grow it.
     """
 
-    gains: Tensor  # the matrix that takes changes of φ to the space of skills
-
     def __init__(self, inputs: Inputs, width: int, depth: int, size: int):
-        super().__init__()
-        self.inputs, self.groups, self.size = inputs, inputs.groups, size
+        super().__init__(inputs.groups, size)
+        self.inputs = inputs
         self.network = plain_mlp(inputs.size, width, depth, size, nn.ReLU)
         entries = sum(inputs.vectors.values())
         self.change_normalizer = Normalizer(entries, rate=0.02)
         self.linear = nn.Parameter(torch.zeros(entries, size))
-        self.register_buffer("gains", torch.eye(size))
 
     def observe(self, observation: Groups, next_observation: Groups) -> None:
         self.inputs.observe(observation)
@@ -51,10 +100,6 @@ class Representation(nn.Module):
         slowness = torch.where(change > 0, self.inputs.normalizer.variance / change, 0)
         slowest = slowness.topk(min(self.linear.shape)).indices.sort().values
         self.linear.zero_()[:, : len(slowest)].scatter_(0, slowest[None], SLOW_WEIGHT)
-
-    def way(self, start: Groups, end: Groups) -> Tensor:
-        """The change of φ, in the space of skills."""
-        return (self(end) - self(start)) @ self.gains
 
     def forward(self, observation: Groups) -> Tensor:
         """[..., size]."""

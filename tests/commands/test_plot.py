@@ -1,10 +1,13 @@
+import csv
+
 import numpy as np
 import pytest
 from PIL import Image
 
 from skillstack.commands.cli import main
 from skillstack.reports.curves import Curve, aggregate, curves_figure
-from skillstack.runs.comparison import find_runs, grouped, read_curves
+from skillstack.runs.comparison import find_runs, read_curves
+from skillstack.runs.methods import grouped
 from tests.command_line import QUICK, refusal, train
 
 
@@ -20,8 +23,8 @@ def sweep(tmp_path_factory):
 def test_runs_that_differ_only_by_seed_are_one_group(sweep):
     groups = grouped(find_runs([sweep, sweep / "0"]))
     assert {label: [run.path.name for run in runs] for label, runs in groups.items()} == {
-        "levels.skill.discount=0.5": ["0", "1"],
-        "levels.skill.discount=0.9": ["2"],
+        "discount=0.5": ["0", "1"],
+        "discount=0.9": ["2"],
     }
     assert read_curves(find_runs([sweep])[0])["evaluation/distance_mean"].steps.tolist() == [32, 64]
 
@@ -45,6 +48,17 @@ def test_the_interval_of_many_runs_is_that_of_a_normal_mean():
 def test_it_writes_a_picture(sweep, tmp_path):
     main(["plot", str(sweep), "--out", str(tmp_path / "new/curves.png")])
     assert np.asarray(Image.open(tmp_path / "new/curves.png")).std() > 5
+
+
+def test_it_writes_a_pdf_and_its_data_under_the_users_labels(sweep, tmp_path):
+    pdf, data = tmp_path / "curves.pdf", tmp_path / "curves.csv"
+    options = f"--out {pdf} --data {data} --label short --label long --metric evaluation/coverage"
+    main(["plot", str(sweep), *options.split()])
+    assert pdf.read_bytes().startswith(b"%PDF")
+    lines = list(csv.DictReader(data.read_text().splitlines()))
+    assert [x["method"] + x["step"] for x in lines] == ["short32", "short64", "long32", "long64"]
+    logged = [read_curves(run)["evaluation/coverage"].values[-1] for run in find_runs([sweep])]
+    assert float(lines[1]["mean"]) == np.mean(logged[:2])
 
 
 def test_names_stay_text(tmp_path):

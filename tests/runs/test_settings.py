@@ -24,6 +24,7 @@ from tests.stored.make import settings as command_of
 STACKS = [
     *("three_levels", "planner_encoder", "learner_encoder", "recurrent", "multitask"),
     *("walker_style", "walker_gaits", "pixel_skills", "given_reward", "compass", "routes"),
+    "baselines",
 ]
 # Wrong for every key, whatever its type.
 WRONG = [math.nan, math.inf, {"no_such": [True]}, [[{"no_such": 1}]], "no such/thing"]

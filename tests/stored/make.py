@@ -140,6 +140,14 @@ COMMANDS = {
         "levels.style.control_interval=1",
         "levels.route.learner.warmup_decisions=4",
     ],
+    "baselines": [
+        "push_coverage",
+        "method=diayn",
+        *(f"+objective@levels.skill.objectives.{x}={x}" for x in ("lsd", "csd", "csf")),
+        *small("skill", *SHORT_ROLLOUTS),
+        *(f"levels.skill.objectives.{x}.width=8" for x in ("diayn", "lsd", "csd", "csf")),
+        *(f"levels.skill.objectives.{x}.updates_per_step=0.05" for x in ("lsd", "csd", "csf")),
+    ],
     "discrete_actions": ["sac", "env.id=CartPole-v1", *small("task", EARLY)],
     "walker_gaits": [
         "walker_gaits",
@@ -148,7 +156,8 @@ COMMANDS = {
         "levels.style.objectives.amp.updates_per_step=0.05",
     ],
 }
-FIRST_FORMATS = {x: 2 for x in COMMANDS if x in ("svg", "robot", "routes") or "humanoid" in x}
+FIRST_FORMATS = dict.fromkeys(["svg", "robot", "routes", "baselines"], 2)
+FIRST_FORMATS |= {name: 2 for name in COMMANDS if name.startswith("humanoid")}
 
 
 def settings(name):

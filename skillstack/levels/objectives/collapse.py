@@ -3,13 +3,15 @@
 import torch
 from torch import Tensor, nn
 
+MIN_EVENNESS = 0.3  # of the second axis of the skills' effects, as a share of the first
+
 
 class CollapseWatch(nn.Module):
     """Notices when the skills' effects have kept to one axis for `patience` updates in a row."""
 
     streak: Tensor
 
-    def __init__(self, threshold: float = 0.3, patience: int = 200):
+    def __init__(self, threshold: float = MIN_EVENNESS, patience: int = 200):
         super().__init__()
         self.threshold, self.patience = threshold, patience
         self.register_buffer("streak", torch.zeros((), dtype=torch.long))

@@ -1,4 +1,4 @@
-"""Whether skills go in every direction, measured on episodes."""
+"""How far skills go, and whether in every direction, measured on episodes."""
 
 import math
 
@@ -8,7 +8,18 @@ from torch import Tensor
 SECTORS = 8
 
 
-def coverage(displacements: Tensor) -> dict[str, float]:
+def coverage(places: Tensor, cell_size: float) -> int:
+    """State coverage, as in METRA: how many cells of a grid hold one of `places`, [count, size]."""
+    return len((places.double() / cell_size).floor().unique(dim=0))
+
+
+def evenness(displacements: Tensor) -> float:
+    """Their second singular value over their first: 1 for a circle, and 0 for a line."""
+    values = torch.linalg.svdvals(displacements)
+    return (values[1] / values[0].clamp(min=1e-12)).item()
+
+
+def distances(displacements: Tensor) -> dict[str, float]:
     """Metrics of where episodes ended relative to their starts, [episodes, size].
 
     In the plane, `worst_sector_distance` is the farthest end in the worst of eight 45-degree

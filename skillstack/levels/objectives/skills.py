@@ -9,7 +9,7 @@ from torch import Tensor
 from skillstack.core.errors import SkillstackError, check_counts, check_fractions
 from skillstack.core.groups import join
 from skillstack.levels.interface import Interface
-from skillstack.levels.objectives.coverage import coverage
+from skillstack.levels.objectives.coverage import distances
 from skillstack.levels.objectives.objective import Objective, Outcomes
 from skillstack.levels.pace import Pace
 from skillstack.levels.part import Metrics
@@ -30,6 +30,13 @@ def whitening(covariance: Tensor, rank: int) -> Tensor:
     return (axes * gains) @ axes.T
 
 
+def skill_size(objective: Objective, interface: Interface) -> int:
+    if interface.command.size == 0:
+        name = type(objective).__name__
+        raise SkillstackError(f"{name} needs a level with a command space: the skills.")
+    return interface.command.size
+
+
 class SkillDiscovery(Objective):
     """The base of an objective that discovers skills with no reward. Define `reward` and `fit`.
 
@@ -45,15 +52,13 @@ class SkillDiscovery(Objective):
         interface: Interface,
         groups: Mapping[str, int],
         *,
-        batch_size: int,
-        recent_rows: int,
-        updates_per_step: float,
-        relabel_fraction: float,
+        batch_size: int = 256,
+        recent_rows: int = 20_000,
+        updates_per_step: float = 0.008,
+        relabel_fraction: float = 0.5,
     ):
         super().__init__(groups)
-        if interface.command.size == 0:
-            name = type(self).__name__
-            raise SkillstackError(f"{name} needs a level with a command space: the skills.")
+        skill_size(self, interface)
         check_counts(batch_size=batch_size, recent_rows=recent_rows)
         check_fractions(relabel_fraction=relabel_fraction)
         self.skills, self.pace = interface.command, Pace(updates_per_step)
@@ -84,4 +89,4 @@ class SkillDiscovery(Objective):
     def summarize(self, outcomes: Outcomes) -> dict[str, float]:
         if not (names := self.path_groups(outcomes.first.keys())):
             return {}
-        return coverage(join(outcomes.last, names) - join(outcomes.first, names))
+        return distances(join(outcomes.last, names) - join(outcomes.first, names))

@@ -1,8 +1,8 @@
 run_dir: skillstack/pretrained/humanoid_style
 seed: 0
 steps: 4400000
-device: auto
-threads: 1
+device: cpu
+threads: null
 compile: false
 cuda_graphs: false
 mixed_precision: false
@@ -20,7 +20,7 @@ env:
       delay: 0
       push:
       - 0.3
-      - 0.8
+      - 0.7
   num_envs: 256
   position: null
   groups: {}
@@ -44,7 +44,7 @@ levels:
       max_speed: 1.6
       min_speed: 0.3
       standing: 0.1
-    discount: 0.98
+    discount: 0.97
     action_scale: 1.0
     control_interval: null
     termination_probability: 0.008
@@ -93,7 +93,9 @@ levels:
       amp:
         _target_: skillstack.AMP
         _partial_: true
-        motions: skillstack/walk
+        motions:
+        - cmu_02_01_walk.bvh
+        - cmu_05_01_walk.bvh
         joint_map: null
         mirror: true
         features:
@@ -121,4 +123,4 @@ levels:
         _partial_: true
         tolerance: 0.5
         facing_weight: 0.5
-        scale: 0.4
+        scale: 0.35

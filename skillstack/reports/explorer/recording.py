@@ -21,7 +21,7 @@ from skillstack.levels.level import Level
 from skillstack.reports.episode_plots import colour_of, command_name
 from skillstack.reports.maps import map_of, places_and_goals
 from skillstack.reports.planes import learned_plane, plane
-from skillstack.training.evaluation import Episode, Moment, run_episodes
+from skillstack.training.evaluation import ROOT, Episode, Moment, run_episodes
 from skillstack.world_models.skill_encoder import STATE
 
 MAX_POSES = 200  # of each episode; longer ones are thinned
@@ -121,7 +121,7 @@ def _views(watcher: _Watcher, episodes: list[Episode], expected: Any) -> list[di
         sums = torch.cat([starts, torch.tensor(expected).cumsum(1)], dim=1)
         predicted = [path[: len(each.path)] for path, each in zip(sums, episodes, strict=True)]
     latent = level is not None and level.lent("skill_model").encoder is not None
-    views = [plane(watcher.stack, episodes, None if latent else predicted)]
+    views = [plane(episodes, None if latent or episodes[0].path_name == ROOT else predicted)]
     if episodes[0].learned_path.shape[1]:
         views.append(learned_plane(episodes, predicted if latent else None))
     return [

@@ -20,7 +20,7 @@ from skillstack import (
     make_environment,
 )
 from skillstack.levels.interface import Interface
-from skillstack.levels.objectives.coverage import coverage
+from skillstack.levels.objectives.coverage import distances
 from skillstack.levels.objectives.dads import skill_reward
 from skillstack.levels.objectives.skills import SPREAD_STD, whitening
 from skillstack.networks import penalties
@@ -173,12 +173,12 @@ def test_skills_that_keep_to_a_line_are_a_concern(reach, warned):
     assert ("collapsed onto a line" in str(objective.concern())) == warned
 
 
-def test_coverage():
+def test_distances():
     ends = torch.tensor([[math.cos(a), math.sin(a)] for a in torch.arange(0.1, 6.2, math.pi / 4)])
     lengths = torch.tensor([1.0, 5, 5, 5, 5, 5, 5, 9])
     expected = {"distance_mean": 5, "worst_sector_distance": 1, "sectors": 7}
-    assert coverage(ends * lengths[:, None]) == pytest.approx(expected)
-    assert coverage(ends[[0, 4]])["worst_sector_distance"] == 0
+    assert distances(ends * lengths[:, None]) == pytest.approx(expected)
+    assert distances(ends[[0, 4]])["worst_sector_distance"] == 0
 
 
 @pytest.mark.parametrize(

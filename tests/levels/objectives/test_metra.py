@@ -19,7 +19,8 @@ from skillstack import (
     evaluate,
     make_environment,
 )
-from skillstack.levels.objectives.metra import constraint, metra_reward
+from skillstack.levels.objectives.directions import alignment
+from skillstack.levels.objectives.metra import constraint
 from tests.parts import LEARNERS, Obedient, level, stored_rows, trained
 
 tiny_metra = partial(METRA, width=16, batch_size=128, updates_per_step=0.03, learning_rate=3e-3)
@@ -32,11 +33,11 @@ def skills(learner=Obedient, command=Sphere(2), **settings):  # noqa: B008
 def test_the_reward_and_the_constraint_by_hand():
     change = torch.tensor([[3.0, 4], [0.3, 0.4]])
     assert_close(
-        metra_reward(change, torch.tensor([0.6, -0.8]), Sphere(2)), torch.tensor([-1.4, -0.14])
+        alignment(change, torch.tensor([0.6, -0.8]), Sphere(2)), torch.tensor([-1.4, -0.14])
     )
     assert_close(constraint(change, slack=1e-3), torch.tensor([-24, 1e-3]))
     # The second of three skills is (-0.5, 1, -0.5).
-    assert metra_reward(torch.tensor([2.0, 5, 4]), torch.tensor([0.0, 1, 0]), Discrete(3)) == 2
+    assert alignment(torch.tensor([2.0, 5, 4]), torch.tensor([0.0, 1, 0]), Discrete(3)) == 2
 
 
 def test_it_finds_the_entries_that_drift_in_any_unit_and_keeps_steps_near_one():

@@ -1,0 +1,22 @@
+defaults:
+  - /vision@vision: default
+  - _self_
+
+_target_: skillstack.CSF
+_partial_: true
+
+# The representation, which has as many dimensions as a skill.
+observations: null       # the groups that it reads; default: all
+width: 128
+depth: 2
+learning_rate: 1.0e-3    # (schedule)
+batch_size: 256
+recent_rows: 20000       # it is fitted to so many of the newest transitions
+updates_per_step: 0.008  # for each environment step
+prior_samples: 256       # the other skills in the contrastive loss
+contrast_weight: 5.0     # ξ
+
+# The reward.
+spread: true             # the remedy for collapse; false gives the paper's reward
+relabel_fraction: 0.5    # the share of sampled windows that is learned under a new skill (not PPO)
+scale: 1.0               # (schedule)

@@ -1,0 +1,17 @@
+_target_: skillstack.LSD
+_partial_: true
+
+# The representation, which has as many dimensions as a skill.
+observations: null       # the groups that it reads; default: all but images
+width: 128
+depth: 2
+learning_rate: 1.0e-3    # (schedule)
+batch_size: 256
+recent_rows: 20000       # it is fitted to so many of the newest transitions
+updates_per_step: 0.008  # for each environment step
+calibration_steps: 20000 # the state's units are its standard deviations over so many first steps
+
+# The reward.
+spread: true             # the remedy for collapse; false gives the paper's reward
+relabel_fraction: 0.5    # the share of sampled windows that is learned under a new skill (not PPO)
+scale: 1.0               # (schedule)

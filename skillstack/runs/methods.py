@@ -1,0 +1,97 @@
+"""Sorting runs into methods, whose runs differ only by seed, and naming those."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+
+from skillstack.core.errors import SkillstackError
+from skillstack.runs.folder import RunFolder
+from skillstack.runs.settings import Config, flatten, what_it_learns
+
+Settings = dict[str, str]
+MAX_SETTINGS_IN_NAME = 3  # beyond that, a name has only as many as it needs
+OBJECTIVES, ENVIRONMENT = "objectives", "env.id"
+
+
+def grouped(
+    runs: Iterable[RunFolder], labels: Sequence[str] | None = None, by_steps: bool = False
+) -> dict[str, list[RunFolder]]:
+    """Methods by their names, in the order of their first runs.
+
+    labels: names in place of the automatic ones.
+    by_steps: runs that were given other numbers of steps are other methods.
+    """
+    members = defaultdict(list)
+    for run in runs:
+        members[frozenset(_settings(run.read_config(), by_steps).items())].append(run)
+    names = method_names([dict(sorted(each)) for each in members])
+    if labels and not len(labels) == len(set(labels)) == len(names):
+        raise SkillstackError(
+            f"Give one --label for each method, all different, in this order: {'; '.join(names)}."
+        )
+    return dict(zip(labels or names, members.values(), strict=True))
+
+
+def method_names(methods: Sequence[Settings]) -> list[str]:
+    """A name begins with the environment, the objectives and the learner, where those vary.
+
+    Then come the settings that differ among the methods which have all those in common.
+    """
+    kinds = [x for x in _varied(methods) if x in (ENVIRONMENT, OBJECTIVES) or _is_learner(x)]
+    kinds = _needed(kinds, methods) if len(kinds) > MAX_SETTINGS_IN_NAME else kinds
+    names = []
+    for own in methods:
+        alike = [each for each in methods if all(each.get(x) == own.get(x) for x in kinds)]
+        keys = _varied(alike)
+        keys = _needed(keys, alike) if len(keys) > MAX_SETTINGS_IN_NAME else keys
+        parts = [_value(key, own) for key in kinds if own.get(key)]
+        parts += [f"{_short(key, alike)}={_value(key, own)}" for key in keys]
+        names.append(", ".join(parts) or own[OBJECTIVES] or own[ENVIRONMENT])
+    repeats = Counter(names)  # two modules may have classes of one name
+    return [name + f" ({n + 1})" * (repeats[name] > 1) for n, name in enumerate(names)]
+
+
+def _settings(config: Config, by_steps: bool) -> Settings:
+    """Each seed may have loaded the skills of its own seed."""
+    pairs = [*flatten(what_it_learns(config)), *[("steps", config["steps"])] * by_steps]
+    objectives = [name for x in config["levels"].values() for name in x.get("objectives", ())]
+    settings = {key: str(x) for key, x in pairs if key != "seed" and not key.endswith(".load")}
+    return settings | {OBJECTIVES: " + ".join(objectives)}
+
+
+def _is_learner(key: str) -> bool:
+    return key.endswith(".learner._target_")
+
+
+def _varied(methods: Sequence[Settings]) -> list[str]:
+    """The environment and the objectives first, and then classes, which explain other keys."""
+    keys = dict.fromkeys(key for each in methods for key in each)
+    varied = [key for key in keys if len({each.get(key) for each in methods}) > 1]
+    return sorted(
+        varied, key=lambda x: (x != ENVIRONMENT, x != OBJECTIVES, not x.endswith("._target_"))
+    )
+
+
+def _needed(keys: Sequence[str], methods: Sequence[Settings]) -> list[str]:
+    """Those that tell more methods apart than the ones before them do."""
+
+    def distinct(chosen: list[str]) -> int:
+        return len({tuple(each.get(key) for key in chosen) for each in methods})
+
+    needed: list[str] = []
+    for key in keys:
+        if distinct([*needed, key]) > distinct(needed):
+            needed.append(key)
+    return needed
+
+
+def _short(key: str, methods: Sequence[Settings]) -> str:
+    """The shortest end of a dotted key that no other key has."""
+    others = {x.removesuffix("._target_") for each in methods for x in each if x != key}
+    parts = key.removesuffix("._target_").split(".")
+    ends = (".".join(parts[n:]) for n in reversed(range(len(parts))))
+    return next((x for x in ends if not any(f".{y}".endswith(f".{x}") for y in others)), key)
+
+
+def _value(key: str, settings: Settings) -> str:
+    value = settings.get(key, "unset")
+    return value.rpartition(".")[2] if key.endswith("._target_") else value

@@ -1,0 +1,40 @@
+"""The metrics of any level that takes skills, whatever its objective."""
+
+from collections.abc import Mapping, Sequence
+
+import torch
+from torch import Tensor
+
+from skillstack.core.spaces import Space
+from skillstack.levels.objectives.collapse import MIN_EVENNESS
+from skillstack.levels.objectives.coverage import coverage, distances, evenness
+
+MAX_DIMENSIONS = 3  # of a position. In more, nearly every step would be in a new cell.
+MIN_EPISODES = 3  # to judge evenness by. Two skills of a sweep are opposite each other.
+
+
+def skill_metrics(
+    skills: Space, paths: Sequence[Tensor], places: Sequence[Tensor], cell_size: float
+) -> dict[str, float]:
+    """paths, places: those of each `Episode`, [length + 1, size]. A size may be 0."""
+    figures = distances(_displacements(paths)) if paths[0].shape[1] else {}
+    size = places[0].shape[1]
+    if 0 < size <= MAX_DIMENSIONS:
+        figures["coverage"] = coverage(torch.cat(list(places)), cell_size)
+        if min(size, skills.rank) >= 2 and len(places) >= MIN_EPISODES:
+            figures["evenness"] = evenness(_displacements(places))
+    return figures
+
+
+def collapse_warnings(figures: Mapping[str, float]) -> list[str]:
+    """One, if an evaluation's skills keep to a line."""
+    if figures.get("evenness", 1) >= MIN_EVENNESS:
+        return []
+    return [
+        f"The skills have collapsed onto a line: their evenness is under {MIN_EVENNESS}. Early in "
+        "training that may pass. If it lasts, look at the plot of `skillstack play`."
+    ]
+
+
+def _displacements(paths: Sequence[Tensor]) -> Tensor:
+    return torch.stack([path[-1] - path[0] for path in paths])

@@ -1,0 +1,93 @@
+import csv
+import json
+
+import numpy as np
+import pytest
+from scipy import stats
+
+from skillstack.commands.cli import main
+from skillstack.reports.statistics import estimate
+from skillstack.reports.tables import Table, as_latex, as_markdown
+from skillstack.runs.methods import method_names
+from tests.command_line import refusal, train
+
+POINT = "env.id=skillstack/PointMass-v0", "env.num_envs=4", "evaluation.count=0", "steps=8"
+
+
+@pytest.fixture(scope="module")
+def sweep(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("sweep")
+    for job, (method, seed) in enumerate([("diayn", 0), ("diayn", 1), ("lsd", 0), ("dads", 0)]):
+        settings = f"method={method}", f"seed={seed}", "evaluation.episodes=4"
+        train(folder / str(job), "experiment=ant_coverage", *POINT, *settings)
+    return folder
+
+
+def printed(capsys, *arguments):
+    capsys.readouterr()
+    main(list(map(str, arguments)))
+    return capsys.readouterr().out
+
+
+def test_its_figures_are_those_of_eval_in_every_format(sweep, capsys):
+    values = [
+        json.loads(printed(capsys, "eval", sweep / x, "--json"))["distance_mean"] for x in "01"
+    ]
+    methods = json.loads(printed(capsys, "compare", sweep, "--json"))["methods"]
+    assert [(x["name"], len(x["runs"])) for x in methods] == [("diayn", 2), ("lsd", 1), ("dads", 1)]
+    expected = {"value": np.mean(values), "low": min(values), "high": max(values), "values": values}
+    assert methods[0]["metrics"]["distance_mean"] == expected
+    first = next(csv.DictReader(printed(capsys, "compare", sweep, "--format=csv").splitlines()))
+    assert float(first["distance_mean_high"]) == max(values) and "coverage" in first
+
+
+def test_the_interquartile_mean_by_hand_and_its_interval_beside_scipys():
+    assert estimate(np.array([100, 1, 2, 4, 3, -50, 0, 6.0]), "iqm").value == 2.5
+    values = np.random.default_rng(0).exponential(size=40)
+    theirs = stats.bootstrap(
+        [values], lambda x, axis: stats.trim_mean(x, 0.25, axis), method="percentile", rng=0
+    )
+    assert estimate(values, "iqm")[1:] == pytest.approx(theirs.confidence_interval, rel=0.05)
+
+
+def test_a_users_names_stay_text():
+    runs = {"a": {"top_speed": 1234.5}, "b": {"top_speed": 1000.5}}
+    table = Table({r"[a|b] 5% \x <i>": runs, "none": {"c": {}}}, ["top_speed"], "mean")
+    assert r"| [a\|b] 5% \\x \<i> | 2    | 1118 [1000, 1234] |" in as_markdown(table)
+    assert as_latex(table).splitlines()[3:7] == [
+        r"method & runs & top\_speed \\",
+        r"\midrule",
+        r"{}[a\textbar{}b] 5\% \textbackslash{}x \textless{}i\textgreater{} & 2 & 1118 [1000, 1234] \\",  # noqa: E501
+        r"none & 1 &  \\",
+    ]
+
+
+def test_names_leave_out_what_follows_from_the_learner():
+    def method(learner, rate, **more):
+        own = {"_target_": f"skillstack.{learner}", "rate": rate, **more}
+        shared = {"objectives": "dads", "levels.x.objectives.dads.rate": "1"}
+        return shared | {f"levels.x.learner.{key}": value for key, value in own.items()}
+
+    methods = [method("PPO", "1", clip="2"), method("PPO", "2", clip="2"), method("SAC", "3")]
+    assert method_names(methods) == ["PPO, learner.rate=1", "PPO, learner.rate=2", "SAC"]
+    assert method_names(methods[:1]) == ["dads"]
+
+
+def test_runs_of_other_lengths_are_other_methods_and_repeated_seeds_get_a_warning(tmp_path, capsys):
+    for name, steps in [("a", 8), ("b", 8), ("c", 16)]:
+        train(tmp_path / name, "experiment=ppo", *POINT, f"steps={steps}")
+    capsys.readouterr()
+    main(["compare", str(tmp_path), "--episodes=1"])
+    out, err = capsys.readouterr()
+    assert "| steps=8  | 2 " in out and "return_mean" in out and "steps=8 repeat a seed" in err
+
+
+def test_mistakes_get_a_message(sweep):
+    assert "order: diayn; lsd; dads" in refusal("compare", sweep, "--label", "one")
+    assert "'coverage'?" in refusal("compare", sweep / "0", "--metric", "covrage")
+    assert "No run at" in refusal("compare", sweep / "nowhere")
+
+
+def test_another_method_does_not_resume_a_run(sweep):
+    again = "train", "experiment=ant_coverage", *POINT, f"run_dir={sweep / '0'}"
+    assert "levels.skill.objectives.csf" in refusal(*again, "method=csf")
