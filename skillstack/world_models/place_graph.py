@@ -11,6 +11,7 @@ from scipy.sparse.csgraph import dijkstra
 from torch import nn
 
 NO_NODE = -1
+FAILURES_TO_CLOSE = 2  # an edge, beyond its crossings
 # Factors on the length of an edge.
 BESIDE_UNVISITED = 0.5  # more for each unvisited cell around its end, which is likely a wall
 NEAR_SNAG, SNAG_RADIUS = 4.0, 1.2  # within so many cells of where the agent last got stuck
@@ -78,6 +79,16 @@ class PlaceGraph(nn.Module):
         centres = (self.cells[nodes] + 0.5) * self.cell
         return np.where(visits > 0, self.place_sums[nodes] / np.maximum(visits, 1), centres)
 
+    def middles(self, nodes: list[int]) -> np.ndarray:
+        """The mean of each node's place and its visited neighbours', which lies away from walls.
+
+        A node's own place hugs a corner, because that is where the shortest routes went.
+        """
+        around = np.c_[np.array(nodes, np.int32), self.neighbours[nodes]]
+        is_open = self.failures[nodes] < self.crossings[nodes] + FAILURES_TO_CLOSE
+        weights = (self.visits[around] > 0) * np.c_[np.ones(len(nodes)), is_open]
+        return np.einsum("nk,nkd->nd", weights, self.places(around)) / weights.sum(1)[:, None]
+
     def nearest(self, place: np.ndarray, among: np.ndarray | None = None) -> int:
         """The visited node that holds `place`, or else the nearest. `among` is a mask of nodes."""
         node = self._nodes.get(self._cell_of(place), NO_NODE)
@@ -134,7 +145,8 @@ class PlaceGraph(nn.Module):
     def matrix(self, cautious: bool) -> csr_array:
         """The cost of each open edge."""
         if cautious not in self._matrices:
-            is_open = (self.visits > 0)[:, None] & (self.failures < self.crossings + 2)
+            is_open = self.failures < self.crossings + FAILURES_TO_CLOSE
+            is_open &= (self.visits > 0)[:, None]
             (starts, edges), ends = np.nonzero(is_open), self.neighbours[is_open]
             crossings, failures = self.crossings[is_open], self.failures[is_open]
             costs = np.linalg.norm(self.offsets, axis=1)[edges] * (1 + failures / (crossings + 1))

@@ -49,6 +49,16 @@ def test_a_cautious_route_does_not_try_a_thin_wall():
     assert any(y == 3 for _, y in route(walked(U_TURN), (0, 0), (1, 0), cautious=True))
 
 
+def test_the_middle_of_a_node_lies_away_from_a_corner_and_from_closed_edges():
+    graph = walked([[0, 0], [1, 0], [1, 1], [1, 2], [0, 2]], [[1, 0], [2, 0], [2, 1], [2, 2]])
+    graph.place_sums = (graph.cells + 0.5) * graph.visits[:, None]
+    inside = node(graph, 1, 1)  # of its eight neighbours, (0, 1) is a wall
+    assert graph.middles([inside])[0] == pytest.approx([1.5 + 1 / 8, 1.5])
+    graph.add_failures(2 * [(inside, node(graph, 0, 0))])
+    assert graph.middles([inside])[0] == pytest.approx([1.5 + 2 / 7, 1.5 + 1 / 7])
+    assert graph.middles([]).shape == (0, 2)
+
+
 @given(st.lists(st.tuples(st.floats(-4, 4), st.floats(-4, 4)), min_size=2, max_size=8))
 def test_any_walk_can_be_retraced_and_is_restored_whole(points):
     graph, restored = walked(points), PlaceGraph(2)

@@ -4,6 +4,7 @@ import shutil
 import sys
 
 import pytest
+from hydra.core.config_store import ConfigStore
 
 from skillstack.runs.comparison import read_curves
 from skillstack.runs.folder import RunFolder
@@ -15,6 +16,8 @@ METRIC = "evaluation/coverage"
 @pytest.fixture(autouse=True)
 def _offline(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+    # The benchmarks import TorchRL's trainers, which add a config group of this name to Hydra.
+    monkeypatch.delitem(ConfigStore.instance().repo, "logger", raising=False)
     monkeypatch.setenv("WANDB_MODE", "offline")
     monkeypatch.setenv("WANDB_ERROR_REPORTING", "false")
     for name in ("CACHE", "CONFIG", "DATA"):

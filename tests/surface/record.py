@@ -52,6 +52,8 @@ def config_keys():
             group, name = file.parent.name, file.stem
             if group == "experiment":
                 config = compose("config", [f"experiment={name}"])
+            elif group == "method":
+                config = compose("config", ["experiment=ant_coverage", f"method={name}"])
             else:
                 config = compose(f"{group}/{name}")[group]
             for key, _ in flatten(OmegaConf.to_container(config)):

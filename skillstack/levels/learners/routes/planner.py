@@ -118,7 +118,7 @@ class RoutePlanner(Learner):
             return np.stack([place, goal])
         routes = self.graph.routes(self.graph.nearest(place), cautious=True, snag=snag)
         nodes = routes.to(self.graph.nearest(goal, among=np.isfinite(routes.costs)))
-        return np.vstack([place, self.graph.places(nodes[:-1]), goal])
+        return np.vstack([place, self.graph.middles(nodes[:-1]), goal])
 
     def _travel(
         self,
