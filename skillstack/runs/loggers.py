@@ -6,6 +6,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable
 from contextlib import suppress
 from importlib import import_module
+from io import BytesIO
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -59,7 +60,9 @@ class WandbLog(Log):
         self.logger.log_hparams(config)
 
     def plot(self, figure: "Figure", step: int) -> None:
-        image = import_module("wandb").Image(figure)
+        # W&B takes a figure itself only once pyplot has been imported.
+        figure.savefig(png := BytesIO(), format="png")
+        image = import_module("wandb").Image(import_module("PIL.Image").open(png))
         self.logger.log_scalar("evaluation/episodes", image, step)
 
     def close(self) -> None:
