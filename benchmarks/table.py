@@ -93,10 +93,12 @@ STEERING = {
     "falls": "falls",
     "speed_error": "speed error (m/s)",
     "heading_error": "heading error (degrees)",
-    "standing_speed": "told to stand (m/s)",
+    "standing_speed": "standing: speed (m/s)",
+    "standing_falls": "standing: falls",
     "knee_error": "knee error (degrees)",
     "pushed_survival": "survive pushes",
 }
+AT_A_FINE_STEP = ("falls", "speed_error", "knee_error", "pushed_survival")
 # Goals are drawn over the medium maze, and four fifths of each batch get one that was reached.
 HINDSIGHT = (
     f"learner@{TASK}=sac_skills +command@levels.task.command=goals ~levels.task.objectives.task "
@@ -347,10 +349,14 @@ BENCHMARKS = {
     ),
     "humanoid_style": Benchmark(
         {"two walks": humanoids.style},
-        SECONDS | STEERING | {f"fine_{key}": f"{text}, fine" for key, text in STEERING.items()},
+        SECONDS | STEERING | {f"fine_{key}": f"{STEERING[key]}, fine" for key in AT_A_FINE_STEP},
     ),
     "humanoid_maze": Benchmark(
-        {"humanoid_maze": humanoids.maze}, SECONDS | SUCCESS | {"fine_success_rate": "fine"}
+        {
+            "over that seed's style": partial(humanoids.maze, None),
+            "over the packaged style": partial(humanoids.maze, "skillstack/humanoid_style"),
+        },
+        SECONDS | SUCCESS | {"fine_success_rate": "fine"},
     ),
     "humanoid_skills": Benchmark(
         {"humanoid_skills": humanoids.skills},
