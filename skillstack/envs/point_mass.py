@@ -5,7 +5,7 @@ from typing import Any
 import gymnasium
 import numpy as np
 
-from skillstack.envs.tasks.floor import Floor
+from skillstack.envs.tasks.floor import GOAL_TOLERANCE, Floor
 
 SECONDS_PER_STEP = 0.1
 RESPONSE = 0.2  # the share of the gap between velocity and action that a step closes
@@ -14,6 +14,8 @@ PIXELS, VIEW, BLUR = 32, 6.0, 0.8  # a picture's side; metres from its middle to
 
 class PointMass(gymnasium.Env):
     """The action is a velocity to approach, in m/s. `body` is the velocity."""
+
+    metadata = {"render_modes": [], "goal_tolerance": GOAL_TOLERANCE}  # noqa: RUF012
 
     def __init__(self, goal_radius: float | None = None):
         self.floor = Floor(goal_radius)

@@ -61,7 +61,7 @@ def map_of(
             {
                 "path": flat(np.vstack([steps[: len(episode.rewards), 0], end[0]])),
                 "route": flat(planner.route(*steps[0])),
-                "outcome": _outcome(episode),
+                "outcome": outcome(episode),
                 "colour": REACHED if episode.success else MISSED,
             }
             for episode, steps, end in zip(episodes, noted, last, strict=True)
@@ -69,7 +69,7 @@ def map_of(
     }
 
 
-def _outcome(episode: Episode) -> str:
+def outcome(episode: Episode) -> str:
     if episode.success:
         return f"reached the goal in {len(episode.rewards)} steps"
     ending = "terminated" if episode.terminated else "ran out of time"

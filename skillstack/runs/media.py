@@ -12,6 +12,7 @@ from skillstack.core.errors import SkillstackError
 from skillstack.core.spaces import Discrete
 from skillstack.envs.environment import Environment
 from skillstack.envs.posing import Poser
+from skillstack.levels.level import Level
 from skillstack.motion.joints import hinges
 from skillstack.reports.episode_plots import episodes_figure
 from skillstack.reports.explorer.page import explorer_page
@@ -40,9 +41,17 @@ def write_explorer(run: Run, title: str, count: int, path: Path) -> dict[str, An
     count = min(count, EXPLORED_EPISODES)
     with closing(build_environment(run.config, count)) as environment:
         recording = record(run.stack, environment, run.config["evaluation"]["max_steps"])
-    summary = f"{run.config['env']['id'] or 'Several tasks'}, after {run.env_steps:,} steps"
+    training = "; ".join(f"{name} {_training(level)}" for name, level in run.stack.levels.items())
+    summary = f"{run.config['env']['id'] or 'Several tasks'}: {training}"
     path.write_text(explorer_page(title, summary, recording), encoding="utf-8")
     return recording["map"]
+
+
+def _training(level: Level) -> str:
+    """A loaded level counts the steps of the run that it came from."""
+    if steps := int(level.age):
+        return f"trained for {steps:,} steps"
+    return "is untrained" if list(level.parameters()) else "needs no training"
 
 
 def write_map(found: dict[str, Any], path: Path) -> None:

@@ -8,6 +8,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from skillstack.envs.tasks.floor import GOAL_TOLERANCE
 from skillstack.sim.robot import Robot
 from skillstack.sim.simulator import State
 
@@ -31,6 +32,7 @@ class RobotTask(ABC):
 
     robot: Robot
     time_limit: int | None = None  # in steps, where it is not registered with the environment
+    tolerance = GOAL_TOLERANCE  # the distance from a goal, if there is one, that is a success
 
     @abstractmethod
     def draw_start(self, random: np.random.Generator) -> Start: ...
@@ -69,7 +71,11 @@ class RobotTask(ABC):
     @property
     def metadata(self) -> dict[str, Any]:
         """For its environments' own."""
-        return {"render_fps": round(1 / self.robot.dt), "max_episode_steps": self.time_limit}
+        return {
+            "render_fps": round(1 / self.robot.dt),
+            "max_episode_steps": self.time_limit,
+            "goal_tolerance": self.tolerance,
+        }
 
     def observation(self, state: State, goal: Tensor) -> dict[str, Tensor]:
         """`observe`, as copies in single precision."""

@@ -1,9 +1,12 @@
 "use strict";
 const byId = (id) => document.getElementById(id);
 const data = JSON.parse(byId("data").textContent);
-const now = { episode: 0, step: 0, playing: true };
+const now = { episode: 0, step: 0, playing: true, held: 0 };
+const HOLD_SECONDS = 1.5; // on the last frame, before the episode starts again
+const GOAL = { fill: "#1b8a5a33", stroke: "#1b8a5a", class: "goal" };
 const episode = () => data.episodes[now.episode];
 const lastStep = () => episode().returns.length;
+const current = (decisions) => decisions.findLast((each) => each.step <= now.step);
 
 function set(element, attributes) {
   for (const [name, value] of Object.entries(attributes)) element.setAttribute(name, value);
@@ -23,26 +26,41 @@ function add(parent, tag, attributes = {}, text = "") {
 
 function picker() {
   const list = byId("episode"), svg = byId("picker");
-  data.episodes.forEach((each, index) => add(list, "option", { value: index }, each.label));
+  data.episodes.forEach((each, index) => add(list, "option", { value: index }, [each.label, each.outcome].filter(Boolean).join(": ")));
   list.onchange = () => pick(Number(list.value));
+  byId("copy").onclick = () => {
+    getSelection().selectAllChildren(byId("typed").firstChild);
+    navigator.clipboard?.writeText(episode().typed);
+  };
+  const name = () => {
+    list.value = now.episode;
+    byId("typed").hidden = !episode().typed;
+    byId("typed").firstChild.textContent = episode().typed;
+  };
   byId("plane").hidden = !data.planar;
-  if (!data.planar) return { pick: () => (list.value = now.episode) };
+  if (!data.planar) return { pick: name };
 
   add(svg, "circle", { r: 1, fill: "#f4f5f7" });
   const arrow = add(svg, "line", { "stroke-width": 0.04 });
   const dots = data.episodes.map(({ command: [x, y], colour }) =>
     add(svg, "circle", { cx: x, cy: -y, fill: colour }));
-  svg.onpointerdown = svg.onpointermove = (event) => {
-    if (!event.buttons) return;
-    svg.setPointerCapture(event.pointerId);
+  const pickNearest = (event) => {
     const at = new DOMPoint(event.clientX, event.clientY).matrixTransform(svg.getScreenCTM().inverse());
     const gaps = data.episodes.map(({ command: [x, y] }) => Math.hypot(x - at.x, y + at.y));
-    pick(gaps.indexOf(Math.min(...gaps)));
+    const nearest = gaps.indexOf(Math.min(...gaps));
+    if (nearest !== now.episode) pick(nearest);
+  };
+  // A finger picks only by tapping, since a swipe is meant to scroll the page.
+  svg.onclick = pickNearest;
+  svg.onpointerdown = svg.onpointermove = (event) => {
+    if (!event.buttons || event.pointerType === "touch") return;
+    svg.setPointerCapture(event.pointerId);
+    pickNearest(event);
   };
   return {
     pick() {
       const { command: [x, y], colour } = episode();
-      list.value = now.episode;
+      name();
       set(arrow, { x2: x, y2: -y, stroke: colour });
       dots.forEach((dot, index) => set(dot, { r: index === now.episode ? 0.13 : 0.06 }));
     },
@@ -52,7 +70,7 @@ function picker() {
 function body() {
   byId("scene").hidden = !data.body;
   if (!data.body) return {};
-  const svg = byId("body"), { radii, poses, stride } = data.body;
+  const svg = byId("body"), { radii, poses, stride, goals } = data.body;
   const ends = (pose) => pose.flatMap((each) => [each.slice(0, 3), each.slice(3)]);
   const spans = [0, 1, 2].map((axis) => {
     const values = ends(poses[0][0]).map((end) => end[axis]);
@@ -62,6 +80,9 @@ function body() {
   const size = Math.max(...spans), tilt = spans[2] === size ? 0.25 : 0.7, scale = 220 / size;
   const cell = 10 ** Math.round(Math.log10(size));
   const floor = add(svg, "path", { stroke: "#d5d9e0" });
+  const target = goals.length && add(svg, "ellipse", {
+    ...GOAL, rx: 1000 * scale * data.tolerance, ry: 1000 * scale * data.tolerance * Math.sin(tilt),
+  });
   const shadows = add(svg, "g", { opacity: 0.13 }), limbs = add(svg, "g", { class: "limbs" });
 
   return {
@@ -80,6 +101,10 @@ function body() {
         lines += `M${seen(x, cy - far, 0)}L${seen(x, cy + far, 0)}M${seen(cx - far, y, 0)}L${seen(cx + far, y, 0)}`;
       }
       set(floor, { d: lines });
+      if (target) {
+        const [x, y] = seen(...goals[now.episode], 0);
+        set(target, { cx: x, cy: y });
+      }
       shadows.replaceChildren();
       limbs.replaceChildren();
       const depth = (index) => pose[index][1] + pose[index][4];
@@ -97,8 +122,20 @@ function paths(view) {
   const section = add(document.querySelector("main"), "section");
   add(section, "h2", {}, view.title);
   const svg = add(section, "svg", { viewBox: "0 0 400 400", class: "paths" });
-  if (view.predicted.length) add(section, "p", {}, "Dashed: what the skill model predicted.");
-  const points = [...view.paths.flat(), ...view.predicted.flat(), ...view.goals];
+  const hasPlaces = view === data.views[0] && data.episodes[0].decisions.some(([first]) => first.place);
+  const legend = [
+    view.goals.length && `★ is the goal${data.tolerance ? `, and the disc is within ${data.tolerance} of it` : ""}.`,
+    hasPlaces && "◆ is the place that was commanded.",
+    view.predicted.length && "Dashed: what the skill model predicted.",
+  ];
+  add(section, "p", {}, legend.filter(Boolean).join(" "));
+  const error = add(section, "p", { class: "error" });
+  const reach = data.tolerance ?? 0;
+  const points = [
+    ...view.paths.flat(), ...view.predicted.flat(),
+    ...view.goals.flatMap(([x, y]) => [[x - reach, y - reach], [x + reach, y + reach]]),
+    ...(hasPlaces ? data.episodes.flatMap((each) => each.decisions.flat().flatMap(({ place }) => (place ? [place] : []))) : []),
+  ];
   const ranges = [0, 1].map((axis) => points.reduce(
     ([low, high], point) => [Math.min(low, point[axis]), Math.max(high, point[axis])], [0, 0]));
   let spans = ranges.map(([low, high]) => high - low || 1);
@@ -118,6 +155,7 @@ function paths(view) {
   }
   add(svg, "text", { x: 222, y: 390, "text-anchor": "middle" }, view.labels[0]);
   add(svg, "text", { transform: "translate(12 180) rotate(-90)", "text-anchor": "middle" }, view.labels[1]);
+  const disc = add(svg, "ellipse", view.goals.length ? { ...GOAL, rx: (330 * reach) / spans[0], ry: (330 * reach) / spans[1] } : {});
   const lines = view.paths.map((path, index) => {
     const line = add(svg, "polyline", { points: outline(path), fill: "none", stroke: data.episodes[index].colour, cursor: "pointer" });
     line.onclick = () => pick(index);
@@ -125,6 +163,8 @@ function paths(view) {
   });
   const predicted = add(svg, "polyline", { class: "predicted", fill: "none", stroke: "#1d2430", "stroke-width": 1.5, "stroke-dasharray": "5 4" });
   const goal = add(svg, "text", { "text-anchor": "middle", dy: 8, style: "font-size: 24px; fill: #1d2430" }, view.goals.length ? "★" : "");
+  const commanded = add(svg, "text", { class: "place", "text-anchor": "middle", dy: 6, style: "font-size: 18px; fill: #7b3fb8" }, hasPlaces ? "◆" : "");
+  const expected = add(svg, "circle", { class: "expected", r: view.predicted.length ? 5 : 0, fill: "#fff", stroke: "#1d2430", "stroke-width": 1.5 });
   const dot = add(svg, "circle", { class: "here", r: 6, stroke: "#1d2430" });
   return {
     pick() {
@@ -134,10 +174,21 @@ function paths(view) {
       set(dot, { fill: episode().colour });
       const [x, y] = place(view.goals[now.episode] ?? [0, 0]);
       set(goal, { x, y });
+      set(disc, { cx: x, cy: y });
     },
     tick() {
-      const [cx, cy] = place(view.paths[now.episode][now.step]);
+      const real = view.paths[now.episode][now.step], [cx, cy] = place(real);
       set(dot, { cx, cy });
+      if (hasPlaces) {
+        const [x, y] = place(current(episode().decisions.findLast(([first]) => first.place)).place);
+        set(commanded, { x, y });
+      }
+      if (!view.predicted.length) return;
+      const guess = view.predicted[now.episode][now.step], [x, y] = place(guess);
+      // With one dimension, the first axis is time.
+      const length = ([u, v]) => Math.hypot(view.square ? u : 0, v).toPrecision(3);
+      set(expected, { cx: x, cy: y });
+      error.textContent = `The prediction ○ is off by ${length([guess[0] - real[0], guess[1] - real[1]])}, after a move of ${length(real)}.`;
     },
   };
 }
@@ -162,7 +213,7 @@ function map() {
   const goal = add(svg, "text", { "text-anchor": "middle", dy: 8, style: "font-size: 24px; fill: #1d2430" }, "★");
   const dot = add(svg, "circle", { class: "here", r: 6, stroke: "#1d2430" });
   const label = add(section, "label"), caption = add(label, "p");
-  const growth = add(label, "input", { id: "growth", type: "range", min: 0, max: 100, value: 100, style: "width: 100%" });
+  const growth = add(label, "input", { id: "growth", type: "range", min: 0, max: 100, value: 100, autocomplete: "off", style: "width: 100%; margin: 0" });
   add(section, "p", {}, `Drawn in ${data.map.space}. Dashed: the route planned at the start. Crosses: moves that failed.`);
   growth.oninput = () => {
     const share = growth.value / 100;
@@ -195,10 +246,14 @@ function timeline() {
   return {
     pick() {
       root.replaceChildren();
-      add(root, "p", {}, `Each block starts where that level took control, and its colour is what it commanded. ${data.levels.at(-1)} acts at every step.`);
-      rows = episode().decisions.map((decisions) => {
-        const caption = add(root, "div", { class: "command" });
+      rows = episode().decisions.map((decisions, depth) => {
         const svg = add(root, "svg", { viewBox: `0 0 ${lastStep()} 1`, preserveAspectRatio: "none" });
+        const line = add(root, "div", { class: "caption" }), caption = add(line, "div", { class: "command" });
+        const key = add(line, "div", { class: "key" }, `A block is one command, coloured by ${data.keys[depth].meaning}:`);
+        for (const { label, colour } of data.keys[depth].examples) {
+          add(key, "span", { style: `border-color: ${colour}` }, label);
+          add(key, "wbr");
+        }
         decisions.forEach(({ step, label, colour }, index) => {
           const width = (decisions[index + 1]?.step ?? lastStep()) - step;
           const block = add(svg, "rect", { x: step, width, height: 1, fill: colour, stroke: "#fff", "vector-effect": "non-scaling-stroke" });
@@ -211,7 +266,7 @@ function timeline() {
     },
     tick() {
       rows.forEach(({ decisions, caption, cursor }, depth) => {
-        const { step, label } = decisions.findLast((each) => each.step <= now.step);
+        const { step, label } = current(decisions);
         caption.textContent = `${data.levels[depth]} told ${data.levels[depth + 1]} ${label} at step ${step}`;
         set(cursor, { x1: now.step, x2: now.step });
       });
@@ -225,6 +280,7 @@ function show(step) {
   now.step = byId("time").value = Math.min(step, lastStep());
   const gained = now.step ? episode().returns[now.step - 1] : 0;
   byId("clock").textContent = `step ${now.step} of ${lastStep()}, return ${gained.toFixed(2)}`;
+  byId("outcome").textContent = episode().outcome && `This episode ${episode().outcome}.`;
   byId("play").textContent = now.playing ? "Pause" : "Play";
   panels.forEach((panel) => panel.tick?.());
 }
@@ -235,10 +291,10 @@ function seek(step) {
 }
 
 function pick(index) {
-  now.episode = index;
+  Object.assign(now, { episode: index, playing: true, held: 0 });
   byId("time").max = lastStep();
   panels.forEach((panel) => panel.pick?.());
-  show(now.step);
+  show(0);
 }
 
 byId("time").oninput = (event) => seek(Number(event.target.value));
@@ -247,4 +303,9 @@ byId("play").onclick = () => {
   show(now.step);
 };
 pick(0);
-setInterval(() => now.playing && show((now.step + 1) % (lastStep() + 1)), 1000 / data.rate);
+setInterval(() => {
+  if (!now.playing) return;
+  now.held = now.step === lastStep() ? now.held + 1 / data.rate : 0;
+  if (!now.held) show(now.step + 1);
+  else if (now.held > HOLD_SECONDS) show(0);
+}, 1000 / data.rate);

@@ -12,14 +12,15 @@ from torch import Tensor
 
 from skillstack.core.errors import SkillstackError
 from skillstack.core.groups import join
-from skillstack.core.spaces import Discrete
+from skillstack.core.spaces import Discrete, Goals, Space
 from skillstack.envs.environment import Environment
 from skillstack.envs.posing import Posable, robots_of
 from skillstack.hierarchy.stack import Hierarchy
 from skillstack.levels.learners.routes.planner import RoutePlanner
 from skillstack.levels.level import Level
 from skillstack.reports.episode_plots import colour_of, command_name
-from skillstack.reports.maps import map_of, places_and_goals
+from skillstack.reports.explorer import timeline
+from skillstack.reports.maps import map_of, outcome, places_and_goals
 from skillstack.reports.planes import learned_plane, plane
 from skillstack.training.evaluation import ROOT, Episode, Moment, run_episodes
 from skillstack.world_models.skill_encoder import STATE
@@ -70,15 +71,18 @@ def record(stack: Hierarchy, environment: Environment, max_steps: int | None) ->
     episodes = run_episodes(stack, environment, environment.num_envs, 0, max_steps, watcher)
     notes = {key: np.stack(steps, axis=1) for key, steps in watcher.notes.items()}
     planner, robots = watcher.planner, watcher.robots
+    tolerance = environment.metadata.get("goal_tolerance")
     shown = [
         {
             "label": f"{command_name(space)} {space.label(episode.command)}"
             if space.size
             else f"episode {index + 1}",
             "command": _rounded(episode.command),
+            "typed": _as_typed(space, episode.command) if space.size else "",
+            "outcome": _outcome(episode),
             "colour": to_hex(colour_of(space, episode.command, index / len(episodes))),
             "returns": _rounded(episode.rewards.cumsum(0)),
-            "decisions": _decisions(stack, notes, index, len(episode.rewards)),
+            "decisions": _decisions(stack, notes, index, episode),
         }
         for index, episode in enumerate(episodes)
     ]
@@ -86,30 +90,37 @@ def record(stack: Hierarchy, environment: Environment, max_steps: int | None) ->
         "rate": environment.vector.metadata.get("render_fps") or 20,
         "planar": space.size == 2 and not isinstance(space, Discrete),
         "levels": list(stack.levels),
+        "keys": [timeline.colour_key(x.interface.command) for x in list(stack.levels.values())[1:]],
+        "tolerance": tolerance,
         "episodes": shown,
         "views": [] if planner else _views(watcher, episodes, notes.get("expected")),
-        "body": _body(robots, episodes, notes["qpos"]) if robots else None,
+        "body": _body(robots, episodes, notes["qpos"], tolerance) if robots else None,
         "map": planner and map_of(planner, episodes, notes["places"], robots and robots.model),
     }
 
 
-def _decisions(stack: Hierarchy, notes: dict[Any, Any], index: int, length: int) -> list[Any]:
-    """For each level but the lowest: the steps at which it decided, and what it commanded."""
+def _outcome(episode: Episode) -> str:
+    """Nothing, for an episode that had no goal and simply ran its length."""
+    return outcome(episode) if episode.success is not None or episode.terminated else ""
+
+
+def _as_typed(space: Space, command: Tensor) -> str:
+    """The argument of `Policy.act`."""
+    label = space.label(command)
+    return f"command={label}" if isinstance(space, Discrete) else f"command=[{label}]"
+
+
+def _decisions(stack: Hierarchy, notes: dict[Any, Any], index: int, episode: Episode) -> list[Any]:
+    """For each level but the lowest. A commanded place is given from the start, like the paths."""
     rows = []
-    for depth, level in enumerate(list(stack.levels.values())[:-1]):
-        space, actions = level.interface.action, torch.tensor(notes["action", depth][index])
-        rows.append(
-            [
-                {
-                    "step": step,
-                    "label": space.label(actions[step]),
-                    "colour": to_hex(
-                        colour_of(space, actions[step], float(actions[step, 0] + 1) / 3)
-                    ),
-                }
-                for step in np.flatnonzero(notes["turn"][index, :length] <= depth).tolist()
-            ]
-        )
+    for depth, below in enumerate(list(stack.levels.values())[1:]):
+        space, commands = below.interface.command, torch.tensor(notes["action", depth][index])
+        steps = np.flatnonzero(notes["turn"][index, : len(episode.rewards)] <= depth).tolist()
+        rows.append(timeline.decisions(space, commands, steps))
+        drawn = " + ".join(below.lent("goal_groups") or ()) == episode.path_name
+        if isinstance(space, Goals) and drawn and space.size >= 2:
+            for decision, place in zip(rows[-1], space.place(commands[steps]), strict=True):
+                decision["place"] = _rounded((place - episode.path[0])[:2])
     return rows
 
 
@@ -137,8 +148,10 @@ def _views(watcher: _Watcher, episodes: list[Episode], expected: Any) -> list[di
     ]
 
 
-def _body(robots: Posable, episodes: list[Episode], qpos: np.ndarray) -> dict[str, Any]:
-    """In millimetres."""
+def _body(
+    robots: Posable, episodes: list[Episode], qpos: np.ndarray, tolerance: float | None
+) -> dict[str, Any]:
+    """In millimetres. An environment that states a `tolerance` has its goals on the floor."""
     from skillstack.reports.explorer.bodies import Capsules  # MuJoCo is an extra
 
     capsules, stride = Capsules(robots.model), math.ceil(qpos.shape[1] / MAX_POSES)
@@ -149,6 +162,11 @@ def _body(robots: Posable, episodes: list[Episode], qpos: np.ndarray) -> dict[st
     return {
         "radii": (1000 * capsules.radii).tolist(),
         "stride": stride,
+        "goals": [
+            (1000 * each.first["goal"]).tolist()
+            for each in episodes
+            if tolerance and len(each.first.get("goal", ())) == 2
+        ],
         "poses": [each.round().astype(int).tolist() for each in poses],
     }
 
