@@ -7,11 +7,12 @@ defaults:
   - /method: metra
   - _self_
 
-steps: 2000000
+steps: 6000000
 env:
   id: skillstack/MetraAnt-v0
-  num_envs: 128
+  num_envs: 256
 evaluation:
+  count: 12
   episodes: 48
   max_steps: 200
 stack: [skill]
@@ -20,3 +21,9 @@ levels:
     discount: 0.97
     termination_probability: 0.01
     replay_capacity: 20000
+    action_scale: 0.45  # at full strength, the Ant flips before it learns to walk
+    learner:
+      initial_std: 0.45
+      rollout_size: 8192
+      minibatch_size: 1024
+      learning_rate: {start: 1.5e-3, end: 1.0e-4, steps: '${steps}'}

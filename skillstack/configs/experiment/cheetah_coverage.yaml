@@ -13,5 +13,6 @@ env:
   position: [0]
 levels:
   skill:
+    action_scale: 1.0
     command:
       size: 16

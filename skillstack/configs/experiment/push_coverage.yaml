@@ -8,4 +8,12 @@ steps: 1000000
 env:
   id: skillstack/Push-v0
 evaluation:
+  count: 4
   cell_size: 0.1
+levels:
+  skill:
+    action_scale: 1.0
+    learner:
+      initial_std: 0.7
+      rollout_size: 4096
+      minibatch_size: 256

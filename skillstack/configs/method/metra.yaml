@@ -10,3 +10,4 @@ levels:
         learning_rate: {start: 1.0e-3, end: 5.0e-5, steps: '${steps}'}
         updates_per_step: 0.002
         recent_rows: 8192
+        slow_start_steps: 40000
