@@ -58,11 +58,21 @@ def _number(value: float) -> str:
     return f"{value:.0f}" if abs(value) >= 100 else f"{float(f'{value:.3g}'):g}"
 
 
+def provenance(records: list[dict]) -> str:
+    """The commits on each machine. If there are several machines, the rows of each are named."""
+    machines, sentences = dict.fromkeys(each["machine"] for each in records), []
+    for machine in machines:
+        own = [each for each in records if each["machine"] == machine]
+        commits, methods = (dict.fromkeys(x[key] for x in own) for key in ("commit", "method"))
+        rows = f": {'; '.join(methods)}" * (len(machines) > 1)
+        sentences.append(f"Measured at {', '.join(commits)} on {machine}{rows}.")
+    return " ".join(sentences)
+
+
 def page_with_tables() -> str:
     def section(match: re.Match) -> str:
         records = stored(name := match[1])
-        where = dict.fromkeys(f"{each['commit']} ({each['machine']})" for each in records)
-        source = f"`python -m benchmarks {name}`, at {' and '.join(where)}."
+        source = f"`python -m benchmarks {name}`. {provenance(records)}"
         return f"<!-- {name} -->\n{table(BENCHMARKS[name], records)}\n\n{source}\n<!-- end -->"
 
     page = PAGE.read_text(encoding="utf-8")

@@ -22,6 +22,8 @@ from skillstack.core.errors import (
 
 @dataclass(frozen=True)
 class Space(ABC):
+    """A set of commands or actions, whose members are vectors of `size` numbers."""
+
     size: int
 
     @property

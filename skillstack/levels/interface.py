@@ -20,6 +20,8 @@ CONVENTIONAL_GROUPS = {"position", "goal"}
 
 @dataclass(frozen=True)
 class Interface:
+    """What a learner or an objective is told about its level: observations, actions, commands."""
+
     observations: Mapping[str, int]  # the size of each group
     action: Space
     tasks: tuple[str, ...] = ()  # names for the dimensions of the group `task`, if it has any

@@ -1,4 +1,4 @@
-"""Writing and reading one checkpoint. docs/runs.md describes the format."""
+"""Writing and reading one checkpoint. docs/reference/runs.md describes the format."""
 
 import json
 import re

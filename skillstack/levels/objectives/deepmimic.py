@@ -15,7 +15,7 @@ TERMS = "joint angles", "joint velocities", "orientation", "velocity", "height"
 
 
 class DeepMimic(Objective):
-    """r = scale * Σ_i weights[i] * exp(-errors[i](s') / tolerances[i]²).
+    """r = scale * Σ_i weights[i] * exp(-errors[i] / tolerances[i]²), in the next state.
 
     `errors` is the group of mean squared differences from the clip that skillstack/HumanoidTrack-v0
     gives. The paper's terms for the hands, feet and centre of mass are replaced by the root's.

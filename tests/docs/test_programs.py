@@ -1,7 +1,8 @@
+"""The examples whose results the manual describes."""
+
 import ast
 import json
 import re
-import shlex
 import shutil
 from pathlib import Path
 
@@ -10,24 +11,10 @@ import numpy as np
 import pytest
 
 import skillstack
-from skillstack.commands.cli import main
+from skillstack.runs.comparison import read_curves
 from skillstack.runs.folder import RunFolder
 from tests.command_line import ROOT, train
-
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
-
-
-def blocks(language, page):
-    return re.findall(rf"```{language}\n(.*?)```", (ROOT / page).read_text(), re.DOTALL)
-
-
-def run(command, *more):
-    main([*shlex.split(command.replace("\\\n", ""), comments=True)[1:], *more])
-
-
-@pytest.fixture(autouse=True)
-def _elsewhere(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
+from tests.docs.pages import blocks, commands, run
 
 
 def test_the_readmes_program_runs():
@@ -42,8 +29,7 @@ def test_the_faster_packaged_skills_go_far_in_every_direction(capsys):
 
 
 def test_the_packaged_skills_reach_goals(capsys):
-    commands = [line for block in blocks("sh", "README.md") for line in block.splitlines()]
-    training, evaluation = (each for each in commands if "ant_goals" in each)
+    training, evaluation = (each for each in commands("README.md") if "ant_goals" in each)
     run(training)
     run(evaluation, "--json", "--episodes", "16")
     assert json.loads(capsys.readouterr().out.splitlines()[-1])["success_rate"] > 0.8
@@ -52,23 +38,23 @@ def test_the_packaged_skills_reach_goals(capsys):
 def test_the_example_config_puts_sac_above_frozen_skills():
     Path("configs/experiment").mkdir(parents=True)
     Path("configs/experiment/my_task.yaml").write_text(*blocks("yaml", "docs/stacks.md"))
-    run(blocks("sh", "docs/stacks.md")[0], "steps=320", "evaluation.count=0")
+    run(commands("docs/stacks.md")[0], "steps=320", "evaluation.count=0")
     task, skill = skillstack.load("runs/my_task").stack.levels.values()
     assert isinstance(task.learner, skillstack.SAC) and task.age == 320 and skill.frozen
 
 
 def test_the_exported_ant_walks():
-    run(*blocks("sh", "docs/export.md"))
+    run(*commands("docs/export.md"))
     (program,), names = blocks("python", "docs/export.md"), {}
     exec(program, names)
     assert np.linalg.norm(names["obs"]["position"]) > 3
 
 
 def test_the_example_objective_and_learner_learn():
-    Path("my_parts.py").write_text(*blocks("python", "docs/extending.md"))
+    Path("my_parts.py").write_text(blocks("python", "docs/extending.md")[1])
     env, distances = gymnasium.make("skillstack/PointMass-v0"), []
     for steps in (["steps=0"], []):
-        run(*blocks("sh", "docs/extending.md"), "evaluation.count=0", *steps)
+        run(commands("docs/extending.md")[2], "evaluation.count=0", *steps)
         policy, (observation, _) = skillstack.load("runs/mine", trust=True), env.reset(seed=0)
         for _ in range(50):
             observation, *_ = env.step(policy.act(observation))
@@ -77,9 +63,9 @@ def test_the_example_objective_and_learner_learn():
 
 
 def test_the_example_skill_objective_is_short_and_gets_every_metric_and_page(capsys):
-    (program,) = blocks("python", "docs/comparing.md")
+    program, _ = blocks("python", "docs/extending.md")
     Path("my_skills.py").write_text(program)
-    training, comparing = blocks("sh", "docs/comparing.md")[0].replace("\\\n", "").splitlines()
+    training, comparing, _ = commands("docs/extending.md")
     run(training, "evaluation.count=0")
     run(comparing, "--json")
     (method,) = json.loads(capsys.readouterr().out.splitlines()[-1])["methods"]
@@ -91,13 +77,11 @@ def test_the_example_skill_objective_is_short_and_gets_every_metric_and_page(cap
 
 def test_the_example_costs_join_a_trained_planner(capsys):
     shutil.copy(ROOT / "docs/my_costs.py", ".")
-    fitting, costing = (
-        x.replace("\\\n", "").splitlines() for x in blocks("sh", "docs/planning.md")
-    )
+    *fitting, costing, evaluating = commands("docs/planning.md")
     for command in fitting:
         run(command, "steps=20", "env.num_envs=2", "evaluation.count=0")
-    run(costing[0])
-    run(costing[1], "--episodes", "1", "--max-steps", "6")
+    run(costing)
+    run(evaluating, "--episodes", "1", "--max-steps", "6")
     fitted, careful = (
         skillstack.load(f"runs/{x}", trust=True).stack.top.learner
         for x in ("ant_latent_planner", "careful")
@@ -130,17 +114,46 @@ def test_stable_baselines3_learns_on_top_of_skills():
 
 
 def test_a_part_can_be_swapped_and_a_setting_scheduled():
-    run(blocks("sh", "docs/stacks.md")[1], "steps=16", "evaluation.count=0")
+    run(commands("docs/stacks.md")[1], "steps=16", "evaluation.count=0")
     skill = RunFolder("runs/four").read_config()["levels"]["skill"]
     assert skill["learner"]["_target_"] == "skillstack.SAC"
     assert skill["command"] == {"_target_": "skillstack.Discrete", "size": 4}
     assert skill["objectives"]["dads"]["std"] == {"start": 6, "end": 2, "steps": 4000}
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_the_example_regulariser_takes_effect():
+    Path("my_losses.py").write_text(*blocks("python", "docs/extras.md"))
+    (setting,) = re.findall(r"`'(.*EasyOnTheFirstMotor.*)'`", (ROOT / "docs/extras.md").read_text())
+    train("run", "experiment=sac", "env.id=Pendulum-v1", "steps=240", "evaluation.count=0", setting)
+    assert "task/learner/mine_loss" in read_curves(RunFolder("run"))
+
+
+def test_the_tutorial_goes_as_it_says(capsys):
+    page = "docs/tutorial.md"
+    Path("configs/experiment").mkdir(parents=True)
+    Path("configs/experiment/my_stack.yaml").write_text(*blocks("yaml", page))
+    printed = []
+    for command in commands(page):
+        run(command, *["--no-video"] * (" play " in command))
+        printed += [capsys.readouterr().out]
+    skills, planned = (dict(map(str.split, printed[n].splitlines())) for n in (1, 4))
+    shown = dict(map(str.split, blocks("text", page)[0].splitlines()))
+    assert skills.keys() == shown.keys() and skills["sectors"] == shown["sectors"]
+    assert float(skills["distance_mean"]) == pytest.approx(float(shown["distance_mean"]), rel=0.25)
+    assert float(planned["success_rate"]) > 0.9
+    assert min(map(float, re.findall(r"\| 1 +\| (\S+)", printed[-1]))) > 0.9
+    exec(*blocks("python", page), {})
+    assert capsys.readouterr().out == "True\n"
+
+    reference = (ROOT / "docs/reference/metrics.md").read_text()
+    logged = [
+        tag for x in ("point_skills", "my_stack") for tag in read_curves(RunFolder(f"runs/{x}"))
+    ]
+    assert [tag for tag in logged if f"{tag.split('/')[-1]}`" not in reference] == []
+
+
+@pytest.mark.parametrize("page", ["README.md", "CONTRIBUTING.md"])
 def test_links_lead_somewhere(page):
-    for name, heading in re.findall(r"\]\((?!http)([^)#]+)#?([^)]*)", page.read_text()):
-        assert (page.parent / name).exists()
-        if heading:
-            titles = re.findall(r"^#+ (.*)", (page.parent / name).read_text(), re.MULTILINE)
-            assert heading in [each.lower().replace(" ", "-") for each in titles]
+    """Building the site checks the other pages'."""
+    names = re.findall(r"\]\((?!http)([^)#]+)", (ROOT / page).read_text())
+    assert names and [name for name in names if not (ROOT / name).exists()] == []

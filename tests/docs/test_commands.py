@@ -1,0 +1,77 @@
+"""Each page's commands run in their order, for a few steps, on files like a user's."""
+
+import re
+import shlex
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import gymnasium
+import numpy as np
+import pytest
+
+from skillstack.runs.folder import RunFolder
+from tests.clips import bvh, saved
+from tests.command_line import ROOT
+from tests.docs.pages import PAGES, blocks, commands, run
+
+# test_programs.py runs these, and checks what they learn.
+ELSEWHERE = [f"docs/{x}.md" for x in ("tutorial", "extending", "planning", "stacks", "export")]
+# What a page tells its reader to train first, on another page.
+BEFORE = {"docs/mazes.md": ["skillstack train experiment=robot_skills robot=go2.xml"]}
+SHORT = {
+    "train": "steps=6 env.num_envs=3 evaluation.count=1 evaluation.episodes=3 "
+    "evaluation.max_steps=2",
+    "play": "--no-video",
+    "eval": "--episodes 1",
+}
+MY_MODULE = """
+import gymnasium, numpy as np
+from gymnasium.wrappers import TransformObservation
+
+def flat(name, *keys):
+    join = lambda obs: np.concatenate([obs[key] for key in keys])
+    space = gymnasium.spaces.Box(-np.inf, np.inf, (2 * len(keys),))
+    return lambda: TransformObservation(gymnasium.make(name), join, space)
+
+gymnasium.register("MyEnv-v0", flat("skillstack/PointMass-v0", "position", "body"))
+gymnasium.register("MyGoalEnv-v0", flat("skillstack/PointGoal-v0", "position", "body", "goal"))
+"""
+
+
+def write_a_users_files():
+    Path("my_module.py").write_text(MY_MODULE)
+    shutil.copy(ROOT / "skillstack/envs/tasks/maze.txt", "my_maze.txt")
+    shutil.copy(ROOT / "skillstack/sim/legged/quadruped.xml", "go2.xml")
+    shutil.copy(ROOT / "skillstack/sim/humanoid/humanoid.xml", "g1.xml")
+    for folder in ("my_walks", "my_runs"):
+        Path(folder).mkdir()
+        saved(Path(folder), bvh(arms=True, seconds=1))
+
+
+def write_a_robots_clip():
+    standing = gymnasium.make("skillstack/Humanoid-v0").unwrapped
+    standing.reset(seed=0)
+    np.savetxt("walk.csv", [standing.data.qpos] * 30, delimiter=",")
+
+
+@pytest.mark.parametrize("page", [x for x in PAGES if commands(x) and x not in ELSEWHERE])
+def test_a_pages_commands_run(page):
+    text = "".join(blocks("sh", page))
+    if "ogbench" in text or "multitask" in text:
+        pytest.importorskip("dm_control")
+    write_a_users_files()
+    if "walk.csv" in text:
+        write_a_robots_clip()
+    for command in BEFORE.get(page, []) + commands(page):
+        if command.startswith("skillstack robot"):  # it picks an OpenGL before MuJoCo is imported
+            subprocess.run([sys.executable, "-m", *shlex.split(command)], check=True)
+            continue
+        shorter = SHORT.get(command.split()[1], "").split()
+        if re.search(r"experiment=(ant|ant_latent|robot)_goals", command):  # nothing to train
+            shorter.remove("steps=6")
+        # Three seeds of each method would only repeat the first.
+        run(command.replace("seed=0,1,2", "seed=0"), *shorter)
+    runs = [RunFolder(x.parent) for x in Path("runs").rglob("config.yaml")]
+    assert runs and all(x.checkpoint().env_steps >= x.read_config()["steps"] for x in runs)
