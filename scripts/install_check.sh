@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Install the last commit outside the checkout, as a user does, and use it: from a wheel with the
-# extras for the Ant, and from a git URL with none.
+# extras for the README's commands, and from a git URL with none.
 set -euo pipefail
 repository=$(cd "$(dirname "$0")/.." && pwd)
 cd "$(mktemp -d)"
@@ -31,8 +31,14 @@ names_extra dm-control train experiment=multitask
 git clone --quiet "$repository" source
 env/bin/pip wheel --quiet --no-deps ./source
 rm -rf source
-install "$(echo "$PWD"/skillstack-*.whl)[mujoco,video]"
+install "$(echo "$PWD"/skillstack-*.whl)[mujoco,video,motion]"
+env/bin/skillstack list
 env/bin/skillstack play
 env/bin/skillstack train experiment=ant_goals
 env/bin/skillstack eval runs/ant_goals
+short="steps=256 evaluation.count=0 evaluation.episodes=2 evaluation.max_steps=5"
+env/bin/skillstack train experiment=robot_skills robot=skillstack/quadruped $short
+env/bin/skillstack play runs/robot_skills
+env/bin/skillstack train experiment=humanoid_style $short
+env/bin/skillstack train experiment=humanoid_maze levels.style.load=runs/humanoid_style $short
 echo "Both installs work."

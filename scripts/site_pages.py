@@ -10,7 +10,7 @@ from pathlib import Path
 from mkdocs.structure.files import File
 
 import skillstack
-from skillstack.commands.list import listing
+from skillstack.commands.list import duration, read_catalog
 
 ROOT = Path(__file__).parents[1]
 DOCS, CONFIGS = ROOT / "docs", ROOT / "skillstack" / "configs"
@@ -19,6 +19,14 @@ LINK = re.compile(r"\]\((?!http)([^)#]+)")
 
 def fenced(path):
     return f"````{path.suffix[1:]}\n{path.read_text(encoding='utf-8')}````\n"
+
+
+def experiments():
+    lines = []
+    for heading, own in read_catalog()["experiments"].items():
+        lines += [f"\n## {heading}\n", "| experiment | time | what it is |", "|---|---|---|"]
+        lines += [f"| `{name}` | {duration(x)} | {text} |" for name, (x, text) in own.items()]
+    return "\n".join(lines)
 
 
 def config_keys():
@@ -32,7 +40,7 @@ def config_keys():
 
 
 GENERATED = {
-    "<!-- experiments -->": lambda: f"```text\n{listing()}\n```",
+    "<!-- experiments -->": experiments,
     "<!-- config keys -->": config_keys,
     "<!-- api -->": lambda: "\n".join(f"::: skillstack.{x}\n" for x in skillstack.__all__),
 }

@@ -2,29 +2,32 @@
 
 from argparse import Namespace
 from importlib.resources import files
+from typing import Any
 
 import yaml
 
 
-def listing() -> str:
-    catalog = yaml.safe_load(files(__package__).joinpath("catalog.yaml").read_text("utf-8"))
+def read_catalog() -> dict[str, Any]:
+    return yaml.safe_load(files(__package__).joinpath("catalog.yaml").read_text("utf-8"))
+
+
+def run(arguments: Namespace) -> None:
+    catalog = read_catalog()
     lines = [
         "Experiments, for skillstack train experiment=NAME.",
         "Times are rough, for one core of a recent processor.",
     ]
     for heading, experiments in catalog["experiments"].items():
         lines += ["", heading]
-        lines += [f"  {name:<23}{_time(x):>11}  {text}" for name, (x, text) in experiments.items()]
+        lines += [
+            f"  {name:<23}{duration(x):>11}  {text}" for name, (x, text) in experiments.items()
+        ]
     lines += ["", "Packaged models, already trained, for skillstack play NAME or eval NAME"]
     lines += [f"  {'skillstack/' + name:<27}{text}" for name, text in catalog["models"].items()]
-    return "\n".join(lines)
+    print("\n".join(lines))
 
 
-def _time(minutes: float) -> str:
+def duration(minutes: float) -> str:
     if not minutes:
         return "no training"
     return f"{minutes} min" if minutes >= 1 else f"{round(60 * minutes, -1):.0f} s"
-
-
-def run(arguments: Namespace) -> None:
-    print(listing())

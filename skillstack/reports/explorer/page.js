@@ -38,7 +38,10 @@ function picker() {
     byId("typed").firstChild.textContent = episode().typed;
   };
   byId("plane").hidden = !data.planar;
-  if (!data.planar) return { pick: name };
+  if (!data.planar) {
+    list.size = Math.min(data.episodes.length, 12);
+    return { pick: name };
+  }
 
   add(svg, "circle", { r: 1, fill: "#f4f5f7" });
   const arrow = add(svg, "line", { "stroke-width": 0.04 });
