@@ -23,6 +23,7 @@ from skillstack.commands.config_files import use_for_own_files
 from skillstack.commands.failures import is_full_disk, message_for
 from skillstack.core.errors import SkillstackError, explain_yaml, suggestion
 from skillstack.core.user_modules import make_importable
+from skillstack.runs.targets import refuse_foreign_code
 
 
 def run(argv: list[str]) -> None:
@@ -111,8 +112,17 @@ def _train(composed: DictConfig) -> None:
             requeue(number, None)  # submitit's own handler, which training had replaced
         sys.exit(128 + number)
     if int(os.environ.get("RANK", 0)) == 0:
-        advice = f"Next: skillstack eval {folder}, or skillstack play {folder}"
-        print(f"{folder} is at step {steps}. {advice}")
+        run = folder + " --trust" * _names_own_code(config["levels"])
+        state = f"is at step {steps}" if steps else "is saved, with nothing to train"
+        print(f"{folder} {state}. Next: skillstack eval {run}, or skillstack play {run}")
+
+
+def _names_own_code(levels: dict[str, Any]) -> bool:
+    try:
+        refuse_foreign_code(levels, "")
+    except SkillstackError:
+        return True
+    return False
 
 
 def _explain(error: Exception) -> str:

@@ -55,7 +55,7 @@ def test_the_example_objective_and_learner_learn():
     env, distances = gymnasium.make("skillstack/PointMass-v0"), []
     for steps in (["steps=0"], []):
         run(commands("docs/extending.md")[2], "evaluation.count=0", *steps)
-        policy, (observation, _) = skillstack.load("runs/mine", trust=True), env.reset(seed=0)
+        policy, (observation, _) = skillstack.load("runs/imitator", trust=True), env.reset(seed=0)
         for _ in range(50):
             observation, *_ = env.step(policy.act(observation))
         distances.append(observation["position"][1])
@@ -63,10 +63,12 @@ def test_the_example_objective_and_learner_learn():
 
 
 def test_the_example_skill_objective_is_short_and_gets_every_metric_and_page(capsys):
-    program, _ = blocks("python", "docs/extending.md")
+    program = blocks("python", "docs/extending.md")[0]
     Path("my_skills.py").write_text(program)
     training, comparing, _ = commands("docs/extending.md")
     run(training, "evaluation.count=0")
+    assert "skillstack eval runs/mine --trust" in capsys.readouterr().out
+    assert read_curves(RunFolder("runs/mine"))["skill/mine/raw_reward"].values[-1] > 0
     run(comparing, "--json")
     (method,) = json.loads(capsys.readouterr().out.splitlines()[-1])["methods"]
     assert len(program.splitlines()) < 40 and method["name"] == "mine"

@@ -42,7 +42,8 @@ class SkillDiscovery(Objective):
 
     It calls `fit` on batches of the newest `recent_rows` transitions, `updates_per_step` times for
     each environment step. For an off-policy learner, it gives `relabel_fraction` of each sampled
-    batch new skills from the prior. It also adds the skills' distances to an evaluation's metrics.
+    batch new skills from the skill prior. It logs `raw_reward`, and adds the skills' distances to
+    an evaluation's metrics.
 
     groups: the observation groups that the objective reads, from `interface.groups`.
     """
@@ -72,7 +73,9 @@ class SkillDiscovery(Objective):
     def learn(self, replay: Replay, steps: int) -> Metrics:
         metrics: Metrics = {}
         for _ in range(self.pace.advance(steps)):
-            metrics = self.fit(replay.sample_recent(self.batch_size, self.recent_rows))
+            metrics = self.fit(rows := replay.sample_recent(self.batch_size, self.recent_rows))
+            if "raw_reward" not in metrics:
+                metrics = metrics | {"raw_reward": self.reward(rows).detach().mean()}
         return metrics
 
     def relabel(self, windows: TensorDict, replay: Replay) -> Tensor:
