@@ -372,7 +372,11 @@ BENCHMARKS = {
         SECONDS | COVERAGE | {"protocol_coverage": "coverage in Ant-v5"},
     ),
     "push_coverage": Benchmark(
-        {x: trained(f"experiment=push_coverage method={x}") for x in METHODS},
+        {
+            f"{x}{suffix}": trained(f"experiment=push_coverage method={x} {more}")
+            for suffix, more in {"": "", ", whole observation": "features=[body,position]"}.items()
+            for x in METHODS
+        },
         SECONDS | COVERAGE | DISTANCES,
     ),
     "multitask": Benchmark(

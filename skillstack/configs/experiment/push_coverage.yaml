@@ -17,3 +17,6 @@ levels:
       initial_std: 0.7
       rollout_size: 4096
       minibatch_size: 256
+
+# The groups that the method reads. With [body, position], skills move the fingertip and not the block.
+features: [position]
