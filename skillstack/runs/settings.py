@@ -23,6 +23,7 @@ SHORTHANDS = {
     **dict.fromkeys(["motions", "joint_map"], "learns a style"),
     "robot": "takes a robot, such as robot_skills",
     "maze": "takes a maze, such as robot_maze",
+    "features": "compares methods on chosen groups, such as push_coverage",
 }
 LOGGERS = ("tensorboard", "wandb", "mlflow", "csv")
 ACCELERATION = ("compile", "cuda_graphs", "mixed_precision", "replay_on_device")

@@ -133,3 +133,8 @@ class HumanoidTask(LeggedTask):
 
 class HumanoidMazeTask(MazeTask, HumanoidTask):
     cell_diameters = 3.0  # a person walks round a corner, and does not turn on the spot
+
+    def aim(self, camera: Any, state: State) -> None:
+        super().aim(camera, state)
+        camera.lookat[2], camera.elevation = self.robot.limbs.leg_length, -50
+        camera.distance = 2.5 * self.cell

@@ -31,7 +31,7 @@ def with_walls(robot: LeggedRobot, walls: np.ndarray) -> LeggedRobot:
         wall = spec.worldbody.add_geom(
             name=f"skillstack_wall_{index}",
             type=mujoco.mjtGeom.mjGEOM_BOX,
-            rgba=[0.4, 0.45, 0.55, 1],
+            rgba=[0.4, 0.45, 0.55, 0.45],  # a video shows the robot through it
         )
         wall.pos, wall.size = [x, y, half_height], [half_width, half_depth, half_height]
         wall.contype = wall.conaffinity = 0x7FFF
