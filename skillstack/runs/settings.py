@@ -106,6 +106,8 @@ def check_settings(config: Config) -> None:
 
 
 def is_shorthand(name: str, key: str) -> bool:
+    if name == "features" and ".objectives." in key:  # DADS's name for the others' `observations`
+        return key.endswith((".features", ".observations"))
     return name in SHORTHANDS and key.endswith(f".{name}")
 
 

@@ -8,6 +8,7 @@ from scipy import stats
 from skillstack.commands.cli import main
 from skillstack.reports.statistics import estimate
 from skillstack.reports.tables import Table, as_latex, as_markdown
+from skillstack.runs.folder import RunFolder
 from skillstack.runs.methods import method_names
 from tests.command_line import refusal, train
 
@@ -91,3 +92,11 @@ def test_mistakes_get_a_message(sweep):
 def test_another_method_does_not_resume_a_run(sweep):
     again = "train", "experiment=ant_coverage", *POINT, f"run_dir={sweep / '0'}"
     assert "levels.skill.objectives.csf" in refusal(*again, "method=csf")
+
+
+@pytest.mark.parametrize(("method", "key"), [("dads", "features"), ("csd", "observations")])
+def test_push_coverage_gives_any_method_the_chosen_groups(method, key, tmp_path):
+    command = "experiment=push_coverage", f"method={method}", "steps=0", "env.num_envs=2"
+    for more, groups in [([], ["position"]), (["features=[body]"], ["body"])]:
+        train(run := tmp_path / groups[0], *command, *more)
+        assert RunFolder(run).read_config()["levels"]["skill"]["objectives"][method][key] == groups

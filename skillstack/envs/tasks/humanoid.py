@@ -136,5 +136,5 @@ class HumanoidMazeTask(MazeTask, HumanoidTask):
 
     def aim(self, camera: Any, state: State) -> None:
         super().aim(camera, state)
-        camera.lookat[2], camera.elevation = self.robot.limbs.leg_length, -50
-        camera.distance = 2.5 * self.cell
+        camera.lookat[2], camera.elevation = self.robot.limbs.leg_length, -45
+        camera.distance = 3 * self.cell

@@ -10,6 +10,7 @@ from skillstack.sim.legged.anatomy import ROOT
 from skillstack.sim.legged.robot import LeggedRobot
 
 HEIGHT = 2.0  # of the robot's top, so that it cannot climb over
+DRAWN = 0.2  # the share of that height that is drawn, so that a camera can see the robot
 
 
 def diameter(robot: LeggedRobot) -> float:
@@ -31,11 +32,14 @@ def with_walls(robot: LeggedRobot, walls: np.ndarray) -> LeggedRobot:
         wall = spec.worldbody.add_geom(
             name=f"skillstack_wall_{index}",
             type=mujoco.mjtGeom.mjGEOM_BOX,
-            rgba=[0.4, 0.45, 0.55, 0.45],  # a video shows the robot through it
+            rgba=[0, 0, 0, 0],
         )
         wall.pos, wall.size = [x, y, half_height], [half_width, half_depth, half_height]
         wall.contype = wall.conaffinity = 0x7FFF
         wall.condim, wall.margin, wall.group, wall.material = 3, 0, 0, ""
+        base = spec.worldbody.add_geom(type=mujoco.mjtGeom.mjGEOM_BOX, rgba=[0.4, 0.45, 0.55, 1])
+        base.pos, base.size = wall.pos * [1, 1, DRAWN], wall.size * [1, 1, DRAWN]
+        base.contype, base.conaffinity, base.group, base.material = 0, 0, 0, ""
         for name in paired:
             spec.add_pair(geomname1=name, geomname2=wall.name)
     gains = servos.Servos(*(np.array(getattr(robot.settings, x)) for x in servos.Servos._fields))
