@@ -1,6 +1,8 @@
 """Opening a motion file of any format. It holds either a person or a robot's own joint angles."""
 
+import re
 import zipfile
+from itertools import dropwhile
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,6 +14,7 @@ from skillstack.motion.bvh import MAX_BYTES, MAX_SECONDS, Capture, read_bvh
 
 RATE_KEYS = "mocap_framerate", "mocap_frame_rate", "fps", "rate", "frequency"
 RATES = 5, 2000  # Hz, the least and the most
+NUMBER_CELL = re.compile(r'(^|,)[\s"]*[-+]?\.?\d[\d.eE+-]*[\s"]*(,|$)')
 
 
 class NoMotion(SkillstackError):
@@ -50,16 +53,13 @@ def read_motion(
 
 
 def _table(path: Path) -> np.ndarray:
-    """A first line with no number in it is a header."""
-    lines = [
-        x for x in path.read_text("utf-8-sig", errors="replace").splitlines() if x.strip(", \t")
-    ]
-    lines = lines[1:] if lines and lines[0].lstrip('" ')[:1].isalpha() else lines
+    """Leading lines in which no cell is a number are headers."""
+    text = re.sub(r"(?<![,;])[;\t]|;", ",", path.read_text("utf-8-sig", errors="replace"))
+    filled = (x.rstrip(", \t") for x in text.splitlines() if x.strip(", \t"))
+    lines = list(dropwhile(lambda line: not NUMBER_CELL.search(line), filled))
     try:
-        if lines:
-            return np.loadtxt(
-                [x.rstrip(", \t") for x in lines], delimiter=",", quotechar='"', ndmin=2
-            )
+        if lines:  # a spreadsheet's #DIV/0! is no comment
+            return np.loadtxt(lines, delimiter=",", quotechar='"', comments=None, ndmin=2)
     except ValueError as error:
         raise NoMotion(
             f"It must be UTF-8 text, with a line of numbers between commas for each frame: "

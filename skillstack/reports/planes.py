@@ -43,7 +43,7 @@ def learned_plane(episodes: list[Episode], predicted: Sequence[Tensor] | None = 
     most."""
     paths = [each.learned_path - each.learned_path[0] for each in episodes]
     size = paths[0].shape[1]
-    axes, labels = torch.eye(size), ["change in entry 0", "change in entry 1"]
+    axes, labels = torch.eye(size), ["change in dimension 0", "change in dimension 1"]
     if size > 2:
         axes = torch.linalg.svd(torch.cat(paths), full_matrices=False).Vh.T
         labels = ["change along the main axis", "change along the second axis"]

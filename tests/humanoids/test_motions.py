@@ -98,6 +98,8 @@ def written(folder, text, name="walk.csv"):
         lambda text: text,
         lambda text: "\ufeff" + text.replace("\n", "\r\n"),
         lambda text: "x,y,z" + ",angle" * 27 + "\n" + text + "\n\n",
+        lambda text: "# a walk\n# x;y;z\n" + text.replace(",", ";"),
+        lambda text: text.replace(",", "\t"),
         lambda text: text.replace(",", ", ").replace("\n", ",\n"),
     ],
 )
@@ -127,6 +129,7 @@ def turned_to(quaternion):
         (as_csv(turned_to([0, 0, 0, 1])), 30, "begin or end with w"),
         (as_csv(turned_to([np.nan, 0, 0, 1])), 30, "not a finite number"),
         (as_csv(WALK)[:-90], 30, "a line of numbers between commas"),
+        ("#DIV/0!" + as_csv(WALK)[as_csv(WALK).index(",") :], 30, "#DIV/0!"),
         ("", 30, "no frames"),
     ],
     ids=lambda each: str(each)[:20],
