@@ -37,4 +37,4 @@ for turn in np.linspace(0, 2 * np.pi, int(sys.argv[3]), endpoint=False):
             torque = kp * (pose + reach * action - data.qpos[angles]) - kd * data.qvel[dofs]
             data.qfrc_applied[dofs] = torque.clip(-limit, limit)
             mujoco.mj_step(model, data)
-    print(data.qpos[:2].round(2).tolist())
+    print(f"skill {skill[0].round(2)} ends at x, y = {data.qpos[:2].round(2)} m")

@@ -31,6 +31,8 @@ class Table:
 
     @property
     def caption(self) -> str:
+        if all(len(runs) == 1 for runs in self.methods.values()):
+            return "One run of each method, so there are no intervals."
         return f"{STATISTIC_NAMES[self.statistic]} over runs, with 95% bootstrap intervals."
 
     def cells(self) -> list[list[str]]:

@@ -19,6 +19,7 @@ from skillstack.core.memory import spelt
 from skillstack.core.randomness import derive_seed, seed_everything
 from skillstack.core.threads import use_threads
 from skillstack.core.user_modules import make_importable
+from skillstack.levels.pace import Pace
 from skillstack.runs.construction import build_environment, build_stack, check_written_groups
 from skillstack.runs.episodes import measure, sample_episodes
 from skillstack.runs.fallback import choose_learners
@@ -110,6 +111,8 @@ def _train(start: Start, request: Request, device: torch.device, folder: RunFold
                 with closing(Monitor(folder, start.config, first_step)) as monitor:
                     monitor.warn([*start.warnings, *moved_groups(start.sources, stack.spaces)])
                     _loop(config, trainer, folder, monitor, stop)
+                    if first_step < config["steps"] <= environment.steps:
+                        monitor.warn(_still_warming_up(trainer))
         cut_short = "SIGTERM" if environment.steps < config["steps"] else None  # by another rank
         return Result(environment.steps, stop.signal_name or cut_short)
 
@@ -125,6 +128,17 @@ def _claim(folder: RunFolder, start: Start, trainer: Trainer) -> None:
         keep_files(start.config, folder)
         folder.write_origin(asdict(start.origin))
     folder.write_config(start.config)
+
+
+def _still_warming_up(trainer: Trainer) -> list[str]:
+    """A short trial run would otherwise look like one that has failed to learn."""
+    return [
+        f"levels.{name} is untrained: its learner makes no update in its first "
+        f"{pace.warmup_steps} steps (warmup_steps). Raise steps."
+        for name, level in trainer.stack.levels.items()
+        for pace in vars(level.learner).values()
+        if isinstance(pace, Pace) and int(level.age) <= pace.warmup_steps and not level.frozen
+    ]
 
 
 def _announce(trainer: Trainer, exact: bool) -> None:

@@ -100,3 +100,7 @@ def test_push_coverage_gives_any_method_the_chosen_groups(method, key, tmp_path)
     for more, groups in [([], ["position"]), (["features=[body]"], ["body"])]:
         train(run := tmp_path / groups[0], *command, *more)
         assert RunFolder(run).read_config()["levels"]["skill"]["objectives"][method][key] == groups
+
+
+def test_single_runs_promise_no_intervals(sweep, capsys):
+    assert "no intervals" in printed(capsys, "compare", sweep / "2", sweep / "3", "--max-steps", 2)
