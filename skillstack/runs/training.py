@@ -136,7 +136,7 @@ def _still_warming_up(trainer: Trainer) -> list[str]:
         f"levels.{name} is untrained: its learner makes no update in its first "
         f"{pace.warmup_steps} steps (warmup_steps). Raise steps."
         for name, level in trainer.stack.levels.items()
-        for pace in vars(level.learner).values()
+        for pace in level.learner.children()
         if isinstance(pace, Pace) and int(level.age) <= pace.warmup_steps and not level.frozen
     ]
 

@@ -131,14 +131,14 @@ def test_a_sweep_may_name_its_folders_and_still_finds_numbered_ones(tmp_path):
 
 def test_a_users_own_experiment_and_environment_in_the_current_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    (tmp_path / "my_module.py").write_text(
+    (tmp_path / "own_module.py").write_text(
         "import gymnasium\n"
         "gymnasium.register('Mine-v0', 'gymnasium.envs.classic_control:PendulumEnv')"
     )
     (tmp_path / "configs/experiment").mkdir(parents=True)
     (tmp_path / "configs/experiment/mine.yaml").write_text(
         "# @package _global_\ndefaults: [skills, _self_]\nsteps: 32\nevaluation: {count: 0}\n"
-        "env: {id: 'my_module:Mine-v0', position: [0, 1]}"
+        "env: {id: 'own_module:Mine-v0', position: [0, 1]}"
     )
     main(["train", "--config-dir", "configs", "experiment=mine"])
     assert RunFolder("runs/mine").checkpoint().spaces.groups == {"body": 1, "position": 2}

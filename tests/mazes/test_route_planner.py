@@ -76,7 +76,8 @@ PLANNER = partial(ss.Planner, reward=towards_command, search=SMALL_SEARCH, rando
 )
 def test_it_steers_other_levels(settings, below):
     environment = ss.make_environment(CORRIDOR, 16)
-    planner = partial(routes, cell_decisions=1.5, warmup_decisions=300, **settings)
+    # With wider cells, one spans the wall's corner, and skills can get stuck against that.
+    planner = partial(routes, cell_decisions=1.0, warmup_decisions=300, **settings)
     assert success(trained(environment, 6000, task=level(planner), **below), environment) > 0.8
 
 

@@ -57,7 +57,7 @@ def distinct_keys():
             is_level = "replay_capacity" in parent and "learner" in parent
             owner = parent.get("_target_", "level" if is_level else dotted)
             # The shorthands stand for an objective's keys, and kwargs are an environment's own.
-            if dotted not in ("motions", "joint_map") and ".kwargs." not in dotted:
+            if dotted not in ("motions", "joint_map", "features") and ".kwargs." not in dotted:
                 found.setdefault((owner, key), (name, dotted))
     return list(found.values())
 

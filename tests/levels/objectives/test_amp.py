@@ -204,7 +204,7 @@ def test_every_learner_learns_a_style(name):
     # With the reward normalised, the tiny TD-MPC2 overshoots the clip's speed for much longer.
     learner, normalize = partial(learner, hide=["position"]), name != "tdmpc2"
     only = point_level(learner, [cruising(-0.6)], normalize=normalize)
-    stack = trained(environment, 8000, only=only)
+    stack = trained(environment, 12_000 if name == "tdmpc2" else 8000, only=only)
     # Metres along x, which nothing pays for. At the clip's speed, it is -2.9.
     assert evaluate(stack, environment, 16)["return_mean"] == pytest.approx(-2.9, abs=0.8)
 

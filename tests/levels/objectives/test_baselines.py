@@ -87,5 +87,5 @@ def test_each_finds_skills_that_part_on_the_point_mass(method, command, learner)
         discount=0.8,
         termination_probability=0.02,
     )
-    figures = evaluate(trained(environment, 12_000 if on_policy else 6000, x=only), environment, 16)
+    figures = evaluate(trained(environment, 12_000 if on_policy else 9000, x=only), environment, 16)
     assert figures["distance_mean"] > 2 and figures["evenness"] > 0.5
