@@ -23,7 +23,6 @@ from skillstack.commands.config_files import use_for_own_files
 from skillstack.commands.failures import is_full_disk, message_for
 from skillstack.core.errors import SkillstackError, explain_yaml, suggestion
 from skillstack.core.user_modules import make_importable
-from skillstack.runs.targets import refuse_foreign_code
 
 
 def run(argv: list[str]) -> None:
@@ -118,6 +117,8 @@ def _train(composed: DictConfig) -> None:
 
 
 def _names_own_code(levels: dict[str, Any]) -> bool:
+    from skillstack.runs.targets import refuse_foreign_code  # it imports PyTorch, which is slow
+
     try:
         refuse_foreign_code(levels, "")
     except SkillstackError:

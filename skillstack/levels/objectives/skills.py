@@ -71,11 +71,12 @@ class SkillDiscovery(Objective):
         """One update of the objective's model, on transitions under the skills that made them."""
 
     def learn(self, replay: Replay, steps: int) -> Metrics:
-        metrics: Metrics = {}
-        for _ in range(self.pace.advance(steps)):
+        if not (updates := self.pace.advance(steps)):
+            return {}
+        for _ in range(updates):
             metrics = self.fit(rows := replay.sample_recent(self.batch_size, self.recent_rows))
-            if "raw_reward" not in metrics:
-                metrics = metrics | {"raw_reward": self.reward(rows).detach().mean()}
+        if "raw_reward" not in metrics:
+            metrics = metrics | {"raw_reward": self.reward(rows).detach().mean()}
         return metrics
 
     def relabel(self, windows: TensorDict, replay: Replay) -> Tensor:
