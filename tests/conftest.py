@@ -1,10 +1,15 @@
+import functools
 import gc
+import pickle
 import shutil
 
 import pytest
 import torch
+from hydra._internal.core_plugins import importlib_resources_config_source as packaged_configs
+from hydra._internal.hydra import Hydra
 from hypothesis import settings
 
+from skillstack.commands.composition import PACKAGED
 from skillstack.core.randomness import seed_everything
 from tests.command_line import QUICK, train
 
@@ -26,6 +31,28 @@ def _own_cache(tmp_path_factory):
     """Retargeted clips neither come from the user's cache nor stay in it."""
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.mktemp("cache")))
+        yield
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _less_of_hydra():
+    """Hydra would take a third of the time of a short command. Subprocesses get all of it."""
+    source = packaged_configs.ImportlibResourcesConfigSource
+    read = source.load_config
+
+    @functools.cache
+    def read_once(provider, path, name):
+        return pickle.dumps(read(source(provider, f"pkg://{path}"), name))
+
+    def load_config(self, config_path):
+        if self.path not in PACKAGED:
+            return read(self, config_path)
+        return pickle.loads(read_once(self.provider, self.path, config_path))
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(source, "load_config", load_config)
+        # It composes each config an extra time to read hydra.mode, which no test sets.
+        patch.setattr(Hydra, "get_mode", lambda *_, **__: None)
         yield
 
 

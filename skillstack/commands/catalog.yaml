@@ -38,6 +38,7 @@ experiments:
     humanoid_goals: [1, "PPO reaches goals over the skills of humanoid_skills"]
     humanoid_maze: [4, "a route planner over a frozen humanoid_style, in maze=FILE.txt"]
   Comparing methods, with method=metra, dads, diayn, lsd, csd or csf:
+    coverage: [3, "for any env.id= with env.position="]
     ant_coverage: [20, "METRA's Ant benchmark"]
     cheetah_coverage: [4, "HalfCheetah, with 16 discrete skills"]
     push_coverage: [2, "a fingertip pushes a block"]

@@ -65,6 +65,8 @@ def _own_files(
 ) -> tuple[dict[str, Config], list[str], list[str]]:
     """What each holds, the keys that they have the last word on, and the groups they pick from."""
     loader = GlobalHydra.instance().config_loader()
+    if all(source.path in PACKAGED for source in loader.get_sources()):
+        return {}, [], []  # without reading every file once more, which takes a while
     files: dict[str, Config] = {}
     keys: list[str] = []
     groups: list[str] = []

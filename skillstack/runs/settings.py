@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 from skillstack.core.errors import (
     SkillstackError,
@@ -18,12 +18,24 @@ from skillstack.core.errors import (
 Config = dict[str, Any]
 
 MISSING = "???"  # Hydra's mark for a value that an experiment leaves to the user
-# Experiments pass these on to an objective or to the environment, where a run stores them.
+
+
+class Shorthand(NamedTuple):
+    """A top-level key that experiments pass on to an objective or to the environment."""
+
+    stored_as: str  # a pattern for the ends of the dotted keys that take its value
+    purpose: str  # what an experiment that takes it does
+
+
 SHORTHANDS = {
-    **dict.fromkeys(["motions", "joint_map"], "learns a style"),
-    "robot": "takes a robot, such as robot_skills",
-    "maze": "takes a maze, such as robot_maze",
-    "features": "compares methods on chosen groups, such as push_coverage",
+    "motions": Shorthand("motions", "learns a style"),
+    "joint_map": Shorthand("joint_map", "learns a style"),
+    "robot": Shorthand("robot", "takes a robot, such as robot_skills"),
+    "maze": Shorthand("maze", "takes a maze, such as robot_maze"),
+    "features": Shorthand(
+        r"objectives\.\w+\.(features|observations)",
+        "compares methods on chosen groups, such as push_coverage",
+    ),
 }
 LOGGERS = ("tensorboard", "wandb", "mlflow", "csv")
 ACCELERATION = ("compile", "cuda_graphs", "mixed_precision", "replay_on_device")
@@ -61,7 +73,7 @@ def normalized(config: Config) -> Config:
     _check_mapping("levels", config["levels"])
     for name in config.keys() & SHORTHANDS:
         if not any(is_shorthand(name, key) for key, _ in flatten(config)):
-            raise SkillstackError(f"{name} is for an experiment that {SHORTHANDS[name]}.")
+            raise SkillstackError(f"{name} is for an experiment that {SHORTHANDS[name].purpose}.")
         del config[name]
     return config | {"levels": _levels_in_stack(config["stack"], config["levels"])}
 
@@ -106,9 +118,7 @@ def check_settings(config: Config) -> None:
 
 
 def is_shorthand(name: str, key: str) -> bool:
-    if name == "features" and ".objectives." in key:  # DADS's name for the others' `observations`
-        return key.endswith((".features", ".observations"))
-    return name in SHORTHANDS and key.endswith(f".{name}")
+    return name in SHORTHANDS and bool(re.search(rf"\.{SHORTHANDS[name].stored_as}$", key))
 
 
 def flatten(node: Any, path: str = "") -> Iterator[tuple[str, Any]]:

@@ -8,10 +8,12 @@ import numpy as np
 import torch
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import dijkstra
+from scipy.spatial import KDTree
 from torch import nn
 
 NO_NODE = -1
 FAILURES_TO_CLOSE = 2  # an edge, beyond its crossings
+AMPLE_CLEARANCE = 3.0  # cells from a wall, beyond which one place is as good as another
 # Factors on the length of an edge.
 BESIDE_UNVISITED = 0.5  # more for each unvisited cell around its end, which is likely a wall
 NEAR_SNAG, SNAG_RADIUS = 4.0, 1.2  # within so many cells of where the agent last got stuck
@@ -58,6 +60,7 @@ class PlaceGraph(nn.Module):
         self.neighbours, self.crossings, self.failures = np.zeros((3, 0, edges), np.int32)
         self._nodes: dict[tuple[int, ...], int] = {}
         self._matrices: dict[bool, csr_array] = {}
+        self._clearances: np.ndarray | None = None
 
     _OF_EACH_NODE = (
         "cells",  # its integer coordinates
@@ -79,15 +82,27 @@ class PlaceGraph(nn.Module):
         centres = (self.cells[nodes] + 0.5) * self.cell
         return np.where(visits > 0, self.place_sums[nodes] / np.maximum(visits, 1), centres)
 
-    def middles(self, nodes: list[int]) -> np.ndarray:
-        """The mean of each node's place and its visited neighbours', which lies away from walls.
+    def clearances(self) -> np.ndarray:
+        """Each node's distance in cells to the nearest unvisited one, which is likely a wall."""
+        if self._clearances is None:
+            walls = KDTree(self.cells[self.visits == 0])
+            self._clearances = walls.query(self.cells)[0].clip(max=AMPLE_CLEARANCE)
+        return self._clearances
 
-        A node's own place hugs a corner, because that is where the shortest routes went.
+    def middles(self, nodes: list[int]) -> np.ndarray:
+        """For each node, a point near it that lies away from walls.
+
+        It is the mean of the node and its visited neighbours, weighted by exp(2 * clearance).
+        A cell amid visited ones counts by its centre, and not by the mean of its visits, which
+        hugs a corner because that is where the shortest routes went.
         """
         around = np.c_[np.array(nodes, np.int32), self.neighbours[nodes]]
         is_open = self.failures[nodes] < self.crossings[nodes] + FAILURES_TO_CLOSE
         weights = (self.visits[around] > 0) * np.c_[np.ones(len(nodes)), is_open]
-        return np.einsum("nk,nkd->nd", weights, self.places(around)) / weights.sum(1)[:, None]
+        weights *= np.exp(2 * self.clearances()[around])
+        is_inner = self.visits[self.neighbours[around]].all(-1, keepdims=True)
+        points = np.where(is_inner, (self.cells[around] + 0.5) * self.cell, self.places(around))
+        return np.einsum("nk,nkd->nd", weights, points) / weights.sum(1)[:, None]
 
     def nearest(self, place: np.ndarray, among: np.ndarray | None = None) -> int:
         """The visited node that holds `place`, or else the nearest. `among` is a mask of nodes."""
@@ -171,6 +186,7 @@ class PlaceGraph(nn.Module):
         if not self.visits[node]:
             around = [self._node(tuple(x)) for x in (self.cells[node] + self.offsets).tolist()]
             self.neighbours[node], self.found_at[node] = around, self.visits.sum()
+            self._clearances = None
         self.visits[node] += 1
         self.place_sums[node] += place
         return node
@@ -194,4 +210,5 @@ class PlaceGraph(nn.Module):
         for name in ("cell", *self._OF_EACH_NODE):
             setattr(self, name, state_dict[prefix + name].numpy(force=True).copy())
         self._nodes = {tuple(cell): node for node, cell in enumerate(self.cells.tolist())}
+        self._clearances = None
         self._matrices.clear()

@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from skillstack.levels.learners.routes.journey import Journey, ahead
+from skillstack.levels.learners.routes.journey import Journey, ahead, next_waypoint
 from skillstack.world_models.place_graph import PlaceGraph
 
 
@@ -59,6 +59,17 @@ def test_the_middle_of_a_node_lies_away_from_a_corner_and_from_closed_edges():
     assert graph.middles([]).shape == (0, 2)
 
 
+def test_a_middle_leans_to_the_cells_with_more_clearance_and_ignores_where_their_visits_lie():
+    graph = walked([[0], [1], [2]])
+    graph.place_sums = (graph.cells + 0.9) * graph.visits[:, None]
+    assert graph.clearances()[[node(graph, x) for x in range(3)]].tolist() == [1, 2, 1]
+    # Cell 0 is beside a wall, and counts by its visits. Cell 1 counts by its centre.
+    expected = (0.9 * np.exp(2) + 1.5 * np.exp(4)) / (np.exp(2) + np.exp(4))
+    assert graph.middles([node(graph, 0)]).item() == pytest.approx(expected)
+    graph.add_moves(np.array([[2.5]]), np.array([[4.5]]))
+    assert graph.clearances()[node(graph, 2)] == 3
+
+
 @given(st.lists(st.tuples(st.floats(-4, 4), st.floats(-4, 4)), min_size=2, max_size=8))
 def test_any_walk_can_be_retraced_and_is_restored_whole(points):
     graph, restored = walked(points), PlaceGraph(2)
@@ -98,6 +109,15 @@ def test_a_line_is_clear_only_away_from_unvisited_cells():
     assert not graph.is_clear(np.array([1.5, 0.5]), np.array([1.5, 1.5]))  # a thin wall, perhaps
     ends = np.array([[4.5, 1.5], [5.5, 1.5], [4.5, 2.5], [9.0, 9.0]])
     assert [graph.is_clear(np.array([1.5, 1.5]), x) for x in ends] == [True, False, False, False]
+
+
+def test_a_far_waypoint_evens_out_a_zigzag_but_cuts_no_corner():
+    rows = [[[x, y] for x in range(-2, 7)] for y in range(-2, 7)]
+    graph = walked(*rows, *map(list, zip(*rows, strict=True)))
+    zigzag = np.array([[0, 0], [1, 0.2], [2, -0.2], [3, 0.2], [4, -0.2], [5, 0]])
+    assert next_waypoint(graph, zigzag, far=True)[0][0] > 3.5
+    corner = np.array([[0.0, 0], [1, 0], [1, 4]])
+    assert next_waypoint(graph, corner, far=True)[0].tolist() == [1, 0.5]
 
 
 def test_a_waypoint_lies_along_the_route():

@@ -6,7 +6,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from skillstack.envs.tasks.floor import GOAL_TOLERANCE, Floor
+from skillstack.envs.tasks.floor import Floor
 from skillstack.envs.tasks.task import Result, RobotTask, Start
 from skillstack.sim.robot import ant
 from skillstack.sim.simulator import State
@@ -49,4 +49,4 @@ class AntTask(RobotTask):
     def marker(self, state: State, goal: Tensor) -> tuple[list[float], float, float] | None:
         if self.floor.goal_radius is None:
             return None
-        return [*goal.tolist(), 0.02], GOAL_TOLERANCE, 0.02
+        return [*goal.tolist(), 0.02], self.tolerance, 0.02

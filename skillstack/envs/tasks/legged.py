@@ -11,7 +11,7 @@ from torch import Tensor
 
 from skillstack.core.errors import SkillstackError, check_positive
 from skillstack.core.rotations import rotated, turned
-from skillstack.envs.tasks.floor import GOAL_TOLERANCE, Floor
+from skillstack.envs.tasks.floor import Floor
 from skillstack.envs.tasks.gait import GaitCost, Trunk
 from skillstack.envs.tasks.randomization import Randomization
 from skillstack.envs.tasks.task import Result, RobotTask, Start
@@ -132,4 +132,4 @@ class LeggedTask(RobotTask):
     def marker(self, state: State, goal: Tensor) -> tuple[list[float], float, float] | None:
         if self.floor.goal_radius is None:
             return None
-        return [*goal[:2].tolist(), 0.002], GOAL_TOLERANCE, 0.002
+        return [*goal[:2].tolist(), 0.002], self.tolerance, 0.002

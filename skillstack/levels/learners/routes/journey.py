@@ -9,6 +9,7 @@ from skillstack.world_models.place_graph import NO_NODE, PlaceGraph, Routes
 # Lengths are in cells.
 LOOKAHEAD = 1.5  # from the agent to its waypoint, along the route
 FAR_LOOKAHEADS = 4.0, 2.5  # the same, where the straight way there is clear
+ZIGZAG = 0.3  # the most that such a way may stray from the route. More would cut a corner.
 ARRIVED = 0.75  # from a target
 PROGRESS = 0.2  # the least that counts as such
 ESCAPE_DECISIONS = 2  # in a random direction, after getting stuck
@@ -88,10 +89,13 @@ class Journey:
 def next_waypoint(graph: PlaceGraph, points: np.ndarray, far: bool) -> tuple[np.ndarray, float]:
     """On the route `points`, and that route's length in cells. A far one evens out its zigzag."""
     cell = float(graph.cell)
-    for distance in (*FAR_LOOKAHEADS * far, LOOKAHEAD):
+    for distance in FAR_LOOKAHEADS * far:
         waypoint, length = ahead(points, distance * cell)
-        if distance == LOOKAHEAD or graph.is_clear(points[0], waypoint):
-            break
+        halfway, _ = ahead(points, min(distance * cell, length) / 2)
+        is_straight = np.linalg.norm((points[0] + waypoint) / 2 - halfway) < ZIGZAG * cell
+        if is_straight and graph.is_clear(points[0], waypoint):
+            return waypoint, length / cell
+    waypoint, length = ahead(points, LOOKAHEAD * cell)
     return waypoint, length / cell
 
 
