@@ -47,11 +47,16 @@ def table(benchmark: Benchmark, records: list[dict]) -> str:
     for method in dict.fromkeys(each["method"] for each in records):
         own = sorted((x for x in records if x["method"] == method), key=lambda x: x["seed"])
         columns = [[x["seed"] for x in own]]
-        columns += [
-            [x["figures"][key] for x in own if key in x["figures"]] for key in benchmark.columns
-        ]
-        lines.append([method, *(", ".join(map(_number, each)) for each in columns)])
+        columns += [[x["figures"].get(key) for x in own] for key in benchmark.columns]
+        lines.append([method, *map(_cell, columns)])
     return "\n".join(f"| {' | '.join(cells)} |" for cells in lines)
+
+
+def _cell(figures: list[float | None]) -> str:
+    """A dash keeps the place of a seed that lacks the figure."""
+    if all(each is None for each in figures):
+        return ""
+    return ", ".join("-" if each is None else _number(each) for each in figures)
 
 
 def _number(value: float) -> str:

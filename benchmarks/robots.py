@@ -1,7 +1,7 @@
 """Legged robots: their skills, their gaits, and their policies outside skillstack."""
 
-import json
 import os
+import re
 import subprocess
 import sys
 from contextlib import closing
@@ -83,5 +83,12 @@ def gait(run: Path) -> Figures:
 def deployed_distance(run: Path, file: str) -> float:
     policy = run / "policy.onnx"
     subprocess.run([*COMMAND, "export", run, "--out", policy], check=True, stdout=sys.stderr)
-    printed = subprocess.check_output([sys.executable, DRIVER, policy, file, str(SKILLS)])
-    return float(np.linalg.norm(list(map(json.loads, printed.splitlines())), axis=1).mean())
+    command = [sys.executable, DRIVER, policy, file, str(SKILLS)]
+    return float(
+        np.linalg.norm(ends_in(subprocess.check_output(command, text=True)), axis=1).mean()
+    )
+
+
+def ends_in(printed: str) -> np.ndarray:
+    """Each skill's last x and y, from what the driver prints."""
+    return np.loadtxt(re.findall(r"x, y = \[(.*)\] m", printed), ndmin=2)

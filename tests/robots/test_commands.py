@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 
 import skillstack
+from benchmarks.robots import ends_in
 from skillstack.commands.cli import main
 from tests.command_line import ROOT, refusal, start, train, weights
 from tests.robots.files import scene, written
@@ -73,7 +74,9 @@ def test_goals_take_the_robot_from_the_skills_and_keep_it(moved, tmp_path, capsy
     assert kept.task.robot.settings.stiffness == [35] * 12
 
 
-def test_the_script_drives_the_original_file_as_the_environment_does(moved, tmp_path, monkeypatch):
+def test_the_script_drives_the_original_file_as_the_environment_does(
+    moved, tmp_path, monkeypatch, capsys
+):
     main(["export", str(moved), "--out", str(tmp_path / "policy.onnx")])
     script = ROOT / "docs/drive_robot.py"
     monkeypatch.setattr(
@@ -82,6 +85,9 @@ def test_the_script_drives_the_original_file_as_the_environment_does(moved, tmp_
     names = runpy.run_path(str(script))
     assert len(script.read_text().splitlines()) < 50
     assert sum(names["meta"]["observation_layout"].values()) == len(names["body"])
+    np.testing.assert_allclose(
+        ends_in(capsys.readouterr().out), [names["data"].qpos[:2]], atol=0.01
+    )
 
     env, policy = gymnasium.make("skillstack/Robot-v0", robot=moved), skillstack.load(moved)
     observation, _ = env.reset(seed=0)
