@@ -1,11 +1,13 @@
-"""A tanh that is quick for large batches on a CPU."""
+"""A tanh that is quick for large batches on an AMD processor."""
 
 from typing import Any
 
 import torch
 from torch import Tensor, nn
 
-# From so many values on, three cheap passes beat PyTorch's one slow pass.
+# PyTorch takes its tanh from Intel's MKL, which is slow on AMD's processors. There, three cheap
+# passes beat it from LARGE values on. On Intel's they take twice as long.
+IS_AMD = "AMD" in torch.cpu.get_capabilities().get("cpu_name", "")
 LARGE = 2**15
 
 
@@ -25,6 +27,7 @@ class _BySigmoid(torch.autograd.Function):
 
 class Tanh(nn.Module):
     def forward(self, inputs: Tensor) -> Tensor:
-        if inputs.is_cpu and not torch.compiler.is_compiling() and inputs.numel() >= LARGE:
+        is_slow = IS_AMD and inputs.is_cpu and not torch.compiler.is_compiling()
+        if is_slow and inputs.numel() >= LARGE:
             return _BySigmoid.apply(inputs)
         return inputs.tanh()
