@@ -21,6 +21,7 @@ from .levels.learners.dynamics.protocol import SkillDynamics as SkillDynamics
 from .levels.learners.focus import WorstGroup as WorstGroup
 from .levels.learners.learner import Decision as Decision
 from .levels.learners.learner import Learner as Learner
+from .levels.learners.mirrored_sac import MirroredSAC as MirroredSAC
 from .levels.learners.multitask.auxiliary import DecoderLoss as DecoderLoss
 from .levels.learners.multitask.auxiliary import RewardLoss as RewardLoss
 from .levels.learners.multitask.auxiliary import TransitionLoss as TransitionLoss

@@ -73,7 +73,7 @@ absent_keys:
   skillstack.RewardLoss: {weight: 1.0, width: 128}
   skillstack.RoutePlanner: {position: position, goal: goal, dynamics: null, warmup_decisions: 400,
     cell_decisions: 2.5, patience: 6}
-  skillstack.SAC: {observations: null, hide: [], privileged: [],
+  skillstack.SAC: &sac {observations: null, hide: [], privileged: [],
     vision: {_target_: skillstack.Vision}, width: 128, depth: 2, warmup_steps: 200,
     updates_per_step: 0.75, batch_size: 128, learning_rate: 0.002, max_gradient_norm: 100.0,
     target_rate: 0.02, initial_temperature: 0.2, target_entropy: null, regularizers: null}
@@ -89,6 +89,7 @@ absent_keys:
   skillstack.SpatialSmoothness: {weight: 0.1, noise: 0.1, sensitivity: null}
   skillstack.Steer: {tolerance: 0.5, facing_weight: 0.5, scale: 1.0}
   skillstack.SymmetricPPO: *ppo
+  skillstack.MirroredSAC: *sac
   skillstack.TDMPC2: {observations: null, hide: [], angles: null,
     vision: {_target_: skillstack.Vision}, width: 128, latent_size: 64, simplex_size: 8, q_heads: 2,
     bins: 101, symlog_limit: 10.0, dropout: 0.0, search: {_target_: skillstack.MPPI, horizon: 3,

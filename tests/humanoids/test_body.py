@@ -12,8 +12,8 @@ from skillstack import SkillstackError
 from skillstack.envs.tasks.humanoid import HumanoidTask
 from skillstack.motion.retarget import velocities
 from skillstack.sim.humanoid.robot import load_humanoid
-from skillstack.sim.humanoid.symmetry import mirrored
 from skillstack.sim.legged.archive import BUNDLED
+from skillstack.sim.legged.symmetry import mirrored
 from tests.clips import SHARED
 from tests.robots.files import written
 

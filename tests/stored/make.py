@@ -104,6 +104,7 @@ COMMANDS = {
         "env.kwargs.randomize=true",
         *small("skill", EARLY, "objectives.dads.width=8"),
     ],
+    "mirrored_robot": ["robot_skills", *small("skill", EARLY, "objectives.dads.width=8")],
     "routes": [
         "explore",
         GOALS,
@@ -156,7 +157,7 @@ COMMANDS = {
         "levels.style.objectives.amp.updates_per_step=0.05",
     ],
 }
-FIRST_FORMATS = dict.fromkeys(["svg", "robot", "routes", "baselines"], 2)
+FIRST_FORMATS = dict.fromkeys(["svg", "robot", "mirrored_robot", "routes", "baselines"], 2)
 FIRST_FORMATS |= {name: 2 for name in COMMANDS if name.startswith("humanoid")}
 
 

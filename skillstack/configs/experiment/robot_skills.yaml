@@ -3,7 +3,7 @@
 defaults:
   - /level@levels.skill: base
   - /command@levels.skill.command: sphere
-  - /learner@levels.skill.learner: sac_skills
+  - /learner@levels.skill.learner: sac_robot
   - /objective@levels.skill.objectives.dads: dads
   - /objective@levels.skill.objectives.gait: task
   - _self_

@@ -12,11 +12,11 @@ from torch import Tensor
 
 from skillstack.core.errors import SkillstackError
 from skillstack.core.rotations import rotated, turned
-from skillstack.envs.tasks.legged import LeggedTask
+from skillstack.envs.tasks.legged import PLANAR_MIRROR, LeggedTask
 from skillstack.envs.tasks.maze import MazeTask
 from skillstack.envs.tasks.task import Result
 from skillstack.sim.humanoid.robot import DEFAULT_HUMANOID, Humanoid, load_humanoid
-from skillstack.sim.humanoid.symmetry import REFLECTION, joint_mirror
+from skillstack.sim.legged.symmetry import Mirrors
 from skillstack.sim.simulator import State
 
 NEAR = 1.0  # metres. The length of `goal_direction` falls below 1 within this.
@@ -99,30 +99,12 @@ class HumanoidTask(LeggedTask):
 
     @property
     def metadata(self) -> dict[str, Any]:
-        """`humanoid` gives the robot, to retarget clips to. `mirror` is for `SymmetricPPO`."""
-        added = {"film_rate": 15, "humanoid": lambda: self.robot, "mirror": self._mirrors()}
-        return super().metadata | added
+        """`humanoid` gives the robot, to retarget clips to."""
+        return super().metadata | {"film_rate": 15, "humanoid": lambda: self.robot}
 
-    def _mirrors(self) -> dict[str, np.ndarray] | None:
-        """What a reflection in the world's x-z plane does to actions and groups."""
-        robot, settings = self.robot, self.robot.settings
-        if (joints := joint_mirror(robot.anatomy)) is None:
-            return None
-        joints = joints[np.ix_(robot.angles - 7, robot.angles - 7)]
-        bent, ranges = settings.pose - robot.model.qpos0[robot.angles], settings.action_range
-        if not np.allclose([joints @ bent, abs(joints) @ ranges], [bent, ranges], atol=0.05):
-            return None
-        upright = Rotation.from_quat(robot.model.qpos0[3:7], scalar_first=True).as_matrix()
-        gravity, planar = upright.T @ np.diag(REFLECTION) @ upright, np.diag([1.0, -1.0])
-        if not np.allclose(gravity, gravity.round(), atol=0.05):
-            return None
-        return dict.fromkeys(
-            ["velocity", "heading", "position", "goal", "goal_direction"], planar
-        ) | {
-            "action": joints,
-            "body": block_diag(joints, joints, gravity.round(), np.diag([1, 1, -1, 1])),
-            "turn": -np.eye(1),
-        }
+    def _body_mirrors(self, mirrors: Mirrors) -> dict[str, np.ndarray]:
+        body = block_diag(mirrors.joints, mirrors.joints, mirrors.trunk, np.diag([1, 1, -1, 1]))
+        return {"body": body, "turn": -np.eye(1), "goal_direction": PLANAR_MIRROR}
 
     def aim(self, camera: Any, state: State) -> None:
         super().aim(camera, state)

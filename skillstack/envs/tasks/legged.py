@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 import torch
+from scipy.linalg import block_diag
 from torch import Tensor
 
 from skillstack.core.errors import SkillstackError, check_positive
@@ -16,7 +17,10 @@ from skillstack.envs.tasks.gait import GaitCost, Trunk
 from skillstack.envs.tasks.randomization import Randomization
 from skillstack.envs.tasks.task import Result, RobotTask, Start
 from skillstack.sim.legged.robot import DEFAULT_ROBOT, LeggedRobot, load_robot
+from skillstack.sim.legged.symmetry import Mirrors, mirrors_of
 from skillstack.sim.simulator import State
+
+PLANAR_MIRROR = np.diag([1.0, -1.0])
 
 
 class LeggedTask(RobotTask):
@@ -121,7 +125,20 @@ class LeggedTask(RobotTask):
     @property
     def metadata(self) -> dict[str, Any]:
         """A gait of three steps a second needs more frames than other videos get."""
-        return super().metadata | {"film_rate": 25}
+        return super().metadata | {"film_rate": 25, "mirror": self._mirrors()}
+
+    def _mirrors(self) -> dict[str, np.ndarray] | None:
+        """What a reflection in the world's x-z plane does to actions and groups."""
+        if (mirrors := mirrors_of(self.robot)) is None:
+            return None
+        planar = dict.fromkeys(["velocity", "heading", "position", "goal"], PLANAR_MIRROR)
+        return planar | {"action": mirrors.joints} | self._body_mirrors(mirrors)
+
+    def _body_mirrors(self, mirrors: Mirrors) -> dict[str, np.ndarray]:
+        """An angular velocity reflects with the opposite sign to a vector's."""
+        joints, trunk, feet = mirrors
+        body = block_diag(joints, joints, trunk, -trunk, joints)
+        return {"body": body, "ground": block_diag(np.eye(2), feet)}
 
     def aim(self, camera: Any, state: State) -> None:
         camera.lookat = [*state.qpos[:2].tolist(), 0.7 * self.robot.standing[2]]

@@ -10,6 +10,7 @@ from torch import Tensor, nn
 
 from skillstack.core.errors import SkillstackError, check_keys
 from skillstack.levels.interface import Interface
+from skillstack.levels.learners.mirrors import read_mirrors
 from skillstack.levels.learners.ppo import PPO
 from skillstack.levels.part import Metrics
 from skillstack.networks.heads import Gaussian
@@ -36,9 +37,9 @@ class Symmetric(nn.Module):
 class SymmetricPPO(PPO):
     """What it learns with one leg it knows with the other, and it cannot learn a limp.
 
-    The environment's metadata gives `mirror`: a matrix for the `action`, and one for each group
-    that a reflection changes. With None there, as for a lopsided robot, it learns as PPO does. A
-    reflection negates every second entry of a command, such as y. `settings` are those of PPO.
+    The environment gives the reflection, as `read_mirrors` describes. For a lopsided robot, it
+    learns as PPO does. A reflection negates every second entry of a command, such as y. `settings`
+    are those of PPO.
     """
 
     actor: Symmetric
@@ -52,15 +53,9 @@ class SymmetricPPO(PPO):
         self._group_mirrors: dict[str, Tensor] = {}
 
     def read_metadata(self, metadata: Mapping[str, Any]) -> None:
-        if "mirror" not in metadata:
-            raise SkillstackError(
-                "SymmetricPPO must be the bottom level, in an environment whose metadata has a "
-                "`mirror`, such as a humanoid's."
-            )
-        if metadata["mirror"] is None:
-            return
         like = self.actor.input_mirror
-        given = {name: torch.tensor(each).to(like) for name, each in metadata["mirror"].items()}
+        if not (given := read_mirrors("SymmetricPPO", metadata, like)):
+            return
         self.actor.output_mirror.copy_(given["action"])
         self.critic.output_mirror.fill_(1)
         self._group_mirrors = {

@@ -18,7 +18,7 @@ from skillstack.motion.keypoints import KeypointClip
 from skillstack.motion.library import Clip, Reading, read_person
 from skillstack.motion.sources import BUNDLED, FORMATS, Source, clip_files
 from skillstack.sim.humanoid.robot import DEFAULT_HUMANOID, Humanoid, load_humanoid
-from skillstack.sim.humanoid.symmetry import mirrored
+from skillstack.sim.legged.symmetry import mirrored
 
 
 def humanoid_clips(

@@ -1,9 +1,12 @@
-"""A humanoid's poses with left and right swapped."""
+"""A robot with left and right swapped."""
+
+from typing import NamedTuple
 
 import numpy as np
 from scipy.spatial.transform import Rotation
 
 from skillstack.sim.legged.anatomy import Anatomy
+from skillstack.sim.legged.robot import LeggedRobot
 
 REFLECTION = np.array([1, -1, 1])
 TOLERANCE = 0.02  # the distance between twin joints, in metres, plus their axes' misalignment
@@ -20,6 +23,33 @@ def joint_mirror(anatomy: Anatomy) -> np.ndarray | None:
     if mismatch.min(1).max() > TOLERANCE or (twins[twins] != own).any():
         return None
     return np.sign(alignment) * np.eye(len(twins))[twins]
+
+
+class Mirrors(NamedTuple):
+    """The matrices by which a reflection in the world's x-z plane acts."""
+
+    joints: np.ndarray  # on the driven joints' angles from the pose, velocities and actions
+    trunk: np.ndarray  # on a vector in the trunk's frame
+    feet: np.ndarray  # on a value for each foot
+
+
+def mirrors_of(robot: LeggedRobot) -> Mirrors | None:
+    """None unless its joints, pose, action ranges and feet are all symmetric."""
+    settings = robot.settings
+    if (joints := joint_mirror(Anatomy(robot.model, robot.scene.floor, settings.joints))) is None:
+        return None
+    joints = joints[np.ix_(robot.angles - 7, robot.angles - 7)]
+    bent, ranges = settings.pose - robot.model.qpos0[robot.angles], settings.action_range
+    upright = Rotation.from_quat(robot.model.qpos0[3:7], scalar_first=True).as_matrix()
+    trunk = upright.T @ np.diag(REFLECTION) @ upright
+    soles = robot.sensors.at_rest - robot.sensors.at_rest.mean(0)
+    twins = np.linalg.norm(soles[:, None] * REFLECTION - soles, axis=-1).argmin(1)
+    is_symmetric = (
+        np.allclose([joints @ bent, abs(joints) @ ranges], [bent, ranges], atol=0.05)
+        and np.allclose(trunk, trunk.round(), atol=0.05)
+        and (twins[twins] == np.arange(len(twins))).all()
+    )
+    return Mirrors(joints, trunk.round(), np.eye(len(twins))[twins]) if is_symmetric else None
 
 
 def mirrored(anatomy: Anatomy, qpos: np.ndarray) -> np.ndarray | None:

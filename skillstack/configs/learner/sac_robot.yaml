@@ -1,0 +1,6 @@
+# SAC for a legged robot's skills, which also learns from mirror images of its transitions.
+defaults:
+  - sac_skills
+  - _self_
+
+_target_: skillstack.MirroredSAC
