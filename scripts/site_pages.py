@@ -33,9 +33,9 @@ def config_keys():
     parts = [f"## The run\n\n{fenced(CONFIGS / 'config.yaml')}"]
     for folder in sorted(x for x in CONFIGS.iterdir() if any(x.glob("*.yaml"))):
         parts.append(f"## {folder.name}\n")
-        parts += [
-            f"### {folder.name}/{x.stem}\n\n{fenced(x)}" for x in sorted(folder.glob("*.yaml"))
-        ]
+        for file in sorted(folder.rglob("*.yaml")):
+            name = file.relative_to(CONFIGS).with_suffix("").as_posix()
+            parts.append(f"### {name}\n\n{fenced(file)}")
     return "\n".join(parts)
 
 

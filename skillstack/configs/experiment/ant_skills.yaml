@@ -1,7 +1,7 @@
 # @package _global_
 # DADS on SVG on the Ant.
 defaults:
-  - skills
+  - base/skills
   - _self_
   - override /learner@levels.skill.learner: auto_ant
 

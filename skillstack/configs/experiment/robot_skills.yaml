@@ -28,7 +28,7 @@ levels:
     objectives:
       dads:
         heading: heading
-        std: 3.0
+        std: {start: 3.0, end: 1.5, steps: '${steps}'}  # wide to find a gait, then narrow to aim it
         spread_about_zero: true
         learning_rate: 1.0e-4
         relabel_fraction: 0.5

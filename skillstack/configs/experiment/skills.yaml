@@ -1,24 +1,12 @@
 # @package _global_
 # DADS on SVG in any environment. env.position names the dimensions that skills should vary.
 defaults:
-  - /level@levels.skill: base
-  - /command@levels.skill.command: sphere
-  - /learner@levels.skill.learner: auto_skills
-  - /objective@levels.skill.objectives.dads: dads
+  - base/skills
   - _self_
 
 steps: 40000
-stack: [skill]
 levels:
   skill:
-    discount: 0.95
-    termination_probability: 0.02
-    learner:
-      hide: [position, goal]  # so that a skill is the same everywhere
     objectives:
       dads:
-        std: 1.0     # with a wide model only speed pays, and skills crowd where the body is fastest
-        scale: 0.12  # near 0, symlog bins resolve the small differences between actions
-        relabel_fraction: 0.25
-        updates_per_step: 0.016
-        recent_rows: 5000
+        spread_about_zero: true  # or a lopsided body gets few skills in its slow directions

@@ -9,7 +9,7 @@ defaults:
   - /command@levels.goal.command: goals
   - /learner@levels.goal.learner: sac
   - /objective@levels.goal.objectives.goal: goal
-  - skills
+  - base/skills
   - _self_
   - override /learner@levels.skill.learner: sac
 
