@@ -28,7 +28,10 @@ levels:
     objectives:
       dads:
         heading: heading
-        std: {start: 3.0, end: 1.5, steps: '${steps}'}  # wide to find a gait, then narrow to aim it
+        std: 3.0
+        # Leaves only the skill model's linear term. A richer model follows skills that drift to the
+        # robot's fastest directions, and its reward then draws their neighbours there too.
+        l2_weight: 1.0
         spread_about_zero: true
         learning_rate: 1.0e-4
         relabel_fraction: 0.5
