@@ -90,12 +90,20 @@ class SlowPlannerEncoder(PlannerEncoder):
     in the spirit of slow feature analysis (Wiskott and Sejnowski 2002), the state's linear term
     weighs each standardised dimension x by (std x / std Δx)^2, and the context's takes those that
     no decision changes, such as a goal. The planner trains both from there.
+
+    Random weights may project x and y onto almost the same line, and skills then never learn to
+    go across it. So the weights start near a repeated identity matrix, which keeps neighbouring
+    dimensions apart.
     """
 
     def __init__(self, interface: Interface, **settings: Any):
         super().__init__(interface, **settings)
         interface.vectors(self.groups)
         self.change_normalizer = Normalizer(self.inputs.size)
+        columns = torch.arange(self.inputs.size)
+        identities = torch.cat([torch.eye(n)[:, columns % n] for n in self._sizes if n])
+        with torch.no_grad():
+            self.linear.weight.lerp_(identities, 0.4)
 
     def observe_change(self, observation: Groups, next_observation: Groups) -> None:
         before, after = (join(each, self.groups) for each in (observation, next_observation))

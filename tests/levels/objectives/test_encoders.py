@@ -94,6 +94,18 @@ def test_the_slow_encoders_state_starts_from_what_drifts_and_its_context_from_wh
     assert state[0] > 100 * state[1:].max() and context[2] > 100 * context[:2].max()
 
 
+def test_the_slow_encoder_keeps_x_and_y_apart_on_every_seed():
+    before = torch.randn(500, 31)
+    after = before + torch.tensor(29 * [1] + [0.01, 0.01]) * torch.randn(500, 31)
+    for seed in range(20):
+        torch.manual_seed(seed)
+        encoder = SlowPlannerEncoder(Interface({"all": 31}, skillstack.Box(1)))
+        encoder.observe({"all": before})
+        encoder.observe_change({"all": before}, {"all": after})
+        states = encoder.split({"all": torch.eye(31)[29:]})[0]
+        assert torch.linalg.cond(states - encoder.split({"all": torch.zeros(31)})[0]) < 5
+
+
 def test_frozen_skills_keep_the_encoder_under_a_new_planner(tmp_path):
     settings = ["experiment=point_latent_joint", "steps=320", "evaluation.count=0"]
     train(tmp_path / "first", *settings)
