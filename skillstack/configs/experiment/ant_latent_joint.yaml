@@ -9,6 +9,8 @@ levels:
   task:
     learner:
       observations: null
+      # A faster encoder overfits the first few goals, and mixes the gait into its state.
+      encoder_rate_factor: 0.1
   skill:
     learner:
       hide: []
