@@ -11,7 +11,7 @@ experiments:
   Goals:
     ant_goals: [0, "a planner over frozen skills, by default the packaged Ant's"]
     ant_joint: [6, "a planner and the Ant's skills, learned together"]
-    ant_latent_joint: [8, "the same, in the space of the planner's encoder"]
+    ant_latent_joint: [5, "the same, in the space of the planner's encoder"]
     point_latent_joint: [1, "the same, for a point mass"]
     ant_latent_goals: [0, "a compass over the skills of ant_latent_skills"]
     ant_latent_planner: [1, "a planner with a learned model, over the same skills"]
