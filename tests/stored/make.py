@@ -1,12 +1,15 @@
 """Write the runs that the current format version still lacks."""
 
+import io
 import json
 import shutil
+from contextlib import redirect_stdout
 from pathlib import Path
 
 import gymnasium
 
 import skillstack
+from skillstack.commands.cli import main
 from skillstack.runs.checkpoint import FORMAT_VERSION
 from skillstack.runs.folder import RunFolder
 from tests.command_line import train
@@ -27,6 +30,7 @@ def added(group, key, name):
 EARLY = "learner.warmup_steps=20"
 SHORT_ROLLOUTS = "learner.rollout_size=32", "learner.minibatch_size=32"
 TASKS = ["env.id=Pendulum-v1", "env.tasks.light.kwargs.g=5", "env.tasks.heavy.kwargs.g=12"]
+FIGURES = "return_mean", "distance_mean", "tracking_error", "joint_error_degrees"
 GOALS = "env.id=skillstack/PointGoal-v0"
 # Each run's experiment and overrides. Paths start from the repository's root.
 COMMANDS = {
@@ -156,9 +160,60 @@ COMMANDS = {
         *small("style", *SHORT_ROLLOUTS, "objectives.amp.width=8", "objectives.amp.window=3"),
         "levels.style.objectives.amp.updates_per_step=0.05",
     ],
+    "scene": [
+        "robot_skills",
+        "robot=tests/stored/scene.xml",
+        "env.kwargs.randomize={friction:[0.9,1.1]}",
+        *small("skill", EARLY, "objectives.dads.width=8"),
+    ],
+    "scene_goals": [
+        "robot_goals",
+        "levels.skill.load=tests/stored/format_2/scene",
+        "env.kwargs.costs.tilt=1",
+    ],
+    "scene_maze": [
+        "robot_maze",
+        "levels.skill.load=tests/stored/format_2/scene",
+        "levels.task.learner.warmup_decisions=4",
+    ],
+    "scene_tasks": [
+        "sac",
+        "env.id=skillstack/Robot-v0",
+        "env.kwargs.robot=tests/stored/scene.xml",
+        *under("env.tasks", "light.kwargs.stiffness=10", "heavy.kwargs.stiffness=20"),
+        *small("task", EARLY),
+    ],
+    "joystick": [
+        "sac",
+        "env.id=skillstack/Robot-v0",
+        "env.groups.turn='body[29:30]'",
+        "+command@levels.task.command=goals",
+        *under("levels.task.command", "low=[-0.8,-0.5,-1]", "high=[0.8,0.5,1]"),
+        "+objective@levels.task.objectives.track=track",
+        *small("task", EARLY, "objectives.track.features=[velocity,turn]"),
+    ],
+    "box_skills": [
+        "ant_skills",
+        "command@levels.skill.command=box",
+        "env.action_repeat=2",
+        *small("skill", EARLY, "learner.model_width=8", "objectives.dads.width=8"),
+    ],
+    "tuned_under_ppo": [
+        "three_levels",
+        "stack=[task,skill]",
+        "learner@levels.task.learner=ppo",
+        *(f"~levels.task.learner.{x}" for x in ("updates_per_step", "initial_temperature")),
+        *small("task", "learner.rollout_size=8", "learner.minibatch_size=8"),
+        *under("levels.skill", "load=tests/stored/format_1/point_skills", "frozen=false"),
+        "levels.skill.control_interval=3",
+    ],
+    "own_learner": [
+        "sac",
+        "env.id=skillstack/PointMass-v0",
+        "~levels.task.learner",
+        "+levels.task.learner={_target_:tests.stored.own_parts.Linear,_partial_:true}",
+    ],
 }
-FIRST_FORMATS = dict.fromkeys(["svg", "robot", "mirrored_robot", "routes", "baselines"], 2)
-FIRST_FORMATS |= {name: 2 for name in COMMANDS if name.startswith("humanoid")}
 
 
 def settings(name):
@@ -167,9 +222,10 @@ def settings(name):
 
 
 def actions(run):
-    policy, config = skillstack.load(run), RunFolder(run).read_config()["env"]
+    policy, config = skillstack.load(run, trust=True), RunFolder(run).read_config()["env"]
     kept = {"robot": run} if RunFolder(run).robot.exists() else {}
     kept |= {"motions": run} if RunFolder(run).motions.exists() else {}
+    kept |= {"goal_radius": 5.0} if "goal_radius" in config["kwargs"] else {}
     env, space = gymnasium.make(config["id"], **kept), policy.stack.top.interface.command
     command = 1 if isinstance(space, skillstack.Discrete) else [0.8] * space.size or None
     (observation, _), taken = env.reset(seed=0), []
@@ -178,6 +234,14 @@ def actions(run):
         taken.append(action.tolist())
         observation, *_ = env.step(taken[-1])
     return taken
+
+
+def figures(run):
+    """Of short episodes in the run's own environment, which `actions` leaves at its defaults."""
+    with redirect_stdout(io.StringIO()) as printed:
+        main(["eval", str(run), "--json", "--trust", "--episodes=2", "--max-steps=12"])
+    found = json.loads(printed.getvalue())
+    return {name: found[name] for name in FIGURES if name in found}
 
 
 if __name__ == "__main__":
@@ -189,3 +253,4 @@ if __name__ == "__main__":
             shutil.rmtree(run / folder)
         (run / ".lock").unlink(missing_ok=True)
         (run / "actions.json").write_text(json.dumps(actions(run)))
+        (run / "figures.json").write_text(json.dumps(figures(run)))

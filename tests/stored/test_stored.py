@@ -18,9 +18,9 @@ from skillstack.runs.folder import RunFolder
 from skillstack.runs.settings import flatten
 from skillstack.runs.targets import OWN_TARGETS
 from tests.command_line import refusal, train
-from tests.stored.make import COMMANDS, FIRST_FORMATS, actions, settings
+from tests.stored.make import COMMANDS, actions, figures, settings
 
-ALL_FROZEN = ("given_reward", "compass")
+ALL_FROZEN = ("given_reward", "compass", "scene_goals")
 
 
 def copy_of(name, folder, version=1):
@@ -64,11 +64,13 @@ def later_release(monkeypatch):
 def test_a_stored_run_acts_as_it_did_and_resumes_with_its_command(
     version, name, tmp_path, later_release, capsys
 ):
-    if version < FIRST_FORMATS.get(name, 1):
+    if not (Path(__file__).parent / f"format_{version}" / name).exists():
         pytest.skip("that format had no such run")
     run = copy_of(name, tmp_path, version)
     recorded, before = json.loads((run / "actions.json").read_text()), RunFolder(run).read_config()
     np.testing.assert_allclose(actions(run), recorded, atol=1e-4)
+    if version > 1:
+        assert figures(run) == pytest.approx(json.loads((run / "figures.json").read_text()), 1e-2)
     train(run, *settings(name), "steps=100")
     checkpoint, said = RunFolder(run).checkpoint(), capsys.readouterr().err
     assert checkpoint.env_steps >= 100 and "has changed" not in said

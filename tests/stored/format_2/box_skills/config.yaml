@@ -1,0 +1,126 @@
+run_dir: tests/stored/format_2/box_skills
+seed: 0
+steps: 80
+device: auto
+threads: null
+compile: false
+cuda_graphs: false
+mixed_precision: false
+replay_on_device: false
+trust: false
+logger: tensorboard
+checkpoint_seconds: 60
+env:
+  id: skillstack/Ant-v0
+  kwargs: {}
+  num_envs: 2
+  position: null
+  groups: {}
+  tasks: {}
+  action_repeat: 2
+  frames: 3
+  vectorization_mode: auto
+evaluation:
+  count: 0
+  episodes: 32
+  max_steps: null
+  cell_size: 1.0
+stack:
+- skill
+levels:
+  skill:
+    load: null
+    frozen: null
+    explore: null
+    command:
+      _target_: skillstack.Box
+      size: 2
+    discount: 0.975
+    action_scale: 1.0
+    control_interval: null
+    termination_probability: 0.01
+    replay_capacity: 300000
+    learner:
+      _target_: skillstack.SVG
+      _partial_: true
+      observations: null
+      hide:
+      - position
+      - goal
+      angles: null
+      width: 8
+      explore_with: prior
+      act_with: prior
+      search:
+        _target_: skillstack.MPPI
+        horizon: 2
+        samples: 32
+        elites: 8
+        iterations: 2
+        temperature: 20.0
+        min_std: 0.05
+        max_std: 0.3
+      warmup_steps: 20
+      updates_per_step:
+        start: 1.2
+        end: 0.04
+        steps: 80
+        power: 10
+      batch_size: 96
+      learning_rate:
+        start: 0.002
+        end: 0.0001
+        steps: 80
+      max_gradient_norm: 1.0
+      target_rate: 0.05
+      model_width: 8
+      model_batch_size: 256
+      model_learning_rate: 0.002
+      model_weight_decay: 0.3
+      horizon: 6
+      return_lambda: 0.9
+      initial_temperature: 0.02
+      entropy_per_dimension:
+        start: -0.3
+        end: -1.25
+        steps: 80
+      noise_scale:
+        start: 1.0
+        end: 0.0
+        steps: 80
+        power: 0.5
+      noise_correlation: 0.0
+    objectives:
+      dads:
+        _target_: skillstack.DADS
+        _partial_: true
+        features: null
+        context: []
+        heading: null
+        encoder: null
+        components: 1
+        width: 8
+        std: 6.0
+        learn_std: false
+        learning_rate:
+          start: 0.0001
+          end: 0.001
+          steps: 80
+        batch_size: 512
+        recent_rows: 8000
+        updates_per_step: 0.016
+        importance_clip: null
+        orthogonal_weight: 0.0
+        l2_weight: 0.0
+        spectral_weight: 0.0
+        prior_samples: 32
+        spread: true
+        spread_about_zero: false
+        relabel_fraction: 0.75
+        warmup_steps: 0
+        normalize: true
+        offset: 0.0
+        scale: 0.12
+        scale_with_std: false
+        clip_min: -10.0
+        clip_max: 10.0
