@@ -21,7 +21,6 @@ from .levels.learners.dynamics.protocol import SkillDynamics as SkillDynamics
 from .levels.learners.focus import WorstGroup as WorstGroup
 from .levels.learners.learner import Decision as Decision
 from .levels.learners.learner import Learner as Learner
-from .levels.learners.mirrored_sac import MirroredSAC as MirroredSAC
 from .levels.learners.multitask.auxiliary import DecoderLoss as DecoderLoss
 from .levels.learners.multitask.auxiliary import RewardLoss as RewardLoss
 from .levels.learners.multitask.auxiliary import TransitionLoss as TransitionLoss
@@ -44,7 +43,6 @@ from .levels.learners.regularizers.symmetry import MirrorSymmetry as MirrorSymme
 from .levels.learners.routes.planner import RoutePlanner as RoutePlanner
 from .levels.learners.sac import SAC as SAC
 from .levels.learners.svg import SVG as SVG
-from .levels.learners.symmetric_ppo import SymmetricPPO as SymmetricPPO
 from .levels.learners.tdmpc2 import TDMPC2 as TDMPC2
 from .levels.level import Level as Level
 from .levels.objectives.amp import AMP as AMP
@@ -68,6 +66,7 @@ from .levels.objectives.task import Task as Task
 from .levels.objectives.track import Track as Track
 from .levels.pace import Pace as Pace
 from .levels.replay import Replay as Replay
+from .levels.symmetry import Symmetry as Symmetry
 from .networks.blocks import mlp as mlp
 from .networks.normalizers import Normalizer as Normalizer
 from .networks.vision import Vision as Vision

@@ -20,6 +20,9 @@ def _parser() -> argparse.ArgumentParser:
         "play", help="write a plot, a page and a video of what a run learned"
     )
     export = commands.add_parser("export", help="write a run's policy as ONNX")
+    share = commands.add_parser("share", help="copy a run without its replay, logs or your paths")
+    share.add_argument("run", metavar="RUN", type=Path, help="a run folder")
+    share.add_argument("--out", type=Path, metavar="DIR", required=True, help="a new folder")
     compare = commands.add_parser("compare", help="measure runs, for a table of methods over seeds")
     for command in (evaluate, play, compare):
         command.add_argument("--device", default="cpu", help="cpu (the default), cuda or auto")
@@ -36,7 +39,7 @@ def _parser() -> argparse.ArgumentParser:
         command.add_argument(
             "--trust",
             action="store_true",
-            help="import parts that the run names outside skillstack",
+            help="import the run's own parts, and an environment that is not installed",
         )
     for command in (evaluate, compare):
         command.add_argument(
@@ -86,7 +89,10 @@ def _parser() -> argparse.ArgumentParser:
     )
     motion = commands.add_parser("motion", help="say what is read from clips, and draw previews")
     motion.add_argument(
-        "clips", metavar="CLIP", nargs="+", help="a BVH, npz or CSV file, or a folder"
+        "clips",
+        metavar="CLIP",
+        nargs="+",
+        help="a BVH, npz or CSV file, a folder or a bundled name",
     )
     motion.add_argument("--json", action="store_true", help="print one JSON object")
     body = motion.add_mutually_exclusive_group()
@@ -94,9 +100,11 @@ def _parser() -> argparse.ArgumentParser:
     body.add_argument(
         "--robot", metavar="FILE", help="in 3-D: an MJCF file, or skillstack/humanoid"
     )
-    motion.add_argument("--rate", type=float, metavar="HZ", help="of an npz or CSV file")
+    motion.add_argument("--rate", type=float, metavar="HZ", help="of a file that does not state it")
     motion.add_argument(
-        "--quaternion", choices=["wxyz", "xyzw"], help="its order in a robot's qpos"
+        "--quaternion",
+        choices=["wxyz", "xyzw"],
+        help="its order in a robot's qpos, if that is unclear",
     )
     motion.add_argument("--joint-map", metavar="FILE", help="for a body or skeleton of your own")
     motion.add_argument(

@@ -18,7 +18,10 @@ OF_COMMANDS = ["tracking_error", "arrival_rate", "speed_error", "joint_error_deg
 
 
 def run(arguments: Namespace) -> None:
-    methods = grouped(find_runs(arguments.runs), arguments.label, by_steps=True)
+    given = [x for x in ("episodes", "max_steps") if getattr(arguments, x) is not None]
+    methods = grouped(
+        find_runs(arguments.runs), arguments.label, [f"evaluation.{x}" for x in given]
+    )
     results = {
         name: {str(run.path): _measured(run, arguments) for run in runs}
         for name, runs in methods.items()

@@ -11,6 +11,7 @@ from omegaconf import DictConfig, OmegaConf
 
 from skillstack.core.errors import SkillstackError
 from skillstack.runs.request import Request
+from skillstack.runs.run_steps import follow_steps
 from skillstack.runs.settings import Config, flatten, overlap
 
 PACKAGED = ("skillstack.configs", "hydra.conf", "")  # the last holds Hydra's structured configs
@@ -19,6 +20,16 @@ PACKAGED = ("skillstack.configs", "hydra.conf", "")  # the last holds Hydra's st
 def typed_overrides() -> list[str]:
     """As they were typed: reading them one by one would resolve their interpolations."""
     return cast(list[str], OmegaConf.to_container(HydraConfig.get().overrides.task))
+
+
+def resolved(composed: DictConfig) -> Config:
+    """As plain dictionaries, in which the schedules that were written to follow `steps` say so."""
+    config = cast(Config, OmegaConf.to_container(composed, resolve=True))
+    written = flatten(cast(Config, OmegaConf.to_container(composed)).get("levels"), "levels")
+    follow_steps(
+        config, [x for x, value in written if x.endswith(".steps") and value == "${steps}"]
+    )
+    return config
 
 
 def current_request(composed: DictConfig) -> Request:
@@ -49,7 +60,7 @@ def current_request(composed: DictConfig) -> Request:
         }
 
     return Request(
-        cast(Config, OmegaConf.to_container(composed, resolve=True)),
+        resolved(composed),
         typed,
         removed,
         from_files,

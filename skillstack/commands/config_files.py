@@ -6,12 +6,16 @@ non-breaking space, as text copied from a page has, for part of a key.
 
 import io
 import re
+from contextlib import suppress
 from pathlib import Path
 
+import yaml
 from hydra._internal.core_plugins import file_config_source
 from hydra._internal.sources_registry import SourcesRegistry
 from hydra.plugins.config_source import ConfigResult
 from omegaconf import OmegaConf
+
+from skillstack.core.reading import MAX_YAML_BYTES, check_file, plain_yaml
 
 _PACKAGE = re.compile(r"(?:[ \t]*(?:---|#.*)?[ \t]*\n)*?[ \t]*#[ \t]*@package[ \t]+(\S+)")
 
@@ -23,7 +27,10 @@ class FileConfigSource(file_config_source.FileConfigSource):
         path = Path(self.path, self._normalize_file_name(config_path))
         if not path.exists():
             return super().load_config(config_path)  # for its message
-        text = path.read_text("utf-8-sig", errors="replace").replace("\N{NO-BREAK SPACE}", " ")
+        text = check_file(path, MAX_YAML_BYTES).read_text("utf-8-sig", errors="replace")
+        text = text.replace("\N{NO-BREAK SPACE}", " ")
+        with suppress(yaml.YAMLError):  # OmegaConf's parser names the file
+            plain_yaml(text, path)
         stream, package = io.StringIO(text), _PACKAGE.match(text)
         stream.name = str(path)  # for YAML's messages
         return ConfigResult(

@@ -22,7 +22,7 @@ def evaluated(arguments: Namespace, prefix: str = "") -> dict[str, float]:
         figures, warnings = measure(stored.config, stored.stack, episodes)
         for warning in warnings:
             print(f"Warning: {prefix}{warning}")
-    return figures | {"env_steps": stored.env_steps}
+    return figures | {"env_steps": stored.checkpoint.env_steps}
 
 
 def run(arguments: Namespace) -> None:

@@ -3,6 +3,7 @@
 import errno
 import re
 import traceback
+from contextlib import suppress
 
 from skillstack.core.errors import FULL_DISK, SkillstackError
 
@@ -13,6 +14,16 @@ _FILE_HANDLERS = tuple(f"skillstack.{name}." for name in ("commands", "runs", "r
 
 def is_full_disk(error: BaseException | None) -> bool:
     return isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+
+
+def keep_mujoco_log_off_disk() -> None:
+    """It prints its warnings, and would also append them to a file in the current folder."""
+    with suppress(ImportError, AttributeError):  # it is an extra, and this is new in version 4
+        import mujoco
+
+        config = mujoco.MjLogConfig.get()
+        config.logto_file = False
+        config.set()
 
 
 def message_for(error: Exception) -> str | None:

@@ -23,8 +23,8 @@ def run(arguments: Namespace) -> None:
 
     stored = open_with_environment(arguments)
     folder = RunFolder(arguments.run)
-    out = arguments.out or (Path("runs/pretrained") if folder.packaged else folder.path) / "play"
-    out.mkdir(parents=True, exist_ok=True)
+    home = RunFolder(Path("runs/pretrained", folder.path.name)) if folder.packaged else folder
+    out = arguments.out or home.subfolder("play")
     episodes = write_plot(stored, out / "paths.png")
     print(f"Wrote {out / 'paths.png'}")
     title = folder.path.resolve().name

@@ -4,6 +4,7 @@ import sys
 from argparse import Namespace
 
 from skillstack.core.errors import SkillstackError, suggestion
+from skillstack.core.writing import replacing
 from skillstack.reports.curves import curves_figure, write_curves
 from skillstack.runs.comparison import find_runs, read_curves
 from skillstack.runs.methods import grouped
@@ -16,7 +17,7 @@ OF_COMMANDS = ["evaluation/tracking_error", "evaluation/arrival_rate"]
 
 def run(arguments: Namespace) -> None:
     found = {each: read_curves(each) for each in find_runs(arguments.runs)}
-    methods = grouped(found, arguments.label)
+    methods = grouped(found, arguments.label, ignored=["steps"])
     groups = {name: [found[each] for each in runs] for name, runs in methods.items()}
     every = [curves for curves in found.values() if curves]
     logged = sorted({tag for curves in every for tag in curves})
@@ -31,15 +32,14 @@ def run(arguments: Namespace) -> None:
     only_skills = all(OF_SKILLS[0] in curves for curves in every)
     usual = [*OF_SKILLS, *([] if only_skills else OF_TASKS), *OF_COMMANDS]
     metrics = arguments.metric or [tag for tag in usual if tag in logged] or logged[:4]
-    arguments.out.parent.mkdir(parents=True, exist_ok=True)
     try:
-        curves_figure(groups, metrics, arguments.statistic).savefig(
-            arguments.out, dpi=130, format=arguments.out.suffix[1:] or "png"
-        )
+        with replacing(arguments.out) as draft:
+            figure = curves_figure(groups, metrics, arguments.statistic)
+            figure.savefig(draft, dpi=130, format=draft.suffix[1:] or "png")
     except ValueError as error:  # an unknown format
         raise SkillstackError(f"{arguments.out}: {error}") from error
     print(f"Wrote {arguments.out}")
     if arguments.data:
-        arguments.data.parent.mkdir(parents=True, exist_ok=True)
-        write_curves(groups, metrics, arguments.statistic, arguments.data)
+        with replacing(arguments.data) as draft:
+            write_curves(groups, metrics, arguments.statistic, draft)
         print(f"Wrote {arguments.data}")

@@ -11,6 +11,7 @@ from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.errors import HydraException
 
 from skillstack.core.errors import SkillstackError
+from skillstack.core.writing import replacing
 from skillstack.reports import opengl
 
 PER_JOINT = "pose", "action_range", "stiffness", "damping", "torque_limit"
@@ -28,8 +29,8 @@ def run(arguments: Namespace) -> None:
     from skillstack.reports.robot import standing_picture
 
     picture = arguments.out / f"{Path(arguments.file).stem}.png"
-    picture.parent.mkdir(parents=True, exist_ok=True)
-    standing_picture(robot, has_opengl).savefig(picture, dpi=100)
+    with replacing(picture) as draft:
+        standing_picture(robot, has_opengl).savefig(draft, dpi=100)
     report = {
         "file": arguments.file,
         "mass": float(robot.model.body_mass.sum()),

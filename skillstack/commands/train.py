@@ -20,7 +20,7 @@ from omegaconf import DictConfig
 from omegaconf.errors import OmegaConfBaseException
 
 from skillstack.commands.config_files import use_for_own_files
-from skillstack.commands.failures import is_full_disk, message_for
+from skillstack.commands.failures import is_full_disk, keep_mujoco_log_off_disk, message_for
 from skillstack.core.errors import SkillstackError, explain_yaml, suggestion
 from skillstack.core.user_modules import make_importable
 
@@ -66,9 +66,10 @@ class LauncherAdvice(Callback):
 
 
 @hydra.main(config_path="pkg://skillstack.configs", config_name="config", version_base="1.3")
-def _job(composed: DictConfig) -> None:
+def _job(composed: DictConfig) -> float | None:
+    """Returns the run's score, for a sweeper such as Optuna."""
     try:
-        _train(composed)
+        return _train(composed)
     except Exception as error:
         is_omegaconf = isinstance(error, OmegaConfBaseException)
         message = _explain(error) if is_omegaconf else message_for(error)
@@ -84,25 +85,27 @@ def _unless_disk_error(failure: threading.ExceptHookArgs) -> None:
         threading.__excepthook__(failure)
 
 
-def _train(composed: DictConfig) -> None:
+def _train(composed: DictConfig) -> float | None:
     # These are slow, and of no use to --help or --cfg.
     from skillstack.commands.composition import current_request, typed_overrides
     from skillstack.runs.folder import RunFolder
     from skillstack.runs.training import train
+    from skillstack.runs.trust import needs_trust
 
+    keep_mujoco_log_off_disk()
     threading.excepthook = _unless_disk_error
     request, job = current_request(composed), HydraConfig.get()
     config = request.config
     if job.mode == RunMode.MULTIRUN:
         numbered = Path(str(config["run_dir"]), str(job.job.num))
         has_own = any(re.match(r"\+*run_dir=.*\$\{", each) for each in typed_overrides())
-        # Format 1 numbered even those folders, and such a sweep must still resume.
-        if config["run_dir"] and (not has_own or RunFolder(numbered).exists):
+        if config["run_dir"] and not has_own:
             config["run_dir"] = str(numbered)
         if config["threads"] is None and "BasicLauncher" not in job.launcher._target_:
             config["threads"] = 1  # jobs side by side would fight for the cores
 
-    steps, stopped_by = train(request)
+    optimizes = job.mode == RunMode.MULTIRUN and "BasicSweeper" not in job.sweeper._target_
+    steps, stopped_by, score = train(request, needs_score=optimizes)
     folder = shlex.quote(str(config["run_dir"]))
     if stopped_by:
         print(f"Saved {folder} at step {steps}. The same command resumes it.", file=sys.stderr)
@@ -111,19 +114,11 @@ def _train(composed: DictConfig) -> None:
             requeue(number, None)  # submitit's own handler, which training had replaced
         sys.exit(128 + number)
     if int(os.environ.get("RANK", 0)) == 0:
-        run = folder + " --trust" * _names_own_code(config["levels"])
+        stored = RunFolder(str(config["run_dir"]))
+        run = folder + " --trust" * needs_trust(stored.read_config(), stored.path)
         state = f"is at step {steps}" if steps else "is saved, with nothing to train"
         print(f"{folder} {state}. Next: skillstack eval {run}, or skillstack play {run}")
-
-
-def _names_own_code(levels: dict[str, Any]) -> bool:
-    from skillstack.runs.targets import refuse_foreign_code  # it imports PyTorch, which is slow
-
-    try:
-        refuse_foreign_code(levels, "")
-    except SkillstackError:
-        return True
-    return False
+    return score
 
 
 def _explain(error: Exception) -> str:

@@ -13,7 +13,7 @@ compile: false          # torch.compile a world model's losses; it needs a C++ c
 cuda_graphs: false      # compile them, and replay them as CUDA graphs
 mixed_precision: false  # run their matrix products in bfloat16
 replay_on_device: false # keep replay's transitions on the GPU
-trust: false            # let levels.NAME.load import parts from outside skillstack
+trust: false            # let a loaded or resumed run import code that this command does not name
 logger: tensorboard     # or wandb, mlflow or csv, as well as TensorBoard
 checkpoint_seconds: 60  # also before each evaluation, at the end, and on a signal to stop
 
@@ -31,8 +31,10 @@ env:
 evaluation:
   count: 4              # evaluations during training, evenly spaced; 0 for none
   episodes: 32
-  max_steps: null       # default: the environment's time limit, or 1000 without one
+  max_steps: null       # of the simulator; default: the environment's time limit, or 1000 without one
   cell_size: 1.0        # the side of the cells that the skills' `coverage` counts
+  score: null           # the metric that a sweeper such as Optuna gets; default: distance_mean for
+                        # skills, minus the error for commands, and otherwise return_mean
 
 stack: ???              # the names of the levels, top to bottom
 levels: {}

@@ -2,6 +2,7 @@
 
 import difflib
 import math
+import traceback
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from numbers import Integral, Real
@@ -28,6 +29,9 @@ EXTRAS = {
 LIMITS = {
     **dict.fromkeys(["learning_rate", "model_learning_rate"], 1_000_000),
     "model_width": 16_384,
+    "seconds": 36_000,
+    "calibration_steps": 10_000_000,
+    "warmup_decisions": 10_000_000,
     "model_batch_size": 1_048_576,
     **dict.fromkeys(["depth", "q_heads", "components", "frames", "threads"], 1024),
     **dict.fromkeys(["width", "channels", "bins", "window", "horizon", "sequence_length"], 16_384),
@@ -43,18 +47,13 @@ class SkillstackError(Exception):
     """A problem that the user can mend. The command prints its message and no traceback."""
 
 
-class NeedsAnotherLearner(SkillstackError):
-    """The level asks for something that its learner cannot do, and that TD-MPC2 can."""
-
-
 @contextmanager
 def located(place: str) -> Iterator[None]:
     """Start the message of any `SkillstackError` raised inside with where it happened."""
     try:
         yield
     except SkillstackError as error:
-        kind = NeedsAnotherLearner if isinstance(error, NeedsAnotherLearner) else SkillstackError
-        raise kind(f"{place}: {error}") from error
+        raise SkillstackError(f"{place}: {error}") from error
 
 
 @contextmanager
@@ -71,6 +70,12 @@ def needs_extra(what: str) -> Iterator[None]:
                 raise SkillstackError(f"{what} needs {package}: {advice}.") from error
             cause = cause.__cause__  # Gymnasium wraps it
         raise
+
+
+def where_raised(error: Exception) -> str:
+    """An exception of the user's own code in one line, with its file and line."""
+    place = traceback.extract_tb(error.__traceback__)[-1]
+    return f"{type(error).__name__}: {error} (at {place.filename}, line {place.lineno})"
 
 
 def explain_yaml(error: Exception) -> str:

@@ -50,6 +50,10 @@ class Optimizer(Resumable):
         self._moments: dict[int, dict[str, Tensor]] = {}  # by index, from its first gradient on
         self._gradients: dict[int, Tensor] = {}
 
+    @property
+    def has_stepped(self) -> bool:
+        return bool(self._moments)
+
     def step(self, loss: Tensor) -> Tensor:
         """Descend `loss` in these parameters alone, and return the gradient's norm."""
         norm = self.backward(loss)

@@ -18,7 +18,7 @@ Schedule: TypeAlias = float | Mapping[str, float] | Callable[[int], float]
 
 
 class Scheduled(nn.Module):
-    """A schedule's current `value`. The level that holds it moves it to its own age."""
+    """A schedule's current `value`. The level that holds it moves it to the steps of its run."""
 
     def __init__(self, name: str, schedule: Schedule, check: Callable[..., None] = check_numbers):
         super().__init__()
@@ -48,3 +48,18 @@ class Scheduled(nn.Module):
 
     def move_to(self, step: int) -> None:
         self.value = float(self._value_at(step))
+
+
+class FirstSteps(nn.Module):
+    """`lasts` for so many steps of a level's life, such as those that initialise a model.
+
+    Unlike a schedule, it does not start again when another run goes on training the level.
+    """
+
+    def __init__(self, steps: float):
+        super().__init__()
+        self.steps = steps
+        self.move_to(0)
+
+    def move_to(self, age: int) -> None:
+        self.lasts = age < self.steps

@@ -25,7 +25,7 @@ Added whenever it is sampled:
     valid              false where a sampled sequence has run past the end of its command
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, TypeAlias
 
 import torch
@@ -41,6 +41,26 @@ SIDES = "observation", "next_observation"
 def concatenated(batches: Sequence[Transitions], size: int) -> TensorDict:
     """size: the number of transitions in all."""
     return TensorDict(_concatenated(batches), [size])
+
+
+def has_next_observation(transitions: TensorDict, groups: Iterable[str]) -> Tensor:
+    """False where s' is only a copy of s, so that no model of `groups` should learn from it.
+
+    A copy stands in at an episode's end, if a simulator resets and gives no final observation.
+    """
+    before, after = (transitions[side] for side in SIDES)
+    changed = torch.stack([(before[name] != after[name]).any(-1) for name in groups]).any(0)
+    return changed | ~(transitions["terminated"] | transitions["truncated"])
+
+
+def with_next_observations(transitions: TensorDict) -> TensorDict:
+    """A batch of the same size, [batch], in which others take the place of those that lack s'."""
+    known = has_next_observation(transitions, transitions["observation"].keys())
+    if not len(known) or (known.is_cpu and known.all()):
+        return transitions
+    own = torch.arange(len(known), device=known.device)
+    latest = own.where(known, known.byte().argmax()).cummax(0).values
+    return transitions.exclude("serial")[latest]
 
 
 def _concatenated(nodes: Sequence[Any]) -> Tensor | Mapping[str, Any]:

@@ -4,7 +4,6 @@ The current folder may be a run that someone else made. If it came first on `sys
 could stand in for any dependency.
 """
 
-import re
 import sys
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -12,6 +11,8 @@ from importlib.abc import MetaPathFinder
 from importlib.machinery import ModuleSpec, PathFinder
 from pathlib import Path
 from types import ModuleType
+
+_added_folders: set[str] = set()  # to `sys.path`, by `make_importable`
 
 
 @dataclass
@@ -36,18 +37,28 @@ def make_importable(modules: Iterable[str]) -> None:
             sys.meta_path.insert(0, _InFolder(name, folder))
             if folder not in sys.path:
                 sys.path.append(folder)
+                _added_folders.add(folder)
 
 
-def comes_from(module: str, folder: Path) -> bool:
-    """Whether importing `module` could run a file in `folder`. This imports nothing."""
-    names, folder = module.split("."), folder.resolve()
-    if not all(re.fullmatch(r"[\w-]+", name) for name in names):
-        return module != ""  # nobody can say what the import system makes of it
-    for root in (Path(each).resolve() for each in ["", *sys.path]):
-        for depth, name in enumerate(names):
-            parent = root.joinpath(*names[:depth])
-            for found in [*parent.glob(f"{name}.*"), *parent.glob(f"{name}/__init__.*")]:
-                places = (found, found.resolve())
-                if found.is_file() and any(each.is_relative_to(folder) for each in places):
-                    return True
-    return False
+def loose_files(module: str) -> list[Path]:
+    """The files that importing `module` could run, and that are neither installed nor on
+    PYTHONPATH. This imports nothing."""
+    chosen = {Path(each).resolve() for each in sys.path if each and each not in _added_folders}
+    roots = {Path(each).resolve() for each in ["", *_added_folders]} - chosen
+    return _files(module, roots)
+
+
+def files_on_path(module: str) -> list[Path]:
+    """Those that it could run from anywhere on `sys.path`."""
+    return _files(module, {Path(each).resolve() for each in sys.path})
+
+
+def _files(module: str, roots: Iterable[Path]) -> list[Path]:
+    names = module.split(".")
+    return [
+        found
+        for root in roots
+        for depth, name in enumerate(names)
+        for pattern in (f"{name}.py*", f"{name}.*so", f"{name}.*pyd", f"{name}/__init__.*")
+        for found in root.joinpath(*names[:depth]).glob(pattern)
+    ]

@@ -35,13 +35,18 @@ def is_batched(env: gymnasium.Env) -> bool:
     return all(map(env.has_wrapper_attr, ["num_envs", "single_action_space"]))
 
 
-def make_batched(id: str, num_envs: int, kwargs: Mapping[str, Any]) -> Any:
+def make_batched(id: str, num_envs: int, kwargs: Mapping[str, Any], device: torch.device) -> Any:
+    """device: for mjlab and Isaac Lab, unless `kwargs` names one."""
+    name = f"cuda:{device.index or 0}" if device.type == "cuda" else "cpu"
     if id.startswith(MJLAB):
-        return _mjlab(id.removeprefix(MJLAB), num_envs, dict(kwargs))
+        return _mjlab(id.removeprefix(MJLAB), num_envs, {"device": name, **kwargs})
     spec = registered_spec(id)
     if spec and ISAAC_LAB_CONFIG in spec.kwargs:
         config = _loaded(spec.kwargs[ISAAC_LAB_CONFIG])
-        config = _configured(config() if callable(config) else config, num_envs, kwargs)
+        config = _with_presets_resolved(config() if callable(config) else config)
+        if hasattr(config, "sim"):
+            config.sim.device = name
+        config = _configured(config, num_envs, kwargs)
         return without_added_wrappers(gymnasium.make(id, cfg=config, disable_env_checker=True))
     if spec and not spec.vector_entry_point:
         made = gymnasium.make(id, num_envs=num_envs, disable_env_checker=True, **kwargs)
@@ -57,8 +62,17 @@ def _mjlab(task: str, num_envs: int, kwargs: dict[str, Any]) -> Any:
 
     if task not in list_tasks():
         raise SkillstackError(f"mjlab has no task '{task}'.{suggestion(task, list_tasks())}")
-    device = kwargs.pop("device", "cuda:0" if torch.cuda.is_available() else "cpu")
+    device = kwargs.pop("device")
     return ManagerBasedRlEnv(_configured(load_env_cfg(task), num_envs, kwargs), device=device)
+
+
+def _with_presets_resolved(config: Any) -> Any:
+    """From Isaac Lab 3 on, a config holds alternatives until this picks their defaults."""
+    try:
+        from isaaclab_tasks.utils.hydra import resolve_presets
+    except ImportError:
+        return config
+    return resolve_presets(config)
 
 
 def _configured(config: Any, num_envs: int, settings: Mapping[str, Any]) -> Any:

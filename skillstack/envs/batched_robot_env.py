@@ -9,6 +9,7 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 from torch import Tensor
 
+from skillstack.envs.root_position import has_free_trunk, is_flipped
 from skillstack.envs.tasks.task import RobotTask
 from skillstack.sim.cpu import CpuSimulator
 from skillstack.sim.simulator import Simulator
@@ -17,6 +18,8 @@ POOLED_STARTS = 4096
 
 
 class _Batch(VectorEnv):
+    _stepped: Any  # qpos after the last step, before any reset
+
     def __init__(self, task: RobotTask, num_envs: int, max_episode_steps: int):
         self.task, self.model, self.dt = task, task.robot.model, task.robot.dt
         self.num_envs, self.max_episode_steps = num_envs, max_episode_steps
@@ -24,6 +27,9 @@ class _Batch(VectorEnv):
         self.single_observation_space, self.single_action_space = task.spaces()
         self.observation_space = batch_space(self.single_observation_space, num_envs)
         self.action_space = batch_space(self.single_action_space, num_envs)
+
+    def flipped(self) -> Any:
+        return is_flipped(self.model, self._stepped) if has_free_trunk(self.model) else None
 
 
 class BatchedRobotEnv(_Batch):
@@ -34,6 +40,7 @@ class BatchedRobotEnv(_Batch):
     def __init__(self, task: RobotTask, num_envs: int, max_episode_steps: int):
         super().__init__(task, num_envs, max_episode_steps)
         self.simulator = CpuSimulator(task.robot, num_envs)
+        self._stepped = self.simulator.state.qpos  # a reset takes a step of its own
         self._randoms = [np.random.default_rng() for _ in range(num_envs)]
         starts = zip(*map(task.draw_start, self._randoms), strict=True)
         self._qpos, self._qvel, self._goals = (np.stack(each) for each in starts)
@@ -114,7 +121,7 @@ class TensorRobotEnv(_Batch):
     It resets in the same step. Later episodes start from a pool of starts that `reset` draws.
     """
 
-    metadata = {"autoreset_mode": AutoresetMode.SAME_STEP}  # noqa: RUF012
+    metadata = {"autoreset_mode": AutoresetMode.SAME_STEP, "success_is_terminal": True}  # noqa: RUF012
 
     def __init__(self, task: RobotTask, simulator: Simulator, max_episode_steps: int):
         super().__init__(task, len(simulator.state.qpos), max_episode_steps)
@@ -141,13 +148,16 @@ class TensorRobotEnv(_Batch):
         truncated = self._lengths + 1 >= self.max_episode_steps
         info = {"final_obs": self._observe()} | ({} if success is None else {"success": success})
 
-        ended = terminated | truncated
+        ended, self._stepped = terminated | truncated, self.simulator.state.qpos.clone()
         drawn = torch.randint_like(self._lengths, len(self._pool[0]), generator=self._random)
         qpos, qvel, goals = (each[drawn] for each in self._pool)
         self.simulator.reset(ended, qpos, qvel)
         self._goals = torch.where(ended[:, None], goals, self._goals)
         self._lengths = (self._lengths + 1).masked_fill(ended, 0)
         return self._observe(), reward, terminated, truncated, info
+
+    def check_simulation(self) -> None:
+        self.simulator.check()
 
     def _observe(self) -> dict[str, Tensor]:
         return self.task.observation(self.simulator.state, self._goals)

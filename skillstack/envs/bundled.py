@@ -49,7 +49,7 @@ class _Bundled(RobotEnv):
         steps = min(each for each in (max_episode_steps, task.time_limit) if each)
         if backend == "cpu":
             return BatchedRobotEnv(task, num_envs, steps)
-        if settings.get("randomize"):
+        if settings.get("randomize", False) is not False:
             raise SkillstackError("randomize needs backend=cpu.")
         from skillstack.sim.warp import WarpSimulator  # an extra
 

@@ -5,6 +5,7 @@ and ManiSkill. Tensors stay on their device, and NumPy goes no further than this
 """
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import gymnasium
@@ -14,6 +15,7 @@ from gymnasium.vector import AutoresetMode
 from torch import Tensor
 
 from skillstack.core.errors import SkillstackError, located
+from skillstack.envs.embodiment import Embodiment
 from skillstack.envs.finite_values import FiniteValues
 from skillstack.envs.frames import FrameStack
 from skillstack.envs.instances import SUCCESS_KEYS, Instances
@@ -35,7 +37,9 @@ class Environment:
 
     An environment of tensors that declares no mode resets in the same step. If it then gives no
     final observation, the last one before it stands in: a time-out bootstraps from V(s) in place
-    of V(s'), as in rsl_rl.
+    of V(s'), as in rsl_rl. Such simulators may also end an episode on success while they pay for
+    every step near it, as ManiSkill does, which would teach a learner to put success off. So their
+    success with a positive reward is a truncation, unless the metadata says `success_is_terminal`.
     """
 
     def __init__(
@@ -50,9 +54,14 @@ class Environment:
             _gymnasium_space(_attribute(vector, f"single_{name}_space"))
             for name in ("observation", "action")
         )
-        self.spaces = EnvSpaces.of(observations, actions, groups or {}, tasks, frames)
+        self.metadata: Mapping[str, Any] = _attribute(vector, "metadata", {})
+        # The simulator's steps in each of this one's, and in the latest, which an ending may cut.
+        self.action_repeat = vector.envs[0].action_repeat if isinstance(vector, Instances) else 1
+        self.step_lengths: Tensor | int = 1
+        self.spaces = self._described(
+            EnvSpaces.of(observations, actions, groups or {}, tasks, frames), groups or {}
+        )
         self._frames, self._finite = FrameStack(self.spaces.images), FiniteValues(self._describe)
-        self.action_repeat = 1  # the simulator's steps in each of this one's
         spec = _attribute(vector, "spec", None)
         self.time_limit: int | None = (spec and spec.max_episode_steps) or _attribute(
             vector, "max_episode_length", None
@@ -60,7 +69,6 @@ class Environment:
         self.steps = self.resets = 0
         self.recipe: dict[str, Any] = {}  # the arguments of `make_environment`, if that made it
         self.reports_success = False
-        self.metadata: Mapping[str, Any] = _attribute(vector, "metadata", {})
         # A SyncVectorEnv shares its metadata with every other one of the same environment class.
         declared = self.metadata.get("autoreset_mode")
         self._declared_mode = _attribute(vector, "autoreset_mode", declared)
@@ -71,6 +79,19 @@ class Environment:
                 "autoreset_mode=AutoresetMode.DISABLED."
             )
         self._from_info: dict[str, Tensor] = {}
+
+    def _described(self, spaces: EnvSpaces, groups: Mapping[str, Selection]) -> EnvSpaces:
+        """With what the environments show of themselves beyond their spaces."""
+        envs = _attribute(self.vector, "envs", [self.vector])[: len(spaces.tasks) or 1]
+        # The Control Suite's `position` is joint angles, and no place has more than 3 dimensions.
+        is_suite = "dm_control" in type(getattr(envs[0], "unwrapped", None)).__module__
+        size = 0 if "position" in groups else spaces.groups.get("position", 0)
+        spaces = replace(
+            spaces,
+            embodiment=Embodiment.of(envs, self.action_repeat),
+            doubtful_position=size > (0 if is_suite else 3),
+        )
+        return spaces.with_mirrors(self.metadata["mirror"]) if "mirror" in self.metadata else spaces
 
     def _settle(self, device: torch.device, takes_tensors: bool) -> None:
         """What only an observation can show."""
@@ -107,6 +128,8 @@ class Environment:
         convert = self.spaces.to_native_tensor if self._takes_tensors else self.spaces.to_native
         native, rewards, terminations, truncations, info = self.vector.step(convert(actions))
         moved = ~self._resetting
+        if self.action_repeat > 1:
+            self.step_lengths = torch.tensor([each.latest_length for each in self.vector.envs])
         self.steps += (
             self.num_envs if self.resets_in_step else int(moved.sum())
         ) * self.action_repeat
@@ -132,6 +155,9 @@ class Environment:
                 success = torch.where(ended, self._success(info["final_info"]), success)
         else:
             outcome, observation = self._frames.push(groups), self.restart(ended)
+        if self._takes_tensors and not self.metadata.get("success_is_terminal"):
+            paid = terminated & success & (reward > 0)
+            terminated, truncated = terminated & ~paid, truncated | paid
         return Step(outcome, reward, terminated, truncated, success, moved, observation)
 
     def root_moves(self) -> Tensor:
@@ -141,8 +167,14 @@ class Environment:
             return torch.zeros(self.num_envs, 2, 0)
         return torch.tensor(np.array([each.latest_move for each in envs]), dtype=torch.float32)
 
+    def flipped(self) -> Tensor | None:
+        """Where the last step has left a MuJoCo body on its back. None if there is no such body."""
+        found = _attribute(self.vector, "flipped", lambda: None)()
+        return None if found is None else torch.as_tensor(found).cpu()
+
     def check_finite(self) -> None:
         """Raise if any observation or reward so far was not finite. On the CPU, `step` has."""
+        _attribute(self.vector, "check_simulation", lambda: None)()
         self._finite.check()
 
     def training_state(self) -> dict[str, Any]:

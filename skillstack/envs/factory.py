@@ -8,10 +8,12 @@ from functools import partial
 from typing import Any
 
 import gymnasium
+import torch
 from gymnasium.envs.registration import EnvSpec
 from gymnasium.spaces.utils import is_space_dtype_shape_equiv
 from gymnasium.vector import AutoresetMode, VectorEnv
 
+from skillstack.core.devices import resolve_device
 from skillstack.core.errors import (
     SkillstackError,
     check_choices,
@@ -20,6 +22,7 @@ from skillstack.core.errors import (
     check_limits,
     located,
     needs_extra,
+    where_raised,
 )
 from skillstack.envs.batched import has_no_single_form, is_batched, make_batched, registered_spec
 from skillstack.envs.checks import check_environment
@@ -43,6 +46,7 @@ def make_environment(
     frames: int = 3,
     render: bool = False,
     vectorization_mode: str = "auto",
+    device: str | torch.device = "auto",
 ) -> Environment:
     """`num_envs` copies of whatever `gymnasium.make` takes.
 
@@ -50,6 +54,7 @@ def make_environment(
     With `render`, the environments draw themselves, if they can: see `vector.render_mode`.
     vectorization_mode: `auto` takes a registered vector form if its spaces are the single one's,
     `vector_entry_point` takes it even if they are not, and `sync` never does.
+    device: of mjlab, Isaac Lab or MuJoCo Warp, unless `kwargs` names theirs.
     """
     check_counts(num_envs=num_envs, action_repeat=action_repeat)
     check_limits(num_envs=num_envs)
@@ -68,21 +73,24 @@ def make_environment(
             )
         name, own = recipes[0]
         with _explained(name):
-            environment = Environment(make_batched(name, num_envs, own), groups, frames=frames)
+            batched = make_batched(name, num_envs, own, resolve_device(device))
+            environment = Environment(batched, groups, frames=frames)
     else:
         _check_alike("Tasks", list(tasks), trials)
         if render and all("rgb_array" in each.metadata.get("render_modes", ()) for each in trials):
             recipes = [(name, own | {"render_mode": "rgb_array"}) for name, own in recipes]
         vector = None
         if not singles_needed and "render_mode" not in recipes[0][1]:
-            vector = _vector_form(trials[0], *recipes[0], num_envs, vectorization_mode == "auto")
+            name, own = recipes[0]
+            if name.startswith("skillstack/") and own.get("backend") == "warp":
+                own = {"device": str(device)} | own
+            vector = _vector_form(trials[0], name, own, num_envs, vectorization_mode == "auto")
         if vector is None:
             in_turn = [recipes[n % len(recipes)] for n in range(num_envs)]
             vector = _instances(in_turn, action_repeat, info_keys)
         environment = Environment(vector, groups, list(map(str, tasks)), frames)
         limits = [_time_limit(each) for each in trials]
         environment.time_limit = math.ceil(max(limits) / action_repeat) if all(limits) else None
-        environment.action_repeat = action_repeat
     environment.recipe = {
         "id": id,
         "num_envs": num_envs,
@@ -200,7 +208,7 @@ def _cause(error: Exception) -> str:
             "environment of its own: pip install 'mujoco==3.3.7'. The bundled Ant and Walker will "
             "not run there."
         )
-    return f"{type(error).__name__}: {error} (at {place.filename}, line {place.lineno})"
+    return where_raised(error)
 
 
 def _check_alike(what: str, names: list[Any], envs: Sequence[gymnasium.Env]) -> None:

@@ -3,7 +3,7 @@
 import warnings
 import zlib
 from collections.abc import Collection, Mapping
-from typing import Any
+from typing import Any, cast
 
 import gymnasium
 import numpy as np
@@ -12,7 +12,7 @@ from gymnasium.vector import SyncVectorEnv
 
 from skillstack.core.errors import located
 from skillstack.envs.checks import check_reset, check_step, is_flag
-from skillstack.envs.root_position import root_size
+from skillstack.envs.root_position import has_free_trunk, is_flipped, root_size
 
 SUCCESS_KEYS = ("success", "is_success")
 MAX_ACTIONS = 20_000  # of one episode; a longer one cannot be played again
@@ -41,6 +41,10 @@ class Instance(gymnasium.Wrapper):
         self.latest_step: Any = None  # what the environment's own `step` last returned
         self.root_size = root_size(env)
         self.latest_move: list[np.ndarray] = []  # the root's position around the last `step`
+        self.latest_length = 0  # the environment's own steps in that
+        own: Any = env.unwrapped
+        self.can_flip = has_free_trunk(getattr(own, "model", None)) and hasattr(own, "data")
+        self.latest_pose = np.zeros(7)  # of such a body's trunk after it, before any reset
 
     def reset(self, *, seed: int | None = None, options: Any = None) -> tuple[Any, dict[str, Any]]:
         if seed is None:  # 63 bits, so that no chain of seeds runs into another
@@ -58,7 +62,9 @@ class Instance(gymnasium.Wrapper):
             self.actions.append(np.array(action))
         total, before = 0.0, self._root()
         info: dict[str, bool] = {}
+        self.latest_length = 0
         for _ in range(self.action_repeat):
+            self.latest_length += 1
             self.latest_step = self.env.step(action)
             self.latest, reward, terminated, truncated, own_info = self.latest_step
             total += float(reward)
@@ -67,6 +73,8 @@ class Instance(gymnasium.Wrapper):
             if terminated or truncated:
                 break
         self.latest_move = [before, self._root()]
+        if self.can_flip:
+            self.latest_pose[:] = cast(Any, self.unwrapped).data.qpos[:7]
         return self.latest, total, bool(terminated), bool(truncated), info
 
     def _root(self) -> np.ndarray:
@@ -94,6 +102,13 @@ class Instances(SyncVectorEnv):
                     with located(f"Environment {index}"):
                         check_step(env.observation_space, env.latest_step)
             raise
+
+    def flipped(self) -> np.ndarray | None:
+        if not all(env.can_flip for env in self.envs):
+            return None
+        return np.array(
+            [is_flipped(cast(Any, x.unwrapped).model, x.latest_pose) for x in self.envs]
+        )
 
     def training_state(self) -> dict[str, Any]:
         return {

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -12,7 +12,9 @@ import torch
 from torch import Tensor
 
 from skillstack.core.errors import SkillstackError, check_counts
+from skillstack.core.groups import Mirrors
 from skillstack.core.spaces import Box, Discrete, MultiDiscrete, Space, Unbounded
+from skillstack.envs.embodiment import Embodiment
 from skillstack.envs.info_groups import InfoGroup, info_groups
 from skillstack.envs.observations import Selection, Source, find_sources
 from skillstack.networks.vision import Image
@@ -32,6 +34,10 @@ class EnvSpaces:
     frames: int = 1  # in the stack of each image
     privileged: tuple[str, ...] = ()  # the groups that the environment means for a critic alone
     from_info: Mapping[str, InfoGroup] = field(default_factory=dict)
+    embodiment: Embodiment | None = None  # formats 1 and 2 stored none
+    # Only a live environment has these two.
+    mirrors: Mirrors | None = field(default=None, compare=False)
+    doubtful_position: bool = False  # a key named `position`, which may well be no place
 
     @classmethod
     def of(
@@ -87,6 +93,22 @@ class EnvSpaces:
         if isinstance(self.native_action, gymnasium.spaces.MultiDiscrete):
             return MultiDiscrete(self.native_action.nvec.flatten().tolist())
         return (Box if self.native_action.is_bounded() else Unbounded)(self.native_action.low.size)
+
+    def with_mirrors(self, mirror: Mapping[str, Any] | None) -> "EnvSpaces":
+        """mirror: a matrix for the `action`, and one for each key of the observation that a
+        reflection changes. It is None for a lopsided robot."""
+        if mirror is None:
+            return replace(self, mirrors=Mirrors({}, None))
+        groups = {"task": torch.eye(len(self.tasks))} if self.tasks else {}
+        for name, source in self.sources.items():
+            if (whole := mirror.get(str(source.path[0]) if source.path else "body")) is None:
+                groups |= {} if source.image else {name: torch.eye(source.size)}
+                continue
+            kept = list(source.indices or range(len(whole)))
+            matrix = torch.tensor(np.asarray(whole)[np.ix_(kept, kept)]).float()
+            if (matrix @ matrix).allclose(torch.eye(len(kept)), atol=1e-3):
+                groups[name] = matrix
+        return replace(self, mirrors=Mirrors(groups, torch.tensor(mirror["action"]).float()))
 
     def check_same_actions(self, space: gymnasium.Space) -> None:
         """A policy acts in shares of the bounds that it was trained with."""
@@ -176,6 +198,7 @@ class EnvSpaces:
             "tasks": list(self.tasks),
             "frames": self.frames,
             "privileged": list(self.privileged),
+            "embodiment": self.embodiment and asdict(self.embodiment),
         } | ({"from_info": dict(self.from_info)} if self.from_info else {})
 
     @classmethod
@@ -191,7 +214,9 @@ class EnvSpaces:
             low, high = (np.array(action[key], dtype=action["dtype"]) for key in ("low", "high"))
             space = gymnasium.spaces.Box(low, high, dtype=low.dtype.type)
         from_info = {name: InfoGroup(*each) for name, each in stored.get("from_info", {}).items()}
-        return cls(sources, space, tasks, stored["frames"], tuple(stored["privileged"]), from_info)
+        embodiment = stored["embodiment"] and Embodiment(**stored["embodiment"])
+        privileged = tuple(stored["privileged"])
+        return cls(sources, space, tasks, stored["frames"], privileged, from_info, embodiment)
 
 
 def _binary_as_choices(space: gymnasium.Space) -> gymnasium.Space:

@@ -39,7 +39,9 @@ class VecEnv(Protocol):
     spaces: EnvSpaces
     device: torch.device  # of its tensors, from the first `reset` on
     resets_in_step: bool  # if so, every action makes a transition, and `moved` is always true
-    time_limit: int | None  # in steps
+    action_repeat: int  # the simulator's steps in each of this one's
+    step_lengths: Tensor | int  # the same in the latest step, which an episode's end may have cut
+    time_limit: int | None  # in this one's steps
     task: Tensor  # each environment's index in `spaces.tasks`
     fresh: Tensor  # where the latest observation is the first of an episode
     steps: int  # simulated so far, summed over the environments
@@ -56,6 +58,9 @@ class VecEnv(Protocol):
 
     def root_moves(self) -> Tensor:
         """Where each root was before and after the last step, if known: [num_envs, 2, size]."""
+
+    def flipped(self) -> Tensor | None:
+        """Where the last step has left a body on its back, if that is known."""
 
     def check_finite(self) -> None:
         """Raise if any observation or reward so far was not finite. It waits for the device."""

@@ -6,7 +6,7 @@ import torch
 from torch import Tensor, nn
 
 from skillstack.core.errors import SkillstackError
-from skillstack.core.spaces import Discrete, Goals
+from skillstack.core.spaces import Discrete, Goals, Sphere
 from skillstack.envs.frames import FrameStack
 from skillstack.envs.observations import Source
 from skillstack.envs.vec_env import Step
@@ -40,6 +40,11 @@ def strip_to_policies(stack: Hierarchy) -> list[str]:
                 f"'{name}' gives control back after {round(mean)} decisions, not at random."
             )
         level.termination_probability = 0.0
+    if isinstance(stack.top.interface.command, Sphere):
+        notes.append(
+            "A `command` is a direction of any length. Zeros give the middle of each action's "
+            "range, at which a legged robot holds its standing pose."
+        )
     return notes
 
 
@@ -101,7 +106,11 @@ class StepGraph(nn.Module):
             carry.action = above = next(state)
             carry.memory = next(state).reshape_as(carry.memory)
         control.advance(Step(groups, no.float(), no, no, no, begun, groups))
-        action = self.stack.spaces.to_native_tensor(control.decide(groups, command))
+        action = control.decide(groups, command)
+        if isinstance(self.stack.top.interface.command, Sphere):
+            # Zero is no direction, and a graph cannot refuse it as `Policy` does.
+            action = action * (given["command"].abs().sum(-1, keepdim=True) > 0)
+        action = self.stack.spaces.to_native_tensor(action)
 
         after = [torch.ones(count, 1), *frames.stacks.values()]
         for carry in control.carries:

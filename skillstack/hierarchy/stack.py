@@ -20,6 +20,17 @@ from skillstack.levels.part import Metrics
 from skillstack.motion.reference import Reference
 
 
+def _check_position(spaces: EnvSpaces, level: Level) -> None:
+    """Skills, goals and their metrics take the group `position` for a place."""
+    if spaces.doubtful_position and level.interface.command.size and not level.interface.restored:
+        raise SkillstackError(
+            "The group `position` must be a place, and this environment's key of that name may "
+            "hold joint angles. If it does, rename it with env.groups.joints=position, and name "
+            "what skills or goals should vary with env.position=KEY, if a key holds that. If it is "
+            "a place, say env.position=position."
+        )
+
+
 class Hierarchy(nn.Module):
     """A stack whose bottom level acts in `spaces`; each other level commands the one below it.
 
@@ -33,7 +44,12 @@ class Hierarchy(nn.Module):
         self.spaces, self.recipes = spaces, dict(levels)
         built: dict[str, Level] = {}
         below = Interface(
-            spaces.groups, spaces.action, spaces.tasks, spaces.images, privileged=spaces.privileged
+            spaces.groups,
+            spaces.action,
+            spaces.tasks,
+            spaces.images,
+            privileged=spaces.privileged,
+            mirrors=spaces.mirrors,
         )
         for name in reversed(list(levels)):
             with located(f"levels.{name}"):
@@ -42,6 +58,7 @@ class Hierarchy(nn.Module):
                     raise SkillstackError("The level below takes no command.")
                 scalable = not built and isinstance(below.action, Box)
                 built[name] = levels[name](below)
+                _check_position(spaces, built[name])
                 if built[name].action_scale > 1 and not isinstance(below.action, Unbounded):
                     raise SkillstackError("action_scale above 1 is for actions with no bounds.")
                 if built[name].action_scale != 1 and not scalable:

@@ -6,9 +6,11 @@ import torch
 from tensordict import TensorDict
 from torch import Tensor
 
-from skillstack.core.errors import NeedsAnotherLearner
+from skillstack.core.errors import SkillstackError, where_raised
 from skillstack.core.groups import Groups
-from skillstack.levels.interface import Interface
+from skillstack.levels.interface import USE_TDMPC2, Interface
+
+PROBE = 5, 7  # imagined steps and starts. No usual size of a group could pass for either.
 
 
 class RewardFunction:
@@ -54,18 +56,38 @@ class RewardFunction:
     def check(self) -> None:
         """Fail now, with a message, if an objective cannot reward an imagined step."""
         if images := self.groups.keys() & self._interface.images.keys():
-            raise NeedsAnotherLearner(f"The reward needs predictions of the image '{min(images)}'.")
-
-        def ones(*shape: int) -> Tensor:
-            return torch.ones(shape, requires_grad=True)
-
-        path = [{name: ones(2, size) for name, size in self.groups.items()}] * 2
-        command, action = self._interface.command, self._interface.action
+            raise SkillstackError(
+                f"The reward needs predictions of the image '{min(images)}'. {USE_TDMPC2}"
+            )
         try:
-            with torch.random.fork_rng(devices=[]):
-                self(path, command.sample(2), ones(1, 2, action.size), ones(1, 2), ones(1, 2) < 0)
-        except (KeyError, RuntimeError) as error:
-            raise NeedsAnotherLearner(
-                "An objective cannot reward imagined transitions, which carry gradients and hold "
-                f"only what a model predicts: {str(error.args[0]).splitlines()[0]}"
+            self._try(with_gradients=False)
+        except KeyError as error:
+            raise SkillstackError(
+                "An objective cannot reward imagined transitions, which hold only what a model "
+                f"predicts, and only the groups that it declares: {_first_line(error)}"
             ) from error
+        except (RuntimeError, TypeError, ValueError, IndexError, AttributeError) as error:
+            raise SkillstackError(
+                f"An objective's reward failed, on a batch of shape {PROBE}: {where_raised(error)}"
+            ) from error
+        try:
+            self._try(with_gradients=True)
+        except RuntimeError as error:
+            raise SkillstackError(
+                "An objective cannot reward imagined transitions, which carry gradients: "
+                f"{_first_line(error)} {USE_TDMPC2}"
+            ) from error
+
+    def _try(self, with_gradients: bool) -> None:
+        def ones(*shape: int) -> Tensor:
+            return torch.ones(shape, requires_grad=with_gradients)
+
+        steps, count = PROBE
+        path = [{name: ones(count, size) for name, size in self.groups.items()}] * (steps + 1)
+        command, action = self._interface.command, ones(*PROBE, self._interface.action.size)
+        with torch.random.fork_rng(devices=[]), torch.set_grad_enabled(with_gradients):
+            self(path, command.sample(count), action, ones(*PROBE), ones(*PROBE) < 0)
+
+
+def _first_line(error: Exception) -> str:
+    return str(error.args[0]).splitlines()[0]

@@ -2,12 +2,14 @@
 
 import warnings
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from typing import Literal
 
 from tensordict import TensorDict
 from torch import Tensor
 
 from skillstack.core.errors import SkillstackError, suggestion
+from skillstack.core.groups import Mirrors
 from skillstack.core.spaces import Box, Goals, Space
 from skillstack.networks.vision import Image
 from skillstack.world_models.encoder import Encoder
@@ -16,6 +18,10 @@ from skillstack.world_models.skill_model import SkillModel
 
 # Packaged defaults hide these, or read them as angles, whether or not an environment has them.
 CONVENTIONAL_GROUPS = {"position", "goal"}
+USE_TDMPC2 = (
+    "TD-MPC2 can take its place: add learner@levels.NAME.learner=tdmpc2_skills for a level NAME "
+    "that learns skills, or =tdmpc2 for any other."
+)
 
 
 @dataclass(frozen=True)
@@ -38,10 +44,14 @@ class Interface:
     off_policy: bool = True
     learner_encoder: Encoder | None = None
     log_importance: Callable[[TensorDict], Tensor] | None = None
+    mirrors_replay: bool = False  # whether it learns from mirror images of transitions
     # Whether the level is being rebuilt from a run. A setting with no effect must then still load.
     restored: bool = False
     privileged: tuple[str, ...] = ()  # groups that by default only a critic reads
     goal_groups: tuple[str, ...] | None = None  # where actions are goals for these groups
+    below: Literal["environment", "frozen level", "learning level"] = "environment"
+    mirrors: Mirrors | None = None  # of a bottom level, if the environment describes them
+    sorts_groups: bool = False  # as formats 1 and 2 did, for their levels with a user's own parts
 
     @property
     def action_discount(self) -> float:
@@ -49,12 +59,16 @@ class Interface:
         return self.discount**self.action_steps
 
     def groups(self, names: Iterable[str] | None, hide: Iterable[str] = ()) -> dict[str, int]:
-        """The sizes of the named groups, or of all, in an order that only their names decide.
+        """The sizes of the named groups, in the order of a list, or of all, in that of their names.
 
         hide: groups to leave out, unless that leaves nothing.
         """
         chosen = self.named(names)
-        shown = sorted(chosen - self.optional_groups("hide", hide) or chosen, key=str)
+        kept = chosen - self.optional_groups("hide", hide) or chosen
+        if isinstance(names, list | tuple) and not self.sorts_groups:
+            shown = [name for name in names if name in kept]
+        else:
+            shown = sorted(kept, key=str)
         for name in shown:
             if name not in self.observations:
                 raise SkillstackError(
@@ -72,6 +86,18 @@ class Interface:
         if images := groups.keys() & self.images.keys():
             raise SkillstackError(f"This needs vectors, and the group '{min(images)}' is an image.")
         return groups
+
+    def inputs(self, names: Iterable[str] | None, hide: Iterable[str] = ()) -> dict[str, int]:
+        """As `groups`, for a network, whose weights then fit however the list was ordered."""
+        return dict(sorted(self.groups(names, hide).items()))
+
+    def vector_inputs(self, names: Iterable[str] | None) -> dict[str, int]:
+        """As `vectors`, in the order of `inputs`."""
+        return dict(sorted(self.vectors(names).items()))
+
+    def seeing(self, groups: Mapping[str, int]) -> "Interface":
+        """For a part that is shown only `groups`."""
+        return replace(self, observations=groups)
 
     def goals_for(self, features: Mapping[str, int]) -> Goals:
         """The command space, for an objective whose commands are values of `features`."""

@@ -13,9 +13,9 @@ calls the last after each step of the whole batch of environments:
     store      the transition goes to replay
     learn      every part's `observe`, then every part's `learn`: objectives first, learner last
 
-When the learner samples replay, `_relabel` lets objectives replace some commands, and `label`
-then computes the rewards. An argument named `rows` is a batch of transitions, whose keys are listed
-in core/transitions.py.
+When the learner samples replay, `_relabel` lets objectives replace some commands and a symmetry
+mirror some transitions, and `label` then computes the rewards. An argument named `rows` is a
+batch of transitions, whose keys are listed in core/transitions.py.
 
 A *part* is the learner or an objective, and an observation is a dictionary of named *groups*. Steps
 are counted over all environments: one step of a batch of 16 is 16 environment steps.
@@ -43,7 +43,7 @@ from skillstack.core.errors import (
 from skillstack.core.finite_check import FiniteCheck
 from skillstack.core.groups import Groups
 from skillstack.core.resumable import Resumable
-from skillstack.core.schedules import Scheduled
+from skillstack.core.schedules import FirstSteps, Scheduled
 from skillstack.core.spaces import Space
 from skillstack.core.transitions import Transitions, concatenated
 from skillstack.levels.imagination import RewardFunction
@@ -143,6 +143,7 @@ class Level(Resumable):
             off_policy=self.learner.off_policy,
             learner_encoder=self.learner.shared().encoder,
             log_importance=self.learner.shared().log_importance,
+            mirrors_replay=self.learner.off_policy and self.learner.symmetry is not None,
         )
         built = {}
         for name, objective in objectives.items():
@@ -153,17 +154,27 @@ class Level(Resumable):
         read = {name: size for each in built.values() for name, size in each.groups.items()}
         with located("learner"):
             self.learner.connect(RewardFunction(self._reward, read, self.interface))
+        self.mirror = None
+        if self.learner.symmetry is not None:
+            with located("learner.symmetry"):
+                self.mirror = self.learner.symmetry.mirror(
+                    self.interface.seeing(self.groups), self.lent("goal_groups") or ()
+                )
+                if self.mirror is not None and not self.learner.off_policy:
+                    self.learner.use_mirror(self.mirror)
         images = {name: image for name, image in below.images.items() if name in self.groups}
         self.replay = Replay(replay_capacity, self.label, self._relabel, images)
         if frozen:  # nor may a level above train what this one shares
             self.requires_grad_(False)
         self.register_buffer("age", torch.zeros((), dtype=torch.long))
         self._schedules = [module for module in self.modules() if isinstance(module, Scheduled)]
+        self._first_steps = [module for module in self.modules() if isinstance(module, FirstSteps)]
         self._finite_checks = [
             module for module in self.modules() if isinstance(module, FiniteCheck)
         ]
         self.register_load_state_dict_post_hook(lambda level, _: level._read_age())
         self._age = 0  # a copy on the host, since reading the buffer would wait for a GPU
+        self._run_steps = 0  # those of its age that schedules count
         self._unlearned_steps = 0
         self._new_transitions: list[Transitions] = []
 
@@ -199,7 +210,14 @@ class Level(Resumable):
             representation=self.lent("representation"),
             skill_decisions=decisions,
             goal_groups=self.lent("goal_groups"),
+            below="frozen level" if self.frozen else "learning level",
         )
+
+    def begin_run(self) -> None:
+        """Start its schedules again. A frozen level keeps the values that it ended with."""
+        if not self.frozen:
+            self._run_steps = 0
+            self._move_schedules()
 
     @torch.no_grad()
     def act(self, observation: Groups, command: Tensor, memory: Tensor, training: bool) -> Decision:
@@ -303,6 +321,7 @@ class Level(Resumable):
             return {}
         self.age += steps
         self._age += steps
+        self._run_steps += steps
         self._move_schedules()
         self._unlearned_steps += steps
         if not all(distributed.each(len(self.replay))):
@@ -332,13 +351,22 @@ class Level(Resumable):
         return rows
 
     def training_state(self) -> dict[str, Any]:
-        return {"unlearned_steps": self._unlearned_steps}
+        return {"unlearned_steps": self._unlearned_steps, "run_steps": self._run_steps}
 
     def load_training_state(self, state: dict[str, Any]) -> None:
-        self._unlearned_steps = state["unlearned_steps"]
+        self._unlearned_steps, self._run_steps = state["unlearned_steps"], state["run_steps"]
+        self._move_schedules()
 
     def _reward(self, transitions: TensorDict) -> Tensor:
-        return torch.stack([each.reward(transitions) for each in self.objectives.values()]).sum(0)
+        rewards = {name: each.reward(transitions) for name, each in self.objectives.items()}
+        for name, reward in rewards.items():
+            if not isinstance(reward, Tensor) or reward.shape != transitions.shape:
+                found = list(reward.shape) if isinstance(reward, Tensor) else type(reward).__name__
+                raise SkillstackError(
+                    f"The reward of objectives.{name} must be a tensor with one number for each "
+                    f"transition, here of shape {list(transitions.shape)}, and it is {found}."
+                )
+        return torch.stack(list(rewards.values())).sum(0)
 
     def _observe(self) -> None:
         """Show each part the transitions stored since the last call, to update its normalisers.
@@ -356,15 +384,18 @@ class Level(Resumable):
                 part.observe(batch)
 
     def _relabel(self, windows: TensorDict) -> TensorDict:
-        """Let each objective replace some commands: with goals reached, or with other skills."""
+        """Let each objective replace some commands, with goals reached or with other skills, and
+        mirror half of the windows if the learner has a symmetry."""
         for objective in self.objectives.values():
             windows["command"] = objective.relabel(windows, self.replay)
-        return windows
+        return windows if self.mirror is None else self.mirror.augment(windows)
 
     def _move_schedules(self) -> None:
         for schedule in self._schedules:
-            schedule.move_to(self._age)
+            schedule.move_to(self._run_steps)
+        for first_steps in self._first_steps:
+            first_steps.move_to(self._age)
 
     def _read_age(self) -> None:
-        self._age = int(self.age)
+        self._age = self._run_steps = int(self.age)
         self._move_schedules()

@@ -18,7 +18,7 @@ class Shared(NamedTuple):
     # From an objective, for the level above:
     skill_model: SkillModel | None = None  # what the level's skills do, for a planner
     representation: Representation | None = None  # where skills are directions, for a compass
-    goal_groups: tuple[str, ...] | None = None  # what commands are goals for, for a route planner
+    goal_groups: tuple[str, ...] | None = None  # the groups that commands are values of
     reference: Reference | None = None  # the motions that it imitates, for `play`
     # From a learner, for the objectives of its own level:
     encoder: Encoder | None = None  # of observations, into its latent space

@@ -24,6 +24,10 @@ class Source:
     rate: float | None = None  # frames a second, for a file that does not say
     quaternion: str | None = None  # wxyz or xyzw, for a robot's joint angles
 
+    @property
+    def is_bundled(self) -> bool:
+        return self.path in BUNDLED
+
 
 def parse_sources(motions: Motions) -> list[Source]:
     listed = isinstance(motions, Sequence) and not isinstance(motions, str)

@@ -38,8 +38,12 @@ class Normalizer(nn.Module):
         return self.variance.sqrt() + 1e-6 * self.mean.abs() + 1e-12
 
     def forward(self, values: Tensor) -> Tensor:
-        # A dimension that has hardly varied so far must not blow up the first time that it does.
-        return ((values - self.mean) / self.std).clamp(-10, 10)
+        """For inputs: a dimension that has hardly varied must not blow up when it first does."""
+        return self.standardize(values).clamp(-10, 10)
+
+    def standardize(self, values: Tensor) -> Tensor:
+        """For targets, which clipping would bias wherever large values are rare."""
+        return (values - self.mean) / self.std
 
     def restore(self, standardised: Tensor) -> Tensor:
         return standardised * self.std + self.mean

@@ -11,6 +11,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter
 
 from skillstack.reports.statistics import STATISTIC_NAMES, estimate
+from skillstack.reports.tables import csv_text
 
 POINTS, COLUMNS = 100, 2
 
@@ -52,7 +53,9 @@ def write_curves(groups: Methods, metrics: Sequence[str], statistic: str, path: 
             for metric in metrics:
                 if curves := [run[metric] for run in runs if metric in run]:
                     for step, *values in zip(*aggregate(curves, statistic), strict=True):
-                        writer.writerow([label, metric, int(step), *map(float, values)])
+                        writer.writerow(
+                            [csv_text(label), csv_text(metric), int(step), *map(float, values)]
+                        )
 
 
 def curves_figure(groups: Methods, metrics: Sequence[str], statistic: str = "mean") -> Figure:

@@ -71,9 +71,9 @@ def map_of(
 
 def outcome(episode: Episode) -> str:
     if episode.success:
-        return f"reached the goal in {len(episode.rewards)} steps"
+        return f"reached the goal in {episode.steps} steps"
     ending = "terminated" if episode.terminated else "ran out of time"
-    return f"{ending} after {len(episode.rewards)} steps"
+    return f"{'ended on its back' if episode.flipped else ending} after {episode.steps} steps"
 
 
 def _walls(model: Any) -> np.ndarray:

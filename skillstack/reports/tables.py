@@ -90,13 +90,20 @@ def as_latex(table: Table) -> str:
     return "\n".join([f"% {table.caption}", begin, *body, r"\end{tabular}"])
 
 
+def csv_text(cell: str) -> str:
+    """A spreadsheet takes a cell that begins so for a formula, unless an apostrophe comes first."""
+    return f"'{cell}" if re.match(r"[\t\r]|\s*[=+\-@]", cell) else cell
+
+
 def as_csv(table: Table) -> str:
     writer = csv.writer(text := io.StringIO(), lineterminator="\n")
     columns = [metric + end for metric in table.metrics for end in ("", "_low", "_high")]
-    writer.writerow(["method", "runs", *columns])
+    writer.writerow(["method", "runs", *map(csv_text, columns)])
     for method, runs in table.methods.items():
         found = (table.estimate(method, metric) or [""] * 3 for metric in table.metrics)
-        writer.writerow([method, len(runs), *(number for each in found for number in each)])
+        writer.writerow(
+            [csv_text(method), len(runs), *(number for each in found for number in each)]
+        )
     return text.getvalue().removesuffix("\n")
 
 

@@ -68,7 +68,7 @@ def film(
     if not environment.spaces.images:  # or the policy would see other pictures than in training
         _turn_off_shadows(environment)
     count, space = environment.num_envs, stack.top.interface.command
-    steps_per_second = environment.vector.metadata.get("render_fps") or 30
+    steps_per_second = (environment.metadata.get("render_fps") or 30) / environment.action_repeat
     tiles = count + len(references(0))
     limit, columns = step_limit(environment, max_steps), min(tiles, COLUMNS)
     stride = math.ceil(steps_per_second / environment.vector.metadata.get("film_rate", FILM_RATE))

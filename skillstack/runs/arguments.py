@@ -15,7 +15,7 @@ from typing import Any, Literal, Union, get_args, get_origin
 import skillstack
 from skillstack.core.errors import SkillstackError, check_limits, check_switches, whole
 from skillstack.levels.level import Level
-from skillstack.runs.settings import Config
+from skillstack.runs.settings import Config, RunSteps
 from skillstack.runs.targets import OWN_TARGETS, parts
 
 _IN_WORDS = {
@@ -73,6 +73,7 @@ def _level_parameters() -> dict[str, inspect.Parameter]:
     found = {name: each for name, each in own.items() if name not in _PARTS_OF_A_LEVEL}
     found["frozen"] = own["frozen"].replace(annotation=bool | None, default=None)
     found["load"] = own["frozen"].replace(name="load", annotation=str | None, default=None)
+    found["transfer"] = own["frozen"].replace(name="transfer")
     return found
 
 
@@ -119,7 +120,7 @@ def _fits(value: Any, kind: Any) -> bool:
         if not isinstance(value, dict):
             return False
         return all(_fits(each, inner[1]) for each in value.values())
-    return kind is Any or type(value) is kind or (kind is float and type(value) is int)
+    return kind is Any or type(value) is kind or (kind is float and type(value) in (int, RunSteps))
 
 
 def _described(kind: Any) -> str:

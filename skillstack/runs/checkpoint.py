@@ -5,28 +5,37 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import yaml
 from safetensors import SafetensorError
-from safetensors.torch import load_file
 from torch import Tensor
 
-from skillstack.core.errors import SkillstackError
+from skillstack.core.errors import SkillstackError, check_counts
+from skillstack.core.memory import machine_memory
+from skillstack.core.reading import MAX_JSON_BYTES, check_file, read_json
 from skillstack.core.spaces import Goals, MultiDiscrete, Space
 from skillstack.envs.spaces import EnvSpaces
 from skillstack.hierarchy.stack import Hierarchy
-from skillstack.runs.files import file_digest, load_tree, save_tensors, save_tree
-from skillstack.runs.migrations import upgrade
+from skillstack.runs.files import file_digest, load_tensors, load_tree, save_tensors, save_tree
+from skillstack.runs.migrations import (
+    FORMAT_VERSION,
+    check_format,
+    upgrade_checkpoint,
+    upgrade_resume_state,
+)
 from skillstack.runs.settings import Config
 
-FORMAT_VERSION = 2
+MAX_WEIGHTS_BYTES = 2_000_000_000  # of one level
 MANIFEST = "checkpoint.json"
 # The files of a checkpoint, and the drafts that safetensors makes of them.
 _OWN_FILES = re.compile(
     r"checkpoint\.json|resume\.(json|safetensors)|(levels/\w+/)?(weights\.safetensors|\.tmp\w+)"
 )
-_DAMAGE = OSError, ValueError, KeyError, TypeError, AttributeError, SafetensorError, yaml.YAMLError
+_DAMAGE = (
+    *(OSError, ValueError, LookupError, TypeError, AttributeError, ArithmeticError, AssertionError),
+    *(RuntimeError, SafetensorError, yaml.YAMLError),
+)
 
 
 @contextmanager
@@ -55,22 +64,36 @@ def describe_space(space: Space) -> dict[str, Any]:
     return description
 
 
-def write_checkpoint(
-    folder: Path, stack: Hierarchy, env_steps: int, resume: dict[str, Any] | None
-) -> None:
-    levels = {}
-    for name, level in stack.levels.items():
+class Snapshot(NamedTuple):
+    """All of a checkpoint but what resuming needs. `Checkpoint` has the same fields."""
+
+    env_steps: int
+    spaces: EnvSpaces
+    levels: dict[str, dict[str, Any]]  # the `groups` that each reads, and its `action` space
+    weights: dict[str, dict[str, Tensor]]
+
+    @classmethod
+    def of(cls, stack: Hierarchy, env_steps: int) -> "Snapshot":
+        levels = {
+            name: {"groups": level.groups, "action": describe_space(level.interface.action)}
+            for name, level in stack.levels.items()
+        }
+        weights = {name: level.state_dict() for name, level in stack.levels.items()}
+        return cls(env_steps, stack.spaces, levels, weights)
+
+
+def write_checkpoint(folder: Path, snapshot: Snapshot, resume: dict[str, Any] | None) -> None:
+    for name, tensors in snapshot.weights.items():
         (folder / "levels" / name).mkdir(parents=True)
-        save_tensors(level.state_dict(), folder / "levels" / name / "weights.safetensors")
-        levels[name] = {"groups": level.groups, "action": describe_space(level.interface.action)}
+        save_tensors(tensors, folder / "levels" / name / "weights.safetensors")
     if resume is not None:
         save_tree(resume, folder / "resume")
     files = sorted(path for path in folder.rglob("*") if path.is_file())
     manifest = {
         "format": FORMAT_VERSION,
-        "env_steps": env_steps,
-        "spaces": stack.spaces.to_json(),
-        "levels": levels,
+        "env_steps": snapshot.env_steps,
+        "spaces": snapshot.spaces.to_json(),
+        "levels": snapshot.levels,
         "sha256": {path.relative_to(folder).as_posix(): file_digest(path) for path in files},
     }
     (folder / MANIFEST).write_text(json.dumps(manifest))
@@ -84,24 +107,31 @@ class Checkpoint:
     """
 
     def __init__(self, path: Path, config: Config, advice: str = ""):
-        self.path, self._config, self._advice = path, config, advice
+        self.path, self.config, self._advice = path, config, advice
         with reading(path, advice):
-            manifest = json.loads((path / MANIFEST).read_bytes())
-            if manifest["format"] > FORMAT_VERSION:
-                raise SkillstackError(
-                    f"{path} has format {manifest['format']}, and this skillstack reads up to "
-                    f"{FORMAT_VERSION}. Upgrade it."
-                )
+            manifest = read_json(path / MANIFEST)
+            check_format(manifest["format"], path)
             self._digests: dict[str, str] = manifest["sha256"]
             self.env_steps: int = manifest["env_steps"]
-            # For each level, the `groups` that it reads and the `action` space that it acts in.
+            check_counts(0, env_steps=self.env_steps)
             self.levels: dict[str, dict[str, Any]] = manifest["levels"]
+            if list(self.levels) != config["stack"]:
+                raise ValueError(f"it has the levels {list(self.levels)}, not the config's")
             self.weights: dict[str, dict[str, Tensor]] = {
-                name: load_file(self._whole(f"levels/{name}/weights.safetensors"))
+                name: load_tensors(
+                    self._whole(f"levels/{name}/weights.safetensors", MAX_WEIGHTS_BYTES)
+                )
                 for name in self.levels
             }
-            upgrade(config, manifest, self.weights)
+            upgrade_checkpoint(manifest, self.weights)
             self.spaces = EnvSpaces.from_json(manifest["spaces"])
+            for name, level in self.levels.items():
+                check_counts(0, age=int(self.weights[name]["age"]), size=level["action"]["size"])
+                if not (
+                    level["groups"].items() <= self.spaces.groups.items()
+                    and level["action"]["kind"]
+                ):
+                    raise ValueError(f"the groups of the level {name} are not those of its spaces")
 
     def digest(self, level: str) -> str:
         """Of the level's weights."""
@@ -111,12 +141,12 @@ class Checkpoint:
         if "resume.json" not in self._digests:
             raise SkillstackError(f"{self.path} has only weights. Take them with levels.NAME.load.")
         with reading(self.path, self._advice):
-            self._whole("resume.safetensors")
-            state = load_tree(self._whole("resume.json"))
-            upgrade(self._config, weights=self.weights, resume_state=state)
+            self._whole("resume.safetensors", machine_memory())
+            state = load_tree(self._whole("resume.json", 10 * MAX_JSON_BYTES))
+            upgrade_resume_state(state, self.weights, self.env_steps)
         return state
 
-    def _whole(self, name: str) -> Path:
-        if file_digest(self.path / name) != self._digests[name]:
+    def _whole(self, name: str, limit: int) -> Path:
+        if file_digest(check_file(self.path / name, limit)) != self._digests[name]:
             raise ValueError(f"{name} has changed since it was written")
         return self.path / name

@@ -6,8 +6,12 @@ from pathlib import Path
 import numpy as np
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
+from skillstack.core.reading import check_file, check_size
 from skillstack.reports.curves import Curve
+from skillstack.runs.checkpoint import reading
 from skillstack.runs.folder import RunFolder
+
+MAX_LOG_BYTES = 1_000_000_000
 
 
 def find_runs(paths: Iterable[Path]) -> list[RunFolder]:
@@ -24,7 +28,10 @@ def find_runs(paths: Iterable[Path]) -> list[RunFolder]:
 def read_curves(run: RunFolder) -> dict[str, Curve]:
     if not run.events.is_dir():
         return {}
-    events, curves = EventAccumulator(str(run.events), {"scalars": 0}).Reload(), {}
+    with reading(run.events):
+        files = [check_file(each, MAX_LOG_BYTES) for each in run.events.glob("*tfevents*")]
+        check_size(run.events, sum(each.stat().st_size for each in files), MAX_LOG_BYTES)
+        events, curves = EventAccumulator(str(run.events), {"scalars": 0}).Reload(), {}
     for tag in events.Tags()["scalars"]:
         # The later value wins where a resumed run has logged a step again.
         if points := {each.step: each.value for each in events.Scalars(tag)}:

@@ -2,8 +2,14 @@
 
 import inspect
 from collections.abc import Callable, Mapping
+from contextlib import closing
 from dataclasses import replace
 from functools import partial
+from typing import Any
+
+import torch
+from torch import Tensor
+from torch.nn.modules.module import register_module_parameter_registration_hook
 
 from skillstack.core.errors import SkillstackError, check_keys, located
 from skillstack.envs.environment import Environment
@@ -14,11 +20,18 @@ from skillstack.levels.interface import Interface
 from skillstack.levels.level import Level
 from skillstack.runs.checkpoint import Checkpoint, describe_space
 from skillstack.runs.request import Request
+from skillstack.runs.run_steps import is_frozen
 from skillstack.runs.settings import Config
-from skillstack.runs.targets import OWN_TARGETS, instantiate
+from skillstack.runs.targets import OWN_TARGETS
+from skillstack.runs.trust import Trust
+
+# A level's keys that are no arguments of `Level`. Only a migration writes the last.
+_OF_LOADING = ("load", "transfer", "sorts_groups")
 
 
-def build_environment(config: Config, num_envs: int, render: bool = False) -> Environment:
+def build_environment(
+    config: Config, num_envs: int, render: bool = False, device: torch.device | str = "cpu"
+) -> Environment:
     env = config["env"]
     groups = env["groups"] | ({} if env["position"] is None else {"position": env["position"]})
     return make_environment(
@@ -31,14 +44,17 @@ def build_environment(config: Config, num_envs: int, render: bool = False) -> En
         frames=env["frames"],
         render=render,
         vectorization_mode=env["vectorization_mode"],
+        device=device,
     )
 
 
-def build_stack(config: Config, spaces: EnvSpaces, sources: Mapping[str, Checkpoint]) -> Hierarchy:
+def build_stack(
+    config: Config, spaces: EnvSpaces, sources: Mapping[str, Checkpoint], trust: Trust
+) -> Hierarchy:
     """sources: where each level that is not new has its weights."""
     levels = {}
     for name in config["stack"]:
-        levels[name] = _level(f"levels.{name}", config["levels"][name])
+        levels[name] = _level(f"levels.{name}", config["levels"][name], trust)
         if name in sources:
             levels[name] = partial(_restore, levels[name], sources[name], name, spaces)
     bottom = config["stack"][-1]
@@ -70,19 +86,51 @@ def check_written_groups(config: Config, request: Request, stack: Hierarchy) -> 
                     )
 
 
-def _level(key: str, config: Config) -> Callable[[Interface], Level]:
-    check_keys(f"{key}.", config, {*inspect.signature(Level).parameters, "load"} - {"below"})
-    arguments = {name: value for name, value in config.items() if name != "load"}
-    arguments["learner"] = instantiate(f"{key}.learner", config.get("learner"))
+def _level(key: str, config: Config, trust: Trust) -> Callable[[Interface], Level]:
+    check_keys(f"{key}.", config, {*inspect.signature(Level).parameters, *_OF_LOADING} - {"below"})
+    arguments = {name: value for name, value in config.items() if name not in _OF_LOADING}
+    arguments["learner"] = _part(f"{key}.learner", config.get("learner"), trust)
     arguments["objectives"] = {
-        name: instantiate(f"{key}.objectives.{name}", objective)
+        name: _part(f"{key}.objectives.{name}", objective, trust)
         for name, objective in config.get("objectives", {}).items()
     }
     if config.get("command") is not None:
-        arguments["command"] = instantiate(f"{key}.command", config["command"])
-    if config.get("frozen") is None:
-        arguments["frozen"] = config.get("load") is not None
-    return partial(Level, **arguments)
+        arguments["command"] = _part(f"{key}.command", config["command"], trust)
+    level = partial(Level, **arguments | {"frozen": is_frozen(config)})
+    if config.get("sorts_groups"):
+        return lambda below: level(replace(below, sorts_groups=True))
+    return level
+
+
+def _part(key: str, node: Any, trust: Trust) -> Any:
+    if not isinstance(node, dict) or "_target_" not in node:
+        group = "objective" if ".objectives." in key else key.rpartition(".")[2]
+        raise SkillstackError(
+            f"{key} must be a config with a _target_, not {node!r}. "
+            f"To pick a packaged one, write {group}@{key}=NAME."
+        )
+    return _instantiated(key, node, trust)
+
+
+def _instantiated(key: str, node: Any, trust: Trust) -> Any:
+    """As Hydra's `instantiate`, which would also interpolate, and import past the gate."""
+    if isinstance(node, list):
+        return [_instantiated(f"{key}.{index}", each, trust) for index, each in enumerate(node)]
+    if not isinstance(node, dict):
+        return node
+    target = trust.target(key, node["_target_"]) if "_target_" in node else None
+    given = {name: each for name, each in node.items() if name not in ("_target_", "_partial_")}
+    arguments = {name: _instantiated(f"{key}.{name}", each, trust) for name, each in given.items()}
+    if target is None:
+        return arguments
+    try:
+        parameters = inspect.signature(target).parameters
+        if all(each.kind is not each.VAR_KEYWORD for each in parameters.values()):
+            check_keys(f"{key}.", arguments, parameters)
+        with located(key):
+            return partial(target, **arguments) if node.get("_partial_") else target(**arguments)
+    except (TypeError, ValueError) as error:
+        raise SkillstackError(f"{key}: {error}") from error
 
 
 def _restore(
@@ -95,15 +143,33 @@ def _restore(
     _check_fit(checkpoint, name, spaces, below)
     # The level is blind to groups that it was not trained with, such as a new task's goal.
     groups, privileged = checkpoint.levels[name]["groups"], checkpoint.spaces.privileged
-    level = build(replace(below, observations=groups, privileged=privileged, restored=True))
+    with closing(_SizeLimit(checkpoint, name)):
+        level = build(replace(below, observations=groups, privileged=privileged, restored=True))
     try:
         level.load_state_dict(checkpoint.weights[name])
-    except RuntimeError as error:
-        first_cause = str(error).splitlines()[1].strip()
+    except (RuntimeError, KeyError) as error:
+        first_cause = str(error).splitlines()[:2][-1].strip()
         raise SkillstackError(
             f"The weights in {checkpoint.path} do not fit these settings: {first_cause}"
         ) from error
     return level
+
+
+class _SizeLimit:
+    """Until it is closed, refuses networks that far outgrow the weights that they are built for.
+
+    A few characters in a config could otherwise ask for all of the machine's memory.
+    """
+
+    def __init__(self, checkpoint: Checkpoint, name: str):
+        self._path = checkpoint.path
+        self._left = 10**7 + 4 * sum(each.numel() for each in checkpoint.weights[name].values())
+        self.close = register_module_parameter_registration_hook(self._count).remove
+
+    def _count(self, module: Any, name: str, parameter: Tensor) -> None:
+        self._left -= parameter.numel()
+        if self._left < 0:
+            raise SkillstackError(f"The weights in {self._path} do not fit these settings.")
 
 
 def _check_fit(checkpoint: Checkpoint, name: str, spaces: EnvSpaces, below: Interface) -> None:

@@ -10,9 +10,11 @@ from skillstack.hierarchy.stack import Hierarchy
 from skillstack.runs.construction import build_environment
 from skillstack.runs.settings import Config
 from skillstack.training.evaluation import Episode, run_episodes, summarize
-from skillstack.training.skill_metrics import collapse_warnings
+from skillstack.training.skill_metrics import skill_warnings
 
 MAX_ENVS = 64
+_ERRORS = "tracking_error", "speed_error", "joint_error_degrees", "goal_distance_mean"
+_SCORES = {"distance_mean": 1, **dict.fromkeys(_ERRORS, -1), "return_mean": 1}
 
 
 def _check_unchanged(stack: Hierarchy, environment: Environment) -> None:
@@ -36,7 +38,10 @@ def sample_episodes(config: Config, stack: Hierarchy, count: int, seed: int) -> 
     count = math.ceil(count / tasks) * tasks
     num_envs = min(count, math.ceil(MAX_ENVS / tasks) * tasks)
     # A user's environment may draw random numbers even in its constructor.
-    with seeded(0), closing(build_environment(config, num_envs)) as environment:
+    with (
+        seeded(0),
+        closing(build_environment(config, num_envs, device=stack.device)) as environment,
+    ):
         _check_unchanged(stack, environment)
         with located("In evaluation"):
             return run_episodes(stack, environment, count, seed, config["evaluation"]["max_steps"])
@@ -47,12 +52,22 @@ def measure(
 ) -> tuple[dict[str, float], list[str]]:
     """The metrics of `episodes`, and what the user should be warned of."""
     figures = summarize(stack, episodes, config["evaluation"]["cell_size"])
-    return figures, [*_cut_warnings(config, episodes), *collapse_warnings(figures)]
+    return figures, [*_cut_warnings(config, episodes), *skill_warnings(figures)]
+
+
+def score(config: Config, figures: dict[str, float]) -> float:
+    """One number for a sweeper. By default, more is better."""
+    if (name := config["evaluation"]["score"]) is None:
+        name = next(each for each in _SCORES if each in figures)
+        return _SCORES[name] * figures[name]
+    if name not in figures:
+        raise SkillstackError(f"evaluation.score must be one of {', '.join(figures)}, not {name}.")
+    return figures[name]
 
 
 def _cut_warnings(config: Config, episodes: list[Episode]) -> list[str]:
     """One, if episodes were cut at a length that the user did not choose."""
-    lengths = [len(episode.rewards) for episode in episodes if episode.cut]
+    lengths = [episode.steps for episode in episodes if episode.cut]
     if not lengths or config["evaluation"]["max_steps"] is not None:
         return []
     return [

@@ -1,9 +1,7 @@
-"""Nested state as safetensors and JSON, and writes that a crash cannot tear."""
+"""Nested state as safetensors and JSON."""
 
 import hashlib
 import json
-import os
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -24,6 +22,11 @@ def save_tensors(tensors: dict[str, Tensor], path: Path) -> None:
     path.chmod(path.parent.stat().st_mode & 0o666)  # safetensors lets only the owner read it
 
 
+def load_tensors(path: Path) -> dict[str, Tensor]:
+    """Copies. Windows would not let a file be renamed or deleted while tensors are mapped to it."""
+    return {name: tensor.clone() for name, tensor in load_file(path).items()}
+
+
 def save_tree(tree: dict[str, Any], stem: Path) -> None:
     """Write the tensors to `stem`.safetensors, and the rest, with their names, to `stem`.json."""
     tensors: dict[str, Tensor] = {}
@@ -42,7 +45,7 @@ def save_tree(tree: dict[str, Any], stem: Path) -> None:
 
 
 def load_tree(stem: Path) -> dict[str, Any]:
-    tensors = load_file(stem.with_suffix(".safetensors"))
+    tensors = load_tensors(stem.with_suffix(".safetensors"))
     return json.loads(
         stem.with_suffix(".json").read_bytes(),
         object_hook=lambda node: tensors[node[_TENSOR]] if _TENSOR in node else node,
@@ -52,27 +55,3 @@ def load_tree(stem: Path) -> dict[str, Any]:
 def file_digest(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
-
-
-def write_whole(path: Path, content: bytes) -> None:
-    draft = path.with_name(f"{path.name}.partial")
-    draft.write_bytes(content)
-    publish(draft, path)
-
-
-def publish(draft: Path, target: Path) -> None:
-    """Flush a file or folder to disk, then give it its name: it is there whole or not at all."""
-    for path in [*draft.rglob("*"), draft]:
-        _flush(path)
-    draft.replace(target)
-    _flush(target.parent)
-
-
-def _flush(path: Path) -> None:
-    """Windows flushes only a file that is open for writing, and cannot open a folder."""
-    with suppress(PermissionError):
-        descriptor = os.open(path, os.O_RDONLY if path.is_dir() else os.O_RDWR)
-        try:
-            os.fsync(descriptor)
-        finally:
-            os.close(descriptor)

@@ -2,35 +2,37 @@
 
 import json
 import shutil
+from collections.abc import Mapping, Sequence
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-import yaml
 from filelock import FileLock, Timeout
 from safetensors import SafetensorError
 
 from skillstack.core.errors import FULL_DISK, SkillstackError
-from skillstack.hierarchy.stack import Hierarchy
+from skillstack.core.reading import read_json
+from skillstack.core.writing import DRAFTS, publish, write_whole
 from skillstack.motion.sources import KEPT_MOTIONS
-from skillstack.runs.checkpoint import Checkpoint, own_and_foreign_files, reading, write_checkpoint
-from skillstack.runs.files import publish, write_whole
-from skillstack.runs.migrations import upgrade
+from skillstack.runs.checkpoint import (
+    Checkpoint,
+    Snapshot,
+    own_and_foreign_files,
+    reading,
+    write_checkpoint,
+)
+from skillstack.runs.stored_config import read_config, write_config
 from skillstack.sim.legged.archive import KEPT_ROBOT, PRETRAINED
 
-KEPT_CHECKPOINTS, KEPT_MAZE = 2, "kept_maze.txt"
-_KEYS_OF_A_RUN = {"env", "stack", "levels", "run_dir", "threads", "checkpoint_seconds"}
+KEPT_CHECKPOINTS, KEPT_MAZE, KEPT_TASKS = 2, "kept_maze.txt", "kept_tasks"
 # What a start leaves if it is cut off before it has written its config, beside `checkpoints`.
-_LEFTOVERS = (
-    ".lock",
-    "origin.json",
-    "origin.json.partial",
-    "config.yaml.partial",
-    "config.partial",
-    f"{KEPT_ROBOT}.partial",
-    f"{KEPT_MAZE}.partial",
-    f"{KEPT_MOTIONS}.partial",
-)
+_LEFTOVERS = ".lock", "origin.json"
+
+
+class KeptFiles(NamedTuple):
+    robot: Path
+    maze: Path
+    motions: Path
 
 
 class RunFolder:
@@ -41,13 +43,34 @@ class RunFolder:
             self.path = PRETRAINED / path.name
         self.events = self.path / "tensorboard"
         self._config, self._checkpoints = self.path / "config.yaml", self.path / "checkpoints"
-        self._origin, self.robot = self.path / "origin.json", self.path / KEPT_ROBOT
-        self.maze, self.motions = self.path / KEPT_MAZE, self.path / KEPT_MOTIONS
+        self.origin = self.path / "origin.json"
         self._lock = FileLock(self.path / ".lock")
 
     @property
     def exists(self) -> bool:
         return self._config.is_file()
+
+    def kept(self, task: int | None = None) -> KeptFiles:
+        """Where it keeps the files of its environment, or of one of `env.tasks`."""
+        folder = self.path if task is None else self.path / KEPT_TASKS / str(task)
+        return KeptFiles(folder / KEPT_ROBOT, folder / KEPT_MAZE, folder / KEPT_MOTIONS)
+
+    def subfolder(self, name: str) -> Path:
+        """A folder of the run's to write in, from which no link to a folder leads out.
+
+        With `write_whole`, which replaces a link to a file, that keeps every write inside the run.
+        """
+        folder = self.path / name
+        for each in [folder, *folder.rglob("*")]:
+            if each.is_symlink() and (each == folder or each.is_dir()):
+                inside = each != folder and each.resolve().is_relative_to(folder.resolve())
+                if not inside:
+                    raise SkillstackError(
+                        f"{each} is a link, and skillstack writes only inside a run's own folder. "
+                        "Remove the link, or put what it leads to in its place."
+                    )
+        folder.mkdir(parents=True, exist_ok=True)
+        return folder
 
     def check_trainable(self) -> None:
         """Training takes only a new folder, an empty one or a run."""
@@ -63,8 +86,9 @@ class RunFolder:
 
     def _foreign_entries(self) -> list[Path]:
         entries = [each for each in self.path.glob("*") if each.name not in _LEFTOVERS]
+        entries = [each for each in entries if not each.name.startswith(DRAFTS)]
         if self._saved():  # which comes before these
-            own = self.events, self.robot, self.maze, self.motions
+            own = self.events, *self.kept(), self.path / KEPT_TASKS
             entries = [each for each in entries if each not in own]
         if self._checkpoints.is_dir():
             entries.remove(self._checkpoints)
@@ -79,6 +103,11 @@ class RunFolder:
         """Until `close`, or until the process ends in any way."""
         if self.packaged:
             raise SkillstackError("A packaged run cannot be trained on. Choose another run_dir.")
+        lock = Path(self._lock.lock_file)
+        if lock.is_symlink() or (
+            lock.exists() and (not lock.is_file() or lock.stat().st_nlink > 1)
+        ):
+            lock.unlink()  # locking would empty the file that it stands for
         try:
             self._lock.acquire(blocking=False)
         except Timeout as error:
@@ -94,31 +123,29 @@ class RunFolder:
         if not self.exists:
             cause = "it has no config.yaml" if self.path.is_dir() else "there is no such folder"
             raise SkillstackError(f"No run at {self.path}: {cause}.")
-        with reading(self._config):
-            config = yaml.safe_load(self._config.read_bytes())
-            if not isinstance(config, dict) or not config.keys() >= _KEYS_OF_A_RUN:
-                raise SkillstackError(f"{self._config} is not the config of a skillstack run.")
-            upgrade(config)
-        return config
+        return read_config(self._config)
 
     def write_config(self, config: dict[str, Any]) -> None:
         """After a new run's first checkpoint: a folder with a config always loads."""
-        write_whole(self._config, yaml.safe_dump(config, sort_keys=False).encode())
+        write_config(self._config, config)
 
     def read_origin(self) -> dict[str, Any] | None:
-        with reading(self._origin):
-            return json.loads(self._origin.read_bytes()) if self._origin.exists() else None
+        with reading(self.origin):
+            return read_json(self.origin) if self.origin.exists() else None
 
     def write_origin(self, origin: dict[str, Any]) -> None:
-        write_whole(self._origin, json.dumps(origin, indent=1).encode())
+        write_whole(self.origin, json.dumps(origin, indent=1).encode())
 
-    def keep(self, robot: bytes | None, maze: bytes | None, motions: bytes | None) -> None:
-        """After a new run's first checkpoint, and before its config."""
-        for path, content in [(self.robot, robot), (self.maze, maze), (self.motions, motions)]:
-            if content is None:
-                path.unlink(missing_ok=True)  # of a start that failed
-            else:
-                write_whole(path, content)
+    def keep(self, contents: Mapping[int | None, Sequence[bytes | None]]) -> None:
+        """The `KeptFiles` of each task, or of None. It goes between checkpoint and config."""
+        if contents.keys() - {None}:
+            self.subfolder(KEPT_TASKS)
+        for task, files in ({None: [None] * 3} | dict(contents)).items():
+            for path, content in zip(self.kept(task), files, strict=True):
+                if content is None:
+                    path.unlink(missing_ok=True)  # of a start that failed
+                else:
+                    write_whole(path, content)
 
     def forget_start(self) -> None:
         """Let another run take the place of one that has not got past step 0."""
@@ -136,20 +163,21 @@ class RunFolder:
         advice = f" Move it out of the run to go back to step {older[-1].name}." if older else ""
         return Checkpoint(newest, self.read_config(), advice)
 
-    def save(self, stack: Hierarchy, env_steps: int, resume: dict[str, Any] | None) -> None:
+    def save(self, snapshot: Snapshot, resume: dict[str, Any] | None) -> None:
         """Write a checkpoint, and only then delete an old one."""
-        draft, target = self._checkpoints / "partial", self._checkpoints / str(env_steps)
+        folder = self.subfolder(self._checkpoints.name)
+        draft, target = folder / "partial", folder / str(snapshot.env_steps)
         if self.has_checkpoint and target in self._saved():
             return
         for path in (draft, target):
-            if own_and_foreign_files(path)[1]:
+            if path.is_symlink() or own_and_foreign_files(path)[1]:
                 raise SkillstackError(
                     f"Cannot save a checkpoint: {path} holds files that are not skillstack's. "
                     "Move them, and the same command resumes."
                 )
             shutil.rmtree(path, ignore_errors=True)
         try:
-            write_checkpoint(draft, stack, env_steps, resume)
+            write_checkpoint(draft, snapshot, resume)
             publish(draft, target)
         except (OSError, SafetensorError) as error:
             shutil.rmtree(draft, ignore_errors=True)

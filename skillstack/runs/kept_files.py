@@ -1,7 +1,6 @@
 """A run keeps the robot, the maze and the clips of its environment, so that it can be moved."""
 
-from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from skillstack.envs.tasks.maze_map import DEFAULT_MAZE, locate_maze
 from skillstack.motion.sources import BUNDLED
@@ -15,46 +14,69 @@ HUMANOID_ENVS = "skillstack/Humanoid-v0", "skillstack/HumanoidMaze-v0", TRACKING
 ROBOT_ENVS = "skillstack/Robot-v0", "skillstack/Maze-v0", *HUMANOID_ENVS
 
 
+class RobotEnvironment(NamedTuple):
+    """A run's environment, or one of its tasks, that is made from a robot's file."""
+
+    id: str
+    kwargs: dict[str, Any]  # with those that all tasks share
+    task: Any = None  # its name
+    number: int | None = None  # and its place among the tasks
+
+    def key(self, argument: str, config: Config) -> str:
+        """The dotted key that gives one of its arguments."""
+        own = self.task is not None and argument in _own(config["env"]["tasks"][self.task])
+        return f"env.tasks.{self.task}.kwargs.{argument}" if own else f"env.kwargs.{argument}"
+
+
+def robot_environments(config: Config) -> list[RobotEnvironment]:
+    env = config["env"]
+    found = [
+        RobotEnvironment(task.get("id", env["id"]), env["kwargs"] | _own(task), name, number)
+        for number, (name, task) in enumerate(env["tasks"].items())
+    ]
+    return [x for x in found or [RobotEnvironment(env["id"], env["kwargs"])] if x.id in ROBOT_ENVS]
+
+
 def keep_files(config: Config, folder: RunFolder) -> None:
-    maze, (robot, motions) = maze_file(config), _packed(config)
-    folder.keep(robot, maze.read_bytes() if maze else None, motions)
+    folder.keep({each.number: _packed(each) for each in robot_environments(config)})
 
 
 def with_kept_files(config: Config, folder: RunFolder) -> Config:
     """For making the run's environment. The stored config goes on naming the user's files."""
-    if not folder.robot.is_file():
-        return config
-    kwargs = {key: x for key, x in config["env"]["kwargs"].items() if key not in OVERRIDABLE}
-    kwargs["robot"] = str(folder.robot)
-    if config["env"]["id"] in MAZE_ENVS:
-        kwargs["maze"] = str(folder.maze)
-    if config["env"]["id"] == TRACKING_ENV:
-        kwargs["motions"] = str(folder.motions)
-    return config | {"env": config["env"] | {"kwargs": kwargs}}
+    env = config["env"]
+    tasks = {name: x | {"kwargs": env["kwargs"] | _own(x)} for name, x in env["tasks"].items()}
+    env = env | {"kwargs": {} if tasks else env["kwargs"], "tasks": tasks}
+    for each in robot_environments(config):
+        if (kept := folder.kept(each.number)).robot.exists():
+            kwargs = {key: x for key, x in each.kwargs.items() if key not in OVERRIDABLE}
+            kwargs["robot"] = str(kept.robot)
+            if each.id in MAZE_ENVS:
+                kwargs["maze"] = str(kept.maze)
+            if each.id == TRACKING_ENV:
+                kwargs |= {"motions": str(kept.motions), "joint_map": None}
+            (env if each.task is None else tasks[each.task])["kwargs"] = kwargs
+    return config | {"env": env}
 
 
-def maze_file(config: Config) -> Path | None:
-    if config["env"]["id"] not in MAZE_ENVS or config["env"]["tasks"]:
-        return None
-    return locate_maze(config["env"]["kwargs"].get("maze", DEFAULT_MAZE))
+def _own(task: Config) -> Config:
+    return task.get("kwargs", {})
 
 
-def _packed(config: Config) -> tuple[bytes | None, bytes | None]:
-    """The archive of the environment's robot with its settings, and the clips that it tracks."""
-    env_id = config["env"]["id"]
-    if env_id not in ROBOT_ENVS or config["env"]["tasks"]:
-        return None, None
+def _packed(env: RobotEnvironment) -> tuple[bytes, bytes | None, bytes | None]:
+    """The archive of the robot with its settings, the maze, and the clips that it tracks."""
     # MuJoCo is an extra.
     from skillstack.motion.humanoid.tracked_clips import tracked_clips
     from skillstack.sim.humanoid.robot import DEFAULT_HUMANOID, load_humanoid
     from skillstack.sim.legged.robot import DEFAULT_ROBOT, load_robot
 
-    kwargs: dict[str, Any] = config["env"]["kwargs"]
+    kwargs, maze = env.kwargs, None
+    if env.id in MAZE_ENVS:
+        maze = locate_maze(kwargs.get("maze", DEFAULT_MAZE)).read_bytes()
     overrides = {key: value for key, value in kwargs.items() if key in OVERRIDABLE}
-    if env_id not in HUMANOID_ENVS:
-        return load_robot(kwargs.get("robot") or DEFAULT_ROBOT, overrides).packed(), None
+    if env.id not in HUMANOID_ENVS:
+        return load_robot(kwargs.get("robot") or DEFAULT_ROBOT, overrides).packed(), maze, None
     robot = load_humanoid(kwargs.get("robot") or DEFAULT_HUMANOID, overrides)
-    if env_id != TRACKING_ENV:
-        return robot.packed(), None
+    if env.id != TRACKING_ENV:
+        return robot.packed(), maze, None
     clips = tracked_clips(kwargs.get("motions", BUNDLED[0]), kwargs.get("joint_map"), robot)
-    return robot.packed(), clips.packed()
+    return robot.packed(), maze, clips.packed()

@@ -1,23 +1,29 @@
 """Levels that a run takes from other runs, with `levels.NAME.load`."""
 
-from collections.abc import Iterable, Iterator, Mapping
-from typing import cast
-
-from omegaconf import DictConfig, OmegaConf
+import copy
+from collections.abc import Iterable
+from typing import NamedTuple
 
 from skillstack.core.errors import SkillstackError, located
-from skillstack.envs.spaces import EnvSpaces
 from skillstack.runs.checkpoint import Checkpoint
+from skillstack.runs.contents import method_of_level
 from skillstack.runs.folder import RunFolder
-from skillstack.runs.loading import identity
 from skillstack.runs.request import Request
-from skillstack.runs.settings import Config, flatten
-from skillstack.runs.targets import refuse_foreign_code
+from skillstack.runs.run_steps import is_frozen
+from skillstack.runs.settings import Config, assign, flatten, select
+
+# What a level is, and so brings with it. The rest of its config says how a stack uses it.
+_IDENTITY = ("command", "learner", "objectives", "discount", "action_scale", "sorts_groups")
 
 
-def load_levels(config: Config, request: Request) -> tuple[Config, dict[str, Checkpoint]]:
-    """The config with the stored settings of each loaded level, and the checkpoint of each."""
-    levels, sources = dict(config["levels"]), {}
+class Loaded(NamedTuple):
+    config: Config  # with the stored settings of each loaded level
+    sources: dict[str, Checkpoint]
+    methods: dict[str, str]  # as in `Origin`
+
+
+def load_levels(config: Config, request: Request) -> Loaded:
+    levels, sources, methods = dict(config["levels"]), {}, {}
     for name, level in config["levels"].items():
         if level.get("load") is None:
             continue
@@ -28,48 +34,58 @@ def load_levels(config: Config, request: Request) -> tuple[Config, dict[str, Che
                 raise SkillstackError(
                     f"The run at {folder.path} has no level '{name}'. It has {', '.join(stored)}."
                 )
-            if not config["trust"]:
-                refuse_foreign_code(identity(stored[name]), "add trust=true")
-            sources[name] = folder.checkpoint()
+            sources[name], methods[name] = folder.checkpoint(), method_of_level(folder, name)
         levels[name] = with_stored_settings(name, level, stored[name], request)
-    return {**config, "levels": levels}, sources
+        _check_order(name, stored[name], levels[name])
+        if not is_frozen(level):
+            _forget_clips(name, sources[name], request)
+    return Loaded({**config, "levels": levels}, sources, methods)
 
 
 def with_stored_settings(name: str, level: Config, stored: Config, request: Request) -> Config:
     """What the user wrote wins over the stored level's settings, and those over packaged ones."""
-    prefix, composed = f"levels.{name}.", OmegaConf.create(level)
-    merged = OmegaConf.create(level | identity(stored))
+    prefix = f"levels.{name}."
+    merged = copy.deepcopy(level | {key: stored[key] for key in _IDENTITY if key in stored})
 
     def inside(keys: Iterable[str]) -> list[str]:
         return [key.removeprefix(prefix) for key in keys if key.startswith(prefix)]
 
     for key in inside(request.removed):
         parent, _, leaf = key.rpartition(".")
-        if isinstance(node := OmegaConf.select(merged, parent), DictConfig):
+        if isinstance(node := select(merged, parent), dict):
             node.pop(leaf, None)
     # A file's defaults list may only restate which part the level has. Its stored settings stay.
     other_parts = [
         key
         for key in inside(request.file_choices)
-        if OmegaConf.select(merged, f"{key}._target_")
-        != OmegaConf.select(composed, f"{key}._target_")
+        if select(merged, f"{key}._target_") != select(level, f"{key}._target_")
     ]
     for key in [*other_parts, *inside(request.typed_choices)]:
-        if (chosen := OmegaConf.select(composed, key)) is not None:
-            OmegaConf.update(merged, key, chosen, merge=False)
+        if (chosen := select(level, key)) is not None:
+            assign(merged, key, copy.deepcopy(chosen))
     for key, value in flatten(level):
         if request.wrote(prefix + key):
-            OmegaConf.update(merged, key, value, merge=False)
-    return cast(Config, OmegaConf.to_container(merged))
+            assign(merged, key, value)
+    return merged
 
 
-def moved_groups(sources: Mapping[str, Checkpoint], spaces: EnvSpaces) -> Iterator[str]:
-    """Warnings: another layout may be meant, but a slip in env.position looks the same."""
-    for level, checkpoint in sources.items():
-        for name in sorted(checkpoint.levels[level]["groups"].keys() & spaces.sources.keys()):
-            old, new = checkpoint.spaces.sources[name], spaces.sources[name]
-            if old.indices and new.indices and list(old.indices) != list(new.indices):
-                yield (
-                    f"levels.{level} was trained with the entries {list(old.indices)} as its "
-                    f"group '{name}', and here gets {list(new.indices)}."
+def _check_order(name: str, stored: Config, level: Config) -> None:
+    """The weights would load, and then give each axis another's meaning."""
+    for objective, part in stored["objectives"].items():
+        if part["_target_"] in ("skillstack.Track", "skillstack.Goal", "skillstack.DADS"):
+            old, new = part["features"], select(level, f"objectives.{objective}.features")
+            is_list = isinstance(old, list) and isinstance(new, list)
+            if is_list and old != new and sorted(old) == sorted(map(str, new)):
+                raise SkillstackError(
+                    f"levels.{name}.objectives.{objective}.features is {new}, but this level was "
+                    f"trained with them in the order {old}."
                 )
+
+
+def _forget_clips(name: str, checkpoint: Checkpoint, request: Request) -> None:
+    """Motions that the user names again are read again, since their files may have changed."""
+    weights = checkpoint.weights[name]
+    for key in [key for key in weights if key.endswith(".reference.origin")]:
+        objective = f"levels.{name}.{key.removesuffix('.reference.origin')}"
+        if any(request.wrote(f"{objective}.{each}") for each in ("motions", "joint_map")):
+            weights[key] = weights[key][:0]

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from os import PathLike
-from typing import Any
 
 import torch
 
@@ -10,22 +9,18 @@ from skillstack.core.devices import resolve_device
 from skillstack.core.randomness import seeded
 from skillstack.hierarchy.policy import Policy
 from skillstack.hierarchy.stack import Hierarchy
+from skillstack.runs.checkpoint import Checkpoint
 from skillstack.runs.construction import build_stack
 from skillstack.runs.folder import RunFolder
-from skillstack.runs.kept_files import with_kept_files
 from skillstack.runs.settings import Config
-from skillstack.runs.targets import refuse_foreign_code
-
-HOW_TO_TRUST = "pass --trust, or trust=True in Python"
-# What a level is, and so brings with it. The rest of its config says how a stack uses it.
-_IDENTITY = ("command", "learner", "objectives", "discount", "action_scale")
+from skillstack.runs.trust import Trust
 
 
 @dataclass(frozen=True)
 class Run:
     config: Config
     stack: Hierarchy
-    env_steps: int
+    checkpoint: Checkpoint
 
 
 def load(
@@ -35,19 +30,13 @@ def load(
 
     trust: also import learners, objectives and rewards that the run names outside this package.
     """
-    return Policy(open_run(run, device, trust).stack)
+    return Policy(open_run(run, device, Trust(trust, searches_here=False)).stack)
 
 
-def open_run(path: str | PathLike[str], device: str | torch.device, trust: bool) -> Run:
+def open_run(path: str | PathLike[str], device: str | torch.device, trust: Trust) -> Run:
     folder, device = RunFolder(path), resolve_device(device)
     config, checkpoint = folder.read_config(), folder.checkpoint()
-    if not trust:
-        for level in config["levels"].values():
-            refuse_foreign_code(identity(level), HOW_TO_TRUST)
     with seeded(0):  # building draws weights, which should not move the caller's random streams
-        stack = build_stack(config, checkpoint.spaces, dict.fromkeys(config["stack"], checkpoint))
-    return Run(with_kept_files(config, folder), stack.to(device), checkpoint.env_steps)
-
-
-def identity(level: Config) -> dict[str, Any]:
-    return {key: level[key] for key in _IDENTITY if key in level}
+        sources = dict.fromkeys(config["stack"], checkpoint)
+        stack = build_stack(config, checkpoint.spaces, sources, trust)
+    return Run(config, stack.to(device), checkpoint)

@@ -11,6 +11,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from skillstack.core.errors import needs_extra
+from skillstack.core.writing import replacing, write_whole
+from skillstack.runs.folder import RunFolder
 from skillstack.runs.settings import Config, flatten, what_it_learns
 
 if TYPE_CHECKING:
@@ -25,18 +27,28 @@ class Log(ABC):
     logger: Any  # TorchRL's
 
     def __init__(self, folder: Path, start: int):
-        self.folder, self.start, self._id_file = folder, start, folder / "run_id.txt"
+        self.folder, self.start = folder, start
 
-    @property
-    def earlier_id(self) -> str | None:
-        """What the service calls this run, if it has logged there before."""
-        return self._id_file.read_text().strip() or None if self._id_file.exists() else None
+    def recall(self, name: str) -> str | None:
+        """What `note` has kept: `run_id`, by which the service knows this run, or `last_step`."""
+        file = self.folder / f"{name}.txt"
+        if file.is_symlink() or not file.is_file() or file.stat().st_size > 100:
+            return None
+        return text if re.fullmatch(r"[\w-]+", text := file.read_text().strip()) else None
+
+    def note(self, name: str, value: object) -> None:
+        write_whole(self.folder / f"{name}.txt", str(value).encode())
+
+    def last_step(self) -> int:
+        """Of what it holds already. A service cannot forget the steps that a crash has lost."""
+        return int(self.recall("last_step") or -1)
 
     @abstractmethod
     def open(self, config: Config) -> None: ...
 
     def scalars(self, scalars: dict[str, float], step: int) -> None:
         self.logger.log_metrics(scalars, step)
+        self.note("last_step", step)
 
     @abstractmethod
     def plot(self, figure: "Figure", step: int) -> None: ...
@@ -52,11 +64,11 @@ class WandbLog(Log):
         self.logger = WandbLogger(
             os.environ.get("WANDB_NAME", str(config["run_dir"])),
             save_dir=self.folder,
-            id=self.earlier_id,
+            id=self.recall("run_id"),
             project=os.environ.get("WANDB_PROJECT", PROJECT),
             log_env_packages=False,  # they would take the config's key `env`
         )
-        self._id_file.write_text(self.logger.experiment.id)
+        self.note("run_id", self.logger.experiment.id)
         self.logger.log_hparams(config)
 
     def plot(self, figure: "Figure", step: int) -> None:
@@ -77,22 +89,22 @@ class MLflowLog(Log):
         os.environ.setdefault("MLFLOW_HTTP_REQUEST_MAX_RETRIES", "2")
         os.environ.setdefault("MLFLOW_HTTP_REQUEST_TIMEOUT", "20")
         self.mlflow = import_module("mlflow")
-        if self.earlier_id:  # TorchRL takes no run id, but MLflow reads this
-            os.environ["MLFLOW_RUN_ID"] = self.earlier_id
+        if earlier_id := self.recall("run_id"):  # TorchRL takes no run id, but MLflow reads this
+            os.environ["MLFLOW_RUN_ID"] = earlier_id
         try:
             name = os.environ.get("MLFLOW_EXPERIMENT_NAME", PROJECT)
             self.logger = MLFlowLogger(name, self.mlflow.get_tracking_uri())
         finally:
             os.environ.pop("MLFLOW_RUN_ID", None)
-        self._id_file.write_text(self.logger.experiment.info.run_id)
+        self.note("run_id", self.logger.experiment.info.run_id)
         # A parameter can never change, and so what may change on resuming is a tag.
         self.mlflow.set_tags({"mlflow.runName": config["run_dir"], "steps": config["steps"]})
-        if self.start == 0:
-            self.logger.log_hparams(dict(flatten(what_it_learns(config))))
+        if not earlier_id:
+            settings = flatten(what_it_learns(config))
+            self.logger.log_hparams({_plain_name(key): value for key, value in settings})
 
     def scalars(self, scalars: dict[str, float], step: int) -> None:
-        """MLflow refuses most punctuation, which the name of a user's task may have."""
-        super().scalars({re.sub(r"[^\w./ -]", "_", x): y for x, y in scalars.items()}, step)
+        super().scalars({_plain_name(name): value for name, value in scalars.items()}, step)
 
     def plot(self, figure: "Figure", step: int) -> None:
         self.mlflow.log_figure(figure, f"plots/{step}.png")
@@ -105,19 +117,38 @@ class CSVLog(Log):
     def open(self, config: Config) -> None:
         from torchrl.record.loggers.csv import CSVLogger
 
+        for file in [each for each in self.folder.rglob("*") if not each.is_dir()]:
+            if file.is_symlink() or not file.is_file() or file.parent.name == "texts":
+                file.unlink()  # TorchRL would write through a link, and writes the texts anew
         for file in self.folder.glob("scalars/**/*.csv"):  # later steps were lost in a crash
             lines = re.findall(r"(?m)^((\d+),.*\n)", file.read_text())
-            file.write_text("".join(line for line, step in lines if int(step) <= self.start))
+            kept = "".join(line for line, step in lines if int(step) <= self.start)
+            write_whole(file, kept.encode())
         self.logger = CSVLogger(self.folder.name, str(self.folder.parent))
         self.logger.log_hparams(dict(flatten(config)))
 
+    def last_step(self) -> int:
+        return -1
+
+    def scalars(self, scalars: dict[str, float], step: int) -> None:
+        self.logger.log_metrics({_plain_name(name): x for name, x in scalars.items()}, step)
+
     def plot(self, figure: "Figure", step: int) -> None:
-        (self.folder / "plots").mkdir(exist_ok=True)
-        figure.savefig(self.folder / "plots" / f"{step}.png")
+        with replacing(self.folder / "plots" / f"{step}.png") as draft:
+            figure.savefig(draft)
 
     def close(self) -> None:
         for file in self.logger.experiment.files.values():
             file.close()
+
+
+def _plain_name(name: str) -> str:
+    """A user's key or task may have punctuation, which MLflow refuses, or lead to another folder.
+
+    Each such character becomes its code, so that two names stay apart.
+    """
+    odd = r"[^\w./ -]|(?<![^/])[./]|[./]$"
+    return re.sub(odd, lambda match: f"_{ord(match[0]):x}_", name)
 
 
 LOGS: dict[str, type[Log]] = {"wandb": WandbLog, "mlflow": MLflowLog, "csv": CSVLog}
@@ -133,24 +164,27 @@ def check_logger(name: str) -> None:
 class ExtraLog:
     """The config's logger, if it is not TensorBoard. Its first failure ends it, with a warning."""
 
-    def __init__(self, run: Path, config: Config, start: int, warn: Callable[[str], None]):
+    def __init__(self, run: RunFolder, config: Config, start: int, warn: Callable[[str], None]):
         self._name, self._warn, self._log = config["logger"], warn, None
         if self._name in LOGS and start < config["steps"]:
-            self._log = LOGS[self._name](run / self._name, start)
-        self._attempt(lambda log: log.folder.mkdir(exist_ok=True))
+            self._log = LOGS[self._name](run.path / self._name, start)
+        self._logged = -1  # the last step that an earlier command has sent
+        self._attempt(lambda log: run.subfolder(self._name))
+        self._attempt(lambda log: setattr(self, "_logged", log.last_step()))
         self._attempt(lambda log: log.open(config))
 
     def scalars(self, scalars: dict[str, float], step: int) -> None:
-        if scalars:
+        if scalars and step > self._logged:
             self._attempt(lambda log: log.scalars(scalars, step))
 
     def plot(self, figure: "Figure", step: int) -> None:
-        self._attempt(lambda log: log.plot(figure, step))
+        if step > self._logged:
+            self._attempt(lambda log: log.plot(figure, step))
 
     def close(self) -> None:
         self._attempt(lambda log: log.close())
 
-    def _attempt(self, call: Callable[[Log], None]) -> None:
+    def _attempt(self, call: Callable[[Log], object]) -> None:
         if (log := self._log) is None:
             return
         try:

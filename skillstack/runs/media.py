@@ -7,9 +7,11 @@ from typing import Any
 
 import numpy as np
 from gymnasium.error import DependencyNotInstalled
+from matplotlib.figure import Figure
 
 from skillstack.core.errors import SkillstackError
 from skillstack.core.spaces import Discrete
+from skillstack.core.writing import replacing, write_whole
 from skillstack.envs.environment import Environment
 from skillstack.envs.posing import Poser
 from skillstack.levels.level import Level
@@ -32,18 +34,18 @@ def write_plot(run: Run, path: Path) -> list[Episode]:
     space = run.stack.top.interface.command
     count = space.size if isinstance(space, Discrete) else run.config["evaluation"]["episodes"]
     episodes = sample_episodes(run.config, run.stack, count, seed=0)
-    episodes_figure(run.stack, episodes).savefig(path, dpi=130)
+    _save(episodes_figure(run.stack, episodes), path)
     return episodes
 
 
 def write_explorer(run: Run, title: str, count: int, path: Path) -> dict[str, Any] | None:
     """Returns the map that the page shows, if the stack has a route planner."""
     count = min(count, EXPLORED_EPISODES)
-    with closing(build_environment(run.config, count)) as environment:
+    with closing(_environment(run, count)) as environment:
         recording = record(run.stack, environment, run.config["evaluation"]["max_steps"])
     training = "; ".join(f"{name} {_training(level)}" for name, level in run.stack.levels.items())
     summary = f"{run.config['env']['id'] or 'Several tasks'}: {training}"
-    path.write_text(explorer_page(title, summary, recording), encoding="utf-8")
+    write_whole(path, explorer_page(title, summary, recording).encode(errors="replace"))
     return recording["map"]
 
 
@@ -55,14 +57,14 @@ def _training(level: Level) -> str:
 
 
 def write_map(found: dict[str, Any], path: Path) -> None:
-    map_figure(found).savefig(path, dpi=130, bbox_inches="tight")
+    _save(map_figure(found), path, bbox_inches="tight")
 
 
 def write_style(run: Run, path: Path) -> bool:
     """The policy's joints beside the reference's. False if the stack imitates nothing."""
     if (reference := run.stack.reference) is None:
         return False
-    with closing(build_environment(run.config, FILMED_EPISODES)) as environment:
+    with closing(_environment(run, FILMED_EPISODES)) as environment:
         poser, states = Poser(environment), []
         run_episodes(
             run.stack,
@@ -73,7 +75,7 @@ def write_style(run: Run, path: Path) -> bool:
         )
     qpos, qvel = map(np.concatenate, zip(*states, strict=True))
     clips = reference.qpos.cpu().numpy(), reference.qvel.cpu().numpy()
-    style_figure((qpos, qvel), clips, hinges(poser.model)).savefig(path, dpi=130)
+    _save(style_figure((qpos, qvel), clips, hinges(poser.model)), path)
     return True
 
 
@@ -81,20 +83,29 @@ def write_video(run: Run, episodes: list[Episode], path: Path) -> None:
     """Film new episodes or, if the environment draws nothing, animate the paths of `episodes`."""
     clips = run.stack.reference.examples(FILMED_CLIPS) if run.stack.reference else []
     count = min(len(episodes), FILMED_EPISODES - len(clips))
-    with ExitStack() as opened:
+    with replacing(path) as draft, ExitStack() as opened:
 
         def drawing(num_envs: int) -> Environment:
-            return opened.enter_context(closing(build_environment(run.config, num_envs, True)))
+            return opened.enter_context(closing(_environment(run, num_envs, render=True)))
 
         environment = drawing(count)
         if environment.vector.render_mode is None:
-            animate(run.stack, episodes, path)
+            animate(run.stack, episodes, draft)
             return
         references = _player(drawing(len(clips)), clips) if clips else lambda step: ()
         try:
-            film(run.stack, environment, path, run.config["evaluation"]["max_steps"], references)
+            film(run.stack, environment, draft, run.config["evaluation"]["max_steps"], references)
         except DependencyNotInstalled as error:
             raise SkillstackError(str(error)) from error
+
+
+def _environment(run: Run, num_envs: int, render: bool = False) -> Environment:
+    return build_environment(run.config, num_envs, render, run.stack.device)
+
+
+def _save(figure: Figure, path: Path, **options: Any) -> None:
+    with replacing(path) as draft:
+        figure.savefig(draft, dpi=130, **options)
 
 
 def _player(

@@ -1,28 +1,30 @@
 """Sorting runs into methods, whose runs differ only by seed, and naming those."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 
 from skillstack.core.errors import SkillstackError
+from skillstack.runs.contents import BODY, Content, contents
 from skillstack.runs.folder import RunFolder
-from skillstack.runs.settings import Config, flatten, what_it_learns
 
 Settings = dict[str, str]
 MAX_SETTINGS_IN_NAME = 3  # beyond that, a name has only as many as it needs
 OBJECTIVES, ENVIRONMENT = "objectives", "env.id"
+MEASURING = [f"evaluation.{key}" for key in ("episodes", "max_steps", "cell_size")]
 
 
 def grouped(
-    runs: Iterable[RunFolder], labels: Sequence[str] | None = None, by_steps: bool = False
+    runs: Iterable[RunFolder], labels: Sequence[str] | None = None, ignored: Collection[str] = ()
 ) -> dict[str, list[RunFolder]]:
     """Methods by their names, in the order of their first runs.
 
     labels: names in place of the automatic ones.
-    by_steps: runs that were given other numbers of steps are other methods.
+    ignored: keys in which the runs of one method may differ.
     """
+    found = {run: _contents(run) for run in runs}
     members = defaultdict(list)
-    for run in runs:
-        members[frozenset(_settings(run.read_config(), by_steps).items())].append(run)
+    for run, settings in zip(found, _named(list(found.values()), ignored), strict=True):
+        members[frozenset(settings.items())].append(run)
     names = method_names([dict(sorted(each)) for each in members])
     if labels and not len(labels) == len(set(labels)) == len(names):
         raise SkillstackError(
@@ -50,12 +52,32 @@ def method_names(methods: Sequence[Settings]) -> list[str]:
     return [name + f" ({n + 1})" * (repeats[name] > 1) for n, name in enumerate(names)]
 
 
-def _settings(config: Config, by_steps: bool) -> Settings:
-    """Each seed may have loaded the skills of its own seed."""
-    pairs = [*flatten(what_it_learns(config)), *[("steps", config["steps"])] * by_steps]
-    objectives = [name for x in config["levels"].values() for name in x.get("objectives", ())]
-    settings = {key: str(x) for key, x in pairs if key != "seed" and not key.endswith(".load")}
-    return settings | {OBJECTIVES: " + ".join(objectives)}
+def _contents(run: RunFolder) -> dict[str, Content]:
+    """What it has learned from, and how it is measured."""
+    config = run.read_config()
+    objectives = [name for x in config["levels"].values() for name in x["objectives"]]
+    more = {key: config["evaluation"][key.partition(".")[2]] for key in MEASURING}
+    more = {key: x if x is None else f"{x:g}" for key, x in more.items()}
+    more[OBJECTIVES] = " + ".join(objectives)
+    return contents(run, run.checkpoint()) | {x: Content(str(y), str(y)) for x, y in more.items()}
+
+
+def _named(runs: list[dict[str, Content]], ignored: Collection[str]) -> list[Settings]:
+    """Each content by the first name that it has, with a number if another has that name too."""
+    # The body is for what no key shows, such as an edited file of the user's environment.
+    apart = {frozenset((x, y.value) for x, y in run.items() if x != BODY) for run in runs}
+    with_body = {frozenset((x, y.value) for x, y in run.items()) for run in runs}
+    if len(apart) == len(with_body) or not all(BODY in run for run in runs):
+        ignored = [*ignored, BODY]
+    names: dict[str, dict[str, str]] = defaultdict(dict)
+    for key, (value, name) in (pair for run in runs for pair in run.items()):
+        if value not in (own := names[key]):
+            own[value] = (
+                f"{name} #{len(own) + 1}".strip()
+                if name in ("", *own.values()) and key != OBJECTIVES
+                else name
+            )
+    return [{x: names[x][y.value] for x, y in run.items() if x not in ignored} for run in runs]
 
 
 def _is_learner(key: str) -> bool:

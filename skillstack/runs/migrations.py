@@ -1,8 +1,9 @@
 """Bringing what an earlier release stored up to today's format.
 
-Each step looks at what is there and not at a version number, because a resumed run has today's
-config beside a checkpoint of an earlier format. So no step may change what is already up to date,
-and a name that has been retired is never used again. `migrations.yaml` has the config's tables.
+A resumed run has today's config beside a checkpoint of an earlier format, so the two are upgraded
+apart. Most steps look at what is there, and so may not change what is up to date, and a name that
+has been retired is never used again. Only where the same config has come to mean something else
+does its version number decide. `migrations.yaml` has the config's tables.
 """
 
 import ast
@@ -10,18 +11,21 @@ import copy
 import re
 from dataclasses import dataclass, field
 from importlib.resources import files
+from pathlib import Path
 from typing import Any
 
 import torch
 import yaml
 from torch import Tensor
 
-from skillstack.runs.settings import Config
+from skillstack.core.errors import SkillstackError
+from skillstack.runs.settings import Config, flatten
 from skillstack.runs.targets import parts
 
+FORMAT_VERSION = 3
 _TABLES = yaml.safe_load(files("skillstack.runs").joinpath("migrations.yaml").read_bytes())
 ABSENT_KEYS: dict[str, Config] = _TABLES["absent_keys"]
-EXPERIMENTS_OF_FORMAT_1: dict[str, Config] = _TABLES["experiments_of_format_1"]
+RENAMED_TARGETS: dict[str, Config] = _TABLES["renamed_targets"]
 
 
 @dataclass(frozen=True)
@@ -45,49 +49,102 @@ MODULE_CHANGES = [
     ),
     ModuleChange("skill_model.offsets", added_resume_state={"whitening": None}),  # DADS
 ]
+# Formats 1 and 2 sorted every list of groups. In these parts' `features`, the order now counts.
+_SORTED_FEATURES = "skillstack.Track", "skillstack.Goal", "skillstack.DADS"
 RENAMED_IN_CARRY = {"tallies": "objective_states", "previous_row": "previous_transition"}
 
 
-def upgrade(
-    config: Config,
-    manifest: dict[str, Any] | None = None,
-    weights: dict[str, dict[str, Tensor]] | None = None,
-    resume_state: dict[str, Any] | None = None,
-) -> None:
-    """Upgrade, in place, a run's config and as much of its checkpoint as has been read."""
-    _upgrade_config(config)
-    if manifest is not None:
-        _upgrade_manifest(manifest)
-    for name, tensors in (weights or {}).items():
-        for change in MODULE_CHANGES:
-            marker = f".{change.recognised_by}"
-            for path in [key.removesuffix(marker) for key in tensors if key.endswith(marker)]:
-                _upgrade_weights(tensors, path, change)
-                if resume_state is not None:
-                    _upgrade_resume_state(resume_state["stack"], f"levels.{name}.{path}", change)
-    if resume_state and resume_state["environment"]:
-        resume_state["environment"].setdefault("latest", {})  # no environment of format 1 reads it
-    for carry in resume_state["carries"].values() if resume_state else ():
-        _rename(carry, "", RENAMED_IN_CARRY)
+def check_format(version: int, path: Path) -> None:
+    if version > FORMAT_VERSION:
+        raise SkillstackError(
+            f"{path} has format {version}, and this skillstack reads up to {FORMAT_VERSION}. "
+            "Upgrade it."
+        )
 
 
-def _upgrade_manifest(manifest: dict[str, Any]) -> None:
-    manifest["spaces"].setdefault("privileged", [])
-    for level in manifest["levels"].values():
-        if isinstance(level["action"], str):
-            level["action"] = _parse_space(level["action"])
-
-
-def _upgrade_config(config: Config) -> None:
+def upgrade_config(config: Config) -> None:
+    """In place. Afterwards it has the keys `format` and `follow_steps`."""
     # A module's batched environment was taken even if its spaces were not the single one's.
     third_party = ":" in str(config["env"]["id"])
     config["env"].setdefault("vectorization_mode", "vector_entry_point" if third_party else "auto")
-    config.setdefault("logger", "tensorboard")
-    config["evaluation"].setdefault("cell_size", 1.0)
+    for key, value in ABSENT_KEYS["run"].items():
+        config.setdefault(key, value)
+    _add_absent_keys(config["evaluation"], "evaluation")
     for level in config["levels"].values():
         _add_absent_keys(level, "level")
+    for _, part in list(parts(config["levels"])):
+        part |= copy.deepcopy(RENAMED_TARGETS.get(str(part["_target_"]), {}))
     for _, part in parts(config["levels"]):
         _add_absent_keys(part, str(part["_target_"]))
+    if config.setdefault("format", 2) < 3:
+        _upgrade_meanings_of_format_2(config)
+
+
+def _upgrade_meanings_of_format_2(config: Config) -> None:
+    env, evaluation = config["env"], config["evaluation"]
+    lengths = flatten(config["levels"], "levels")
+    config["follow_steps"] = [
+        x for x, n in lengths if x.endswith(".steps") and n == config["steps"]
+    ]
+    if evaluation["max_steps"] is not None:  # it counted a repeated action once
+        evaluation["max_steps"] *= env["action_repeat"]
+    for level in config["levels"].values():
+        for _, part in parts(level):
+            if not str(part["_target_"]).startswith("skillstack."):
+                level["sorts_groups"] = True
+            elif part["_target_"] in _SORTED_FEATURES and isinstance(part["features"], list):
+                part["features"] = sorted(part["features"])
+            if str(part["_target_"]) in ABSENT_KEYS:
+                for key in ("hide", "angles"):  # format 1 ignored an entry that was no name
+                    if isinstance(part.get(key), list):
+                        part[key] = [each for each in part[key] if isinstance(each, str)]
+    for task in env["tasks"].values() or [env]:
+        env_id, kwargs = task.get("id", env["id"]), env["kwargs"] | task.get("kwargs", {})
+        if str(env_id).startswith("skillstack/") and kwargs.get("randomize", False) is not False:
+            task.setdefault("kwargs", {})["absolute_friction"] = True
+        if env_id == "skillstack/Robot-v0" and kwargs.get("goal_radius") is None:
+            task.setdefault("kwargs", {})["survival_reward"] = 1.0
+        elif env_id == "skillstack/Robot-v0" and kwargs.get("costs"):  # which had no effect
+            task.setdefault("kwargs", {})["costs"] = None
+
+
+def upgrade_checkpoint(manifest: dict[str, Any], weights: dict[str, dict[str, Tensor]]) -> None:
+    manifest["spaces"].setdefault("privileged", [])
+    manifest["spaces"].setdefault("embodiment", None)
+    for level in manifest["levels"].values():
+        if isinstance(level["action"], str):
+            level["action"] = _parse_space(level["action"])
+    for tensors in weights.values():
+        for path, change in _changed_modules(tensors):
+            _upgrade_weights(tensors, path, change)
+
+
+def upgrade_resume_state(
+    state: dict[str, Any], weights: dict[str, dict[str, Tensor]], env_steps: int
+) -> None:
+    modules = state["stack"]
+    for name, tensors in weights.items():
+        for path, change in _changed_modules(tensors):
+            _upgrade_module_state(modules, f"levels.{name}.{path}", change)
+        modules[f"levels.{name}"].setdefault("run_steps", min(int(tensors["age"]), env_steps))
+    if state["environment"]:
+        state["environment"].setdefault("latest", {})  # no environment of format 1 reads it
+    for carry in state["carries"].values():
+        _rename(carry, "", RENAMED_IN_CARRY)
+    for name in list(weights)[:-1]:  # an upper level's PPO noted no log-probabilities
+        if "rows_learned" in modules.get(f"levels.{name}.learner", ()):
+            for holder in (state["carries"][name], modules[f"levels.{name}.replay"]["rows"]):
+                if "draw" in (notes := holder.get("notes", {})):
+                    notes.setdefault("log_prob", torch.full([len(notes["draw"])], torch.nan))
+
+
+def _changed_modules(tensors: dict[str, Tensor]) -> list[tuple[str, ModuleChange]]:
+    return [
+        (key.removesuffix(f".{change.recognised_by}"), change)
+        for change in MODULE_CHANGES
+        for key in tensors
+        if key.endswith(f".{change.recognised_by}")
+    ]
 
 
 def _add_absent_keys(node: Config, kind: str) -> None:
@@ -101,7 +158,7 @@ def _upgrade_weights(tensors: dict[str, Tensor], path: str, change: ModuleChange
         tensors.setdefault(f"{path}.{name}", value.clone())
 
 
-def _upgrade_resume_state(modules: dict[str, Any], path: str, change: ModuleChange) -> None:
+def _upgrade_module_state(modules: dict[str, Any], path: str, change: ModuleChange) -> None:
     _rename(modules, f"{path}.", change.renamed)
     if change.added_resume_state is not None:
         modules[path] = change.added_resume_state | modules.get(path, {})

@@ -3,7 +3,9 @@
 # The value that a stored config means by leaving a key out. A key that the first release had is at
 # that release's default. A later key is at the value that keeps the behaviour from before it.
 absent_keys:
-  level: {load: null, frozen: null, explore: null, command: null, discount: 0.99, action_scale: 1.0,
+  run: {logger: tensorboard}
+  evaluation: {cell_size: 1.0, score: null}
+  level: {load: null, frozen: null, transfer: false, explore: null, command: null, discount: 0.99, action_scale: 1.0,
     control_interval: null, termination_probability: 0.0, replay_capacity: 300000}
   skillstack.AMP: {motions: skillstack/walk, joint_map: null, mirror: true, features: [body],
     window: 2, width: 128, depth: 2, learning_rate: 0.0003, batch_size: 256, recent_rows: 8192,
@@ -54,14 +56,15 @@ absent_keys:
     learning_rate: 0.001, max_gradient_norm: 100.0, target_rate: 0.02, actor_interval: 2,
     target_interval: 2, initial_temperature: 0.1, target_entropy: null,
     divergence_limit: 100000000.0, encoder: null, task_encoder: null, critic_gradients: null,
-    actor_gradients: null, auxiliary: null, regularizers: null, shared_temperature: false}
+    actor_gradients: null, auxiliary: null, regularizers: null, shared_temperature: false,
+    symmetry: null}
   skillstack.PPO: &ppo {observations: null, hide: [], privileged: [],
     vision: {_target_: skillstack.Vision}, width: 64, depth: 2, initial_std: 0.7,
     rollout_size: 2048, epochs: 8, minibatch_size: null, minibatches: null, gae_lambda: 0.95,
     clip: 0.2, value_clip: null, entropy_weight: 0.0, bounds_weight: 0.01, max_gradient_norm: 0.5,
     learning_rate: 0.001, target_kl: null, min_learning_rate: 1.0e-05, max_learning_rate: 0.01,
     regularizers: null, focus: null, normalize_advantages: minibatch, adapt_rate: rollout,
-    critic_rate_factor: 1.0}
+    critic_rate_factor: 1.0, symmetry: null}
   skillstack.Planner: {reward: null, observations: null, search: {_target_: skillstack.MPPI,
     horizon: 3, samples: 128, elites: 12, iterations: 3, temperature: 5.0, min_std: 0.05,
     max_std: 1.0}, random_fraction: 0.3, width: 64, learning_rate: 0.001, encoder_rate_factor: 1.0,
@@ -73,23 +76,23 @@ absent_keys:
   skillstack.RewardLoss: {weight: 1.0, width: 128}
   skillstack.RoutePlanner: {position: position, goal: goal, dynamics: null, warmup_decisions: 400,
     cell_decisions: 2.5, patience: 6}
-  skillstack.SAC: &sac {observations: null, hide: [], privileged: [],
+  skillstack.SAC: {observations: null, hide: [], privileged: [],
     vision: {_target_: skillstack.Vision}, width: 128, depth: 2, warmup_steps: 200,
     updates_per_step: 0.75, batch_size: 128, learning_rate: 0.002, max_gradient_norm: 100.0,
-    target_rate: 0.02, initial_temperature: 0.2, target_entropy: null, regularizers: null}
+    target_rate: 0.02, initial_temperature: 0.2, target_entropy: null, regularizers: null,
+    symmetry: null}
   skillstack.SVG: {observations: null, hide: [], angles: null, model_width: 256,
     model_batch_size: 256, model_learning_rate: 0.002, model_weight_decay: 0.3, width: 128,
     horizon: 6, return_lambda: 0.9, batch_size: 96, learning_rate: 0.002, max_gradient_norm: 1.0,
     target_rate: 0.05, initial_temperature: 0.02, entropy_per_dimension: -0.3, warmup_steps: 500,
     updates_per_step: 0.25, noise_scale: 1.0, noise_correlation: 0.0, explore_with: prior,
     act_with: prior, search: {_target_: skillstack.MPPI, horizon: 2, samples: 32, elites: 8, iterations: 2,
-    temperature: 20.0, min_std: 0.05, max_std: 0.3}}
+    temperature: 20.0, min_std: 0.05, max_std: 0.3}, symmetry: null}
   skillstack.SharedEncoder: {size: 64, width: 256, target_rate: 0.05}
   skillstack.SlowPlannerEncoder: *planner_encoder
   skillstack.SpatialSmoothness: {weight: 0.1, noise: 0.1, sensitivity: null}
   skillstack.Steer: {tolerance: 0.5, facing_weight: 0.5, scale: 1.0}
-  skillstack.SymmetricPPO: *ppo
-  skillstack.MirroredSAC: *sac
+  skillstack.Symmetry: {observation: null, action: null, command: null}
   skillstack.TDMPC2: {observations: null, hide: [], angles: null,
     vision: {_target_: skillstack.Vision}, width: 128, latent_size: 64, simplex_size: 8, q_heads: 2,
     bins: 101, symlog_limit: 10.0, dropout: 0.0, search: {_target_: skillstack.MPPI, horizon: 3,
@@ -98,7 +101,7 @@ absent_keys:
     normalizer_steps: null, updates_per_step: 0.25, batch_size: 128, window: 3, temporal_decay: 0.5,
     learning_rate: 0.001, encoder_rate_factor: 0.3, max_gradient_norm: 20.0, target_rate: 0.02,
     consistency_weight: 20.0, reward_weight: 0.1, value_weight: 0.1, termination_weight: 1.0,
-    entropy_weight: 0.001}
+    entropy_weight: 0.001, symmetry: null}
   skillstack.Task: {scale: 1.0}
   skillstack.TaskEncoder: {size: 8, trained_by: [critic]}
   skillstack.TemporalSmoothness: {weight: 0.1}
@@ -108,52 +111,7 @@ absent_keys:
   skillstack.Vision: {channels: 16, size: 32, shift: 0.05}
   skillstack.WorstGroup: {group: task, others: 0.0}
 
-# Format 1 did not record which experiment made a run. These settings tell its experiments apart.
-experiments_of_format_1:
-  ant_goals: {env.id: skillstack/AntGoal-v0, levels.task.frozen: true, stack: [task, skill],
-    levels.task.learner._target_: skillstack.Planner}
-  ant_joint: {env.id: skillstack/AntGoal-v0, levels.task.frozen: null, stack: [task, skill],
-    levels.task.learner._target_: skillstack.Planner,
-    levels.skill.learner._target_: skillstack.TDMPC2}
-  ant_latent_goals: {env.id: skillstack/AntGoal-v0, stack: [task, skill],
-    levels.task.learner._target_: skillstack.Compass}
-  ant_latent_skills: {env.id: skillstack/Ant-v0, stack: [skill],
-    levels.skill.learner._target_: skillstack.PPO,
-    levels.skill.objectives.metra._target_: skillstack.METRA}
-  ant_maze: {env.id: 'gymnasium_robotics:AntMaze_UMaze-v5', stack: [task, skill],
-    levels.task.learner._target_: skillstack.SAC}
-  ant_skills: {env.id: skillstack/Ant-v0, stack: [skill],
-    levels.skill.learner._target_: skillstack.TDMPC2}
-  dmc: {env.action_repeat: 2, stack: [task], levels.task.learner._target_: skillstack.TDMPC2}
-  maze_skills: {env.id: skillstack/Ant-v0, levels.skill.action_scale: 0.21, stack: [skill],
-    levels.skill.learner._target_: skillstack.SAC}
-  multitask: {env.id: null, stack: [task], levels.task.learner._target_: skillstack.MultiTaskSAC}
-  pixel_skills: {env.id: skillstack/PointPixels-v0, stack: [skill],
-    levels.skill.learner._target_: skillstack.SAC}
-  point_latent_joint: {env.id: skillstack/PointGoal-v0, stack: [task, skill],
-    levels.task.learner._target_: skillstack.Planner, levels.skill.learner._target_: skillstack.SAC}
-  point_skills: {env.id: skillstack/PointMass-v0, stack: [skill],
-    levels.skill.learner._target_: skillstack.TDMPC2,
-    levels.skill.objectives.dads._target_: skillstack.DADS}
-  ppo: {stack: [task], levels.task.learner._target_: skillstack.PPO}
-  sac: {stack: [task], levels.task.learner._target_: skillstack.SAC}
-  skills: {stack: [skill], levels.skill.learner._target_: skillstack.TDMPC2,
-    levels.skill.objectives.dads._target_: skillstack.DADS}
-  skills_ppo: {env.id: skillstack/Ant-v0, stack: [skill],
-    levels.skill.learner._target_: skillstack.PPO,
-    levels.skill.objectives.dads._target_: skillstack.DADS}
-  skills_sac: {env.id: skillstack/Ant-v0, levels.skill.action_scale: 1.0, stack: [skill],
-    levels.skill.learner._target_: skillstack.SAC}
-  tdmpc2: {env.action_repeat: 1, stack: [task], levels.task.learner._target_: skillstack.TDMPC2}
-  three_levels: {env.id: skillstack/PointGoal-v0, stack: [task, goal, skill],
-    levels.task.learner._target_: skillstack.SAC, levels.goal.learner._target_: skillstack.SAC,
-    levels.skill.learner._target_: skillstack.SAC}
-  walker_gaits: {env.id: skillstack/Walker-v0, stack: [style],
-    levels.style.learner._target_: skillstack.PPO,
-    levels.style.command._target_: skillstack.Discrete}
-  walker_pacer: {env.id: skillstack/WalkerPacer-v0, stack: [task, style],
-    levels.task.learner._target_: skillstack.SAC}
-  walker_skills: {env.id: skillstack/Walker-v0, stack: [skill],
-    levels.skill.learner._target_: skillstack.PPO}
-  walker_style: {env.id: skillstack/Walker-v0, stack: [style],
-    levels.style.learner._target_: skillstack.PPO, levels.style.command._target_: skillstack.Goals}
+# Classes that have been merged into others: what takes the place of each one's _target_.
+renamed_targets:
+  skillstack.MirroredSAC: {_target_: skillstack.SAC, symmetry: {_target_: skillstack.Symmetry}}
+  skillstack.SymmetricPPO: {_target_: skillstack.PPO, symmetry: {_target_: skillstack.Symmetry}}

@@ -26,7 +26,9 @@ class Monitor:
     def __init__(self, folder: RunFolder, config: Config, start: int):
         total = config["steps"]
         # Events past the checkpoint that a run resumes from belong to steps that were lost.
-        self._writer = SummaryWriter(str(folder.events), purge_step=start + 1)
+        self._writer = SummaryWriter(
+            str(folder.subfolder(folder.events.name)), purge_step=start + 1
+        )
         self._bar = tqdm(
             total=total,
             initial=start,
@@ -40,7 +42,7 @@ class Monitor:
         self._steps = self._logged_at = start
         self._pending: dict[str, list[Tensor]] = defaultdict(list)
         self._warned: set[str] = set()
-        self._extra = ExtraLog(folder.path, config, start, lambda text: self.warn([text]))
+        self._extra = ExtraLog(folder, config, start, lambda text: self.warn([text]))
 
     def record(self, steps: int, metrics: Metrics) -> bool:
         """Take one step's metrics. True if their means since the last point were written."""

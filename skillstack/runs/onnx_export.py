@@ -13,12 +13,12 @@ import torch
 
 from skillstack.core.errors import SkillstackError, needs_extra
 from skillstack.core.spaces import Discrete, Goals
+from skillstack.core.writing import write_whole
 from skillstack.envs.observations import Source
 from skillstack.hierarchy.exported_step import StepGraph, input_name, strip_to_policies
 from skillstack.hierarchy.policy import Policy
 from skillstack.hierarchy.stack import Hierarchy
 from skillstack.networks.inputs import Inputs
-from skillstack.runs.files import write_whole
 
 with needs_extra("Export"):
     import onnxruntime
@@ -43,7 +43,6 @@ def export(stack: Hierarchy, path: Path, metadata: Mapping[str, str] | None = No
             f"The exported policy differs from the original by {gap:.2g} of an action's range, so "
             "nothing was written."
         )
-    path.parent.mkdir(parents=True, exist_ok=True)
     write_whole(path, content)
     return [
         *notes,

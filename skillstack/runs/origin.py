@@ -1,105 +1,136 @@
 """What a run was made from, so that a later command can tell what has changed since."""
 
 import hashlib
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 from skillstack.core.errors import SkillstackError
+from skillstack.core.reading import check_file
+from skillstack.envs.tasks.maze_map import DEFAULT_MAZE, locate_maze
 from skillstack.motion.sources import BUNDLED, FORMATS, clip_files, parse_sources
-from skillstack.runs.checkpoint import Checkpoint
+from skillstack.runs.checkpoint import reading
 from skillstack.runs.files import file_digest
 from skillstack.runs.folder import RunFolder
-from skillstack.runs.kept_files import HUMANOID_ENVS, ROBOT_ENVS, TRACKING_ENV, maze_file
-from skillstack.runs.request import Request
+from skillstack.runs.kept_files import (
+    HUMANOID_ENVS,
+    MAZE_ENVS,
+    TRACKING_ENV,
+    robot_environments,
+    with_kept_files,
+)
 from skillstack.runs.settings import Config
 from skillstack.runs.targets import parts
 from skillstack.sim.legged.archive import files_of, locate
-
-AFRESH = "To start afresh with it, choose another run_dir or delete this one."
+from skillstack.sim.legged.limits import MAX_ROBOT_BYTES
 
 
 @dataclass(frozen=True)
 class Origin:
-    """Its fields are stored in a run's `origin.json`. Runs of format 1 have none."""
+    """Its fields are stored in a run's `origin.json`. Format 1 and `save` write none."""
 
-    experiment: str | None
-    choices: Mapping[str, str]  # as in `Request`
-    files: Mapping[str, Config]  # as in `Request`
-    digests: Mapping[str, str]  # of what each `load`, `motions`, `robot` and such named
+    experiment: str | None = None
+    choices: dict[str, str] = field(default_factory=dict)  # as in `Request`
+    files: dict[str, Config] = field(default_factory=dict)  # as in `Request`
+    digests: dict[str, str] = field(default_factory=dict)  # of what `load`, `robot` and such named
+    # For each loaded level, a digest of the method that trained it, which its seeds have in common.
+    methods: dict[str, str] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, request: Request, config: Config) -> "Origin":
-        return cls(request.experiment, request.choices, request.files, _digests(config))
+    def of_run(cls, folder: RunFolder) -> "Origin | None":
+        if (record := folder.read_origin()) is None:
+            return None
+        with reading(folder.origin):
+            origin = cls(**record)
+            texts = [*origin.choices.values(), *origin.digests.values(), *origin.methods.values()]
+            if not all(isinstance(each, str) for each in [*texts, origin.experiment or ""]):
+                raise ValueError("a name or a digest in it is no text")
+            if not all(isinstance(each, dict) for each in origin.files.values()):
+                raise ValueError("a file in it is no mapping")
+        return origin
 
 
-def changed_sources(config: Config, origin: Origin | None, own: Checkpoint) -> Iterator[str]:
-    """Warnings for a resumed run, which keeps its copies. A source that is gone gets none."""
-    now = _digests(config)
-    if origin is None:
-        changed = _changed_without_record(config, own, now)
-    else:
-        changed = [key for key, digest in now.items() if origin.digests.get(key, digest) != digest]
-    for key in changed:
-        what = "run" if key.endswith(".load") else "source"
-        yield (
-            f"The {what} that {key} names has changed since this run took its copy, and this run "
-            f"keeps the old one. {AFRESH}"
-        )
-
-
-def _changed_without_record(config: Config, own: Checkpoint, now: Mapping[str, str]) -> list[str]:
-    """What format 1 can show: a frozen level equals its source, and clips can be counted."""
-    changed = []
-    for name, level in config["levels"].items():
-        key, weights = f"levels.{name}.load", own.weights[name]
-        if key in now and level["frozen"] is not False and now[key] != own.digest(name):
-            changed.append(key)
-        for objective, part in level["objectives"].items():
-            key = f"levels.{name}.objectives.{objective}.motions"
-            if key in now:
-                prefix = f"objectives.{objective}.reference"
-                sources = weights[f"{prefix}.clip_source"][weights[f"{prefix}.clip_mirrored"] == 0]
-                counts = _clip_files(part).items()
-                changed += [key] * any((sources == n).sum() != len(x) for n, x in counts)
-    return changed
-
-
-def _digests(config: Config) -> dict[str, str]:
-    found, kwargs = {}, config["env"]["kwargs"]
-    formats = FORMATS if config["env"]["id"] in HUMANOID_ENVS else FORMATS[:1]
-    for name, level in config["levels"].items():
-        if level["load"] is not None:
-            with suppress(SkillstackError, KeyError):
-                found[f"levels.{name}.load"] = RunFolder(level["load"]).checkpoint().digest(name)
-    for key, part in parts(config["levels"], "levels"):
-        if part["_target_"] == "skillstack.AMP":
-            with suppress(SkillstackError, OSError):
-                clips = [x for files in _clip_files(part, formats).values() for x in files]
-                found[f"{key}.motions"] = _digest(clips)
-            with suppress(OSError):
-                if part["joint_map"] is not None:
-                    found[f"{key}.joint_map"] = _digest([Path(part["joint_map"]).expanduser()])
-    if config["env"]["id"] in ROBOT_ENVS and "robot" in kwargs:
-        with suppress(SkillstackError, OSError):
-            found["env.kwargs.robot"] = _digest(files_of(locate(kwargs["robot"])))
-    if config["env"]["id"] == TRACKING_ENV and "motions" in kwargs:
-        with suppress(SkillstackError, OSError):
-            clips = [x for files in _clip_files(kwargs, formats).values() for x in files]
-            found["env.kwargs.motions"] = _digest(clips)
-    with suppress(SkillstackError, OSError):
-        if maze := maze_file(config):
-            found["env.kwargs.maze"] = _digest([maze])
+def digests(config: Config, keys: Collection[str] | None = None) -> dict[str, str]:
+    """Of what the config's `keys` name now, or all its keys. A source that is gone has none."""
+    found = {}
+    for key, digest in _sources(config).items():
+        if keys is None or key in keys:
+            with suppress(SkillstackError, OSError, KeyError, ValueError):
+                found[key] = digest()
     return found
 
 
-def _clip_files(settings: Config, formats: Sequence[str] = FORMATS[:1]) -> dict[int, list[Path]]:
-    """By the index of each entry of `motions` that is not bundled."""
-    sources = enumerate(parse_sources(settings["motions"]))
-    return {n: clip_files(each.path, formats) for n, each in sources if each.path not in BUNDLED}
+def changed_sources(config: Config, origin: Origin | None, keys: Collection[str]) -> list[str]:
+    """Those of `keys` that name something else now than when the run began."""
+    before = origin.digests if origin else {}
+    now = digests(config, before.keys() & keys)
+    return [key for key, digest in now.items() if digest != before[key]]
+
+
+def with_its_files(config: Config, folder: RunFolder) -> Config:
+    """For making a stored run's environment: with its kept files, or else with unchanged originals.
+
+    Formats 1 and 2 kept none for `env.tasks`.
+    """
+    for each in robot_environments(config):
+        if (kept := folder.kept(each.number).robot).exists():
+            continue
+        origin = Origin.of_run(folder)
+        keys = [each.key(x, config) for x in ("robot", "maze", "motions", "joint_map")]
+        changed = changed_sources(config, origin, keys)
+        is_known = "robot" not in each.kwargs or (origin and keys[0] in origin.digests)
+        if changed or not (is_known or each.task is not None):
+            key = (changed or keys)[0]
+            raise SkillstackError(
+                f"{kept} is missing, and what {key} names {'has' if changed else 'may have'} "
+                "changed since this run was trained. Put either of them back as it was."
+            )
+    return with_kept_files(config, folder)
+
+
+def _sources(config: Config) -> dict[str, Callable[[], str]]:
+    """For each key that names a run or files, how to get their digest."""
+    found: dict[str, Callable[[], str]] = {}
+    environments = robot_environments(config)
+    formats = FORMATS if any(x.id in HUMANOID_ENVS for x in environments) else FORMATS[:1]
+    readers: dict[str, Callable[[Any], list[Path]]] = {
+        "robot": lambda robot: files_of(locate(robot)),
+        "maze": lambda maze: [locate_maze(maze)],
+        "motions": partial(_clip_files, formats),
+        "joint_map": lambda path: [Path(str(path)).expanduser()],
+    }
+
+    def add(key: str, kind: str, named: Any) -> None:
+        if named is not None:
+            found[key] = lambda: _digest(readers[kind](named))
+
+    for name, level in config["levels"].items():
+        if level["load"] is not None:
+            found[f"levels.{name}.load"] = partial(_level_digest, level["load"], name)
+    for key, part in parts(config["levels"], "levels"):
+        for kind in ("motions", "joint_map") if part["_target_"] == "skillstack.AMP" else ():
+            add(f"{key}.{kind}", kind, part[kind])
+    for each in environments:
+        add(each.key("robot", config), "robot", each.kwargs.get("robot"))
+        if each.id in MAZE_ENVS:
+            add(each.key("maze", config), "maze", each.kwargs.get("maze", DEFAULT_MAZE))
+        for kind in ("motions", "joint_map") if each.id == TRACKING_ENV else ():
+            add(each.key(kind, config), kind, each.kwargs.get(kind))
+    return found
+
+
+def _level_digest(run: str, name: str) -> str:
+    return RunFolder(run).checkpoint().digest(name)
+
+
+def _clip_files(formats: Sequence[str], motions: Any) -> list[Path]:
+    paths = (each.path for each in parse_sources(motions) if each.path not in BUNDLED)
+    return [file for path in paths for file in clip_files(path, formats)]
 
 
 def _digest(files: list[Path]) -> str:
-    each = sorted(file_digest(file) for file in files)
+    each = sorted(file_digest(check_file(file, MAX_ROBOT_BYTES)) for file in files)
     return hashlib.sha256(" ".join(each).encode()).hexdigest()

@@ -3,17 +3,19 @@
 Packaged defaults play no part, so a release that retunes them or adds a key stops no run.
 """
 
+import copy
 from typing import NamedTuple
 
 from skillstack.runs.arguments import completed
 from skillstack.runs.loaded_levels import with_stored_settings
-from skillstack.runs.migrations import EXPERIMENTS_OF_FORMAT_1
 from skillstack.runs.origin import Origin
 from skillstack.runs.request import Request
+from skillstack.runs.run_steps import following
 from skillstack.runs.settings import (
     MISSING,
     OF_THE_COMMAND,
     Config,
+    assign,
     differences,
     flatten,
     overlap,
@@ -41,7 +43,7 @@ def resumption(
     wanted = completed(wanted | {"levels": levels})
     changed = differences(stored, wanted)
     changed |= {key: f"{key} is for no level of the stack" for key in request.for_unused_levels()}
-    if changed and (reason := _other_request(stored, origin, request)):
+    if changed and (reason := _other_request(origin or Origin(), request)):
         return Resumption(stored, f"{reason}: {_listed(changed)}", "")
 
     present = dict(flatten(wanted))
@@ -52,28 +54,29 @@ def resumption(
         if request.wrote(key)
         or key.removesuffix("._target_") in request.choices
         or any(overlap(key, each) for each in removed)
-        if origin is not None or not _ignored_by_format_1(key, stored, request)
     }
 
-    config = stored | {key: wanted[key] for key in OF_THE_COMMAND}
+    config = copy.deepcopy(stored) | {key: wanted[key] for key in OF_THE_COMMAND}
     config |= {x: wanted[x] for x in ("steps", "checkpoint_seconds", "logger") if request.wrote(x)}
     config["evaluation"] = stored["evaluation"] | {
         key: value
         for key, value in wanted["evaluation"].items()
         if request.wrote(f"evaluation.{key}")
     }
+    for key in {*following(stored)} - {*following(wanted)}:  # a length that is typed stays
+        if key in present and request.wrote(key):
+            assign(config, key, present[key])
     changed.pop("env.vectorization_mode", None)  # an upgrade's doing, and seldom of any effect
     if config["steps"] != wanted["steps"] != MISSING:
         changed = {"steps": f"steps was {config['steps']} and is now {wanted['steps']}"} | changed
     return Resumption(config, _listed(conflicts), _listed(changed) if request.experiment else "")
 
 
-def _other_request(stored: Config, origin: Origin | None, request: Request) -> str | None:
+def _other_request(origin: Origin, request: Request) -> str | None:
     """How the command differs from the run's first, in more than single values."""
-    if origin is None:
-        return _other_experiment_than_in_format_1(stored, request)
     if request.experiment not in (None, origin.experiment):
-        return f"it was not made by experiment={request.experiment}"
+        verb = "was not made" if origin.experiment else "does not record being made"
+        return f"it {verb} by experiment={request.experiment}"
     for name, content in request.files.items():
         if differences(origin.files.get(name, content), content):
             return f"your {name}.yaml has changed"
@@ -81,29 +84,6 @@ def _other_request(stored: Config, origin: Origin | None, request: Request) -> s
         if origin.choices.get(key, option) != option:
             return f"{key} was {origin.choices[key]}, not {option}"
     return None
-
-
-def _other_experiment_than_in_format_1(stored: Config, request: Request) -> str | None:
-    name, values = request.experiment, dict(flatten(stored))
-    if name is None or f"experiment/{name}" in request.files:
-        return None
-    loaded = [f"levels.{key}" for key, each in stored["levels"].items() if each["load"] is not None]
-    overridden = [*request.typed, *request.removed, *request.typed_choices, *loaded]
-    if request.has_typed("stack"):
-        overridden += [f"levels.{key}" for key in request.config["levels"].keys() - stored["stack"]]
-    agrees = name in EXPERIMENTS_OF_FORMAT_1 and all(
-        values.get(key) == value or any(overlap(key, each) for each in overridden)
-        for key, value in EXPERIMENTS_OF_FORMAT_1[name].items()
-    )
-    return None if agrees else f"it was not made by experiment={name}"
-
-
-def _ignored_by_format_1(key: str, stored: Config, request: Request) -> bool:
-    """Its release dropped these keys in silence, so the command that made a run may hold them."""
-    level = key.split(".")[1] if key.startswith("levels.") else None
-    if level in stored["levels"]:
-        return stored["levels"][level]["load"] is not None and not request.has_typed(key)
-    return key in request.for_unused_levels()
 
 
 def _listed(changes: dict[str, str]) -> str:

@@ -17,6 +17,7 @@ from skillstack.core.errors import SkillstackError
 from skillstack.hierarchy.stack import Hierarchy
 from skillstack.levels.level import Level
 from skillstack.runs.arguments import completed
+from skillstack.runs.checkpoint import Snapshot
 from skillstack.runs.folder import RunFolder
 from skillstack.runs.kept_files import keep_files
 from skillstack.runs.settings import Config, differences
@@ -46,7 +47,7 @@ def save(trained: Trainer | Hierarchy, run: str | PathLike[str]) -> None:
                 f"{folder.path} is at step {stored} already, and this stack is at {steps}. Choose "
                 "another folder."
             )
-        folder.save(stack, steps, trainer.training_state() if trainer else None)
+        folder.save(Snapshot.of(stack, steps), trainer.training_state() if trainer else None)
         if not folder.exists:
             keep_files(config, folder)
         folder.write_config(config)

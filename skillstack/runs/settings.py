@@ -20,6 +20,10 @@ Config = dict[str, Any]
 MISSING = "???"  # Hydra's mark for a value that an experiment leaves to the user
 
 
+class RunSteps(int):
+    """The length of a schedule that was written as `${steps}`: see run_steps.py."""
+
+
 class Shorthand(NamedTuple):
     """A top-level key that experiments pass on to an objective or to the environment."""
 
@@ -46,7 +50,7 @@ OF_THE_SCHEDULE = ("steps", "checkpoint_seconds", "evaluation", "logger")
 _KEYS = {
     "": " ".join(["seed env stack levels", *OF_THE_COMMAND, *OF_THE_SCHEDULE, *SHORTHANDS]),
     "env.": "id kwargs num_envs position groups tasks action_repeat frames vectorization_mode",
-    "evaluation.": "count episodes max_steps cell_size",
+    "evaluation.": "count episodes max_steps cell_size score",
 }
 _COUNTS = {
     "": "seed steps threads",
@@ -70,6 +74,9 @@ def normalized(config: Config) -> Config:
         config |= {prefix[:-1]: section | counts} if prefix else counts
     for key in ("kwargs", "groups", "tasks"):
         _check_mapping(f"env.{key}", config["env"][key])
+    for name, task in config["env"]["tasks"].items():
+        check_keys(f"env.tasks.{name}.", task, ["id", "kwargs"])
+        _check_mapping(f"env.tasks.{name}.kwargs", task.get("kwargs", {}))
     _check_mapping("levels", config["levels"])
     for name in config.keys() & SHORTHANDS:
         if not any(is_shorthand(name, key) for key, _ in flatten(config)):
@@ -112,7 +119,9 @@ def check_settings(config: Config) -> None:
     check_positive(checkpoint_seconds=config["checkpoint_seconds"])
     check_positive(**{"evaluation.cell_size": evaluation["cell_size"]})
     check_choices(LOGGERS, logger=config["logger"])
-    check_switches(trust=config["trust"])
+    check_switches(**{key: config[key] for key in ("trust", *ACCELERATION)})
+    if not isinstance(evaluation["score"], str | None):
+        raise SkillstackError(f"evaluation.score must name a metric, not {evaluation['score']!r}.")
     if env["position"] is not None and "position" in env["groups"]:
         raise SkillstackError("env.position and env.groups.position are one group: give only one.")
 
@@ -128,6 +137,22 @@ def flatten(node: Any, path: str = "") -> Iterator[tuple[str, Any]]:
             yield from flatten(child, f"{path}.{key}" if path else str(key))
     else:
         yield path, node
+
+
+def select(node: Any, key: str) -> Any:
+    """The value at a dotted key, or None."""
+    for name in key.split(".") if key else ():
+        node = node.get(name) if isinstance(node, dict) else None
+    return node
+
+
+def assign(node: Config, key: str, value: Any) -> None:
+    *parents, last = key.split(".")
+    for name in parents:
+        if not isinstance(node.get(name), dict):
+            node[name] = {}
+        node = node[name]
+    node[last] = value
 
 
 def overlap(key: str, other: str) -> bool:
@@ -147,6 +172,7 @@ def differences(stored: Config, wanted: Config) -> dict[str, str]:
         key: f"{key} was {before.get(key, 'unset')} and is now {after.get(key, 'unset')}"
         for key in before | after
         if before.get(key) != after.get(key) != MISSING
+        and not all(isinstance(each.get(key), RunSteps) for each in (before, after))
     }
     old, new = (list(config.get("env", {}).get("tasks", ())) for config in (stored, wanted))
     if old != new and set(old) == set(new):

@@ -8,12 +8,11 @@ from skillstack.runs.arguments import check_arguments, completed
 from skillstack.runs.checkpoint import Checkpoint
 from skillstack.runs.folder import RunFolder
 from skillstack.runs.loaded_levels import load_levels
-from skillstack.runs.named_code import environment_modules, part_modules, refuse_code_in_run
-from skillstack.runs.origin import Origin, changed_sources
+from skillstack.runs.origin import Origin, changed_sources, digests
 from skillstack.runs.request import Request
 from skillstack.runs.resumption import resumption
-from skillstack.runs.settings import Config, check_settings
-from skillstack.runs.targets import refuse_foreign_code
+from skillstack.runs.run_steps import retimed
+from skillstack.runs.settings import Config, check_settings, select
 
 
 @dataclass(frozen=True)
@@ -30,9 +29,9 @@ def find_start(wanted: Config, request: Request, folder: RunFolder) -> Start:
     """wanted: `request.config`, normalised."""
     if not folder.exists:
         return _new(wanted, request)
-    stored, record = folder.read_config(), folder.read_origin()
-    origin = None if record is None else Origin(**record)
+    stored, origin = folder.read_config(), Origin.of_run(folder)
     config, conflicts, overruled = resumption(stored, origin, wanted, request)
+    conflicts = conflicts or _changed_sources(stored, origin, wanted, request)
     checkpoint = folder.checkpoint() if folder.has_checkpoint else None
     # A run that failed before its first checkpoint has nothing to lose to a corrected command.
     failed = checkpoint is not None and checkpoint.env_steps == 0 < stored["steps"]
@@ -49,16 +48,26 @@ def find_start(wanted: Config, request: Request, folder: RunFolder) -> Start:
         return _new(wanted, request)
 
     check_settings(config)
-    if not config["trust"]:
-        refuse_foreign_code(config["levels"], "add trust=true", part_modules(wanted))
-        refuse_code_in_run(config, folder.path, "add trust=true", environment_modules(wanted))
-    warnings = list(changed_sources(config, origin, checkpoint))
-    if overruled:
-        warnings.append(
-            "This run keeps the settings that it stored, where a new one from this command would "
-            f"differ: {overruled}."
-        )
-    return Start(config, dict.fromkeys(config["stack"], checkpoint), checkpoint, warnings=warnings)
+    warning = (
+        "This run keeps the settings that it stored, where a new one from this command would "
+        f"differ: {overruled}."
+    )
+    sources = dict.fromkeys(config["stack"], checkpoint)
+    return Start(retimed(config), sources, checkpoint, warnings=[warning] * bool(overruled))
+
+
+def _changed_sources(
+    stored: Config, origin: Origin | None, wanted: Config, request: Request
+) -> str:
+    """Of the runs and files that this command names, as the run's first did."""
+    named = [
+        key
+        for key in (origin.digests if origin else ())
+        if (request.experiment or request.wrote(key))
+        and str(select(wanted, key)) == str(select(stored, key))
+    ]
+    changed = changed_sources(stored, origin, named)
+    return "; ".join(f"what {key} names has changed since it took its copy" for key in changed)
 
 
 def _new(config: Config, request: Request) -> Start:
@@ -70,7 +79,10 @@ def _new(config: Config, request: Request) -> Start:
             f"{', '.join(config['stack'])}.{suggestion(level, config['stack'])}"
         )
     check_arguments(completed(config))  # before any run is opened, and again with its settings
-    config, sources = load_levels(config, request)
-    config = completed(config)
+    config, sources, methods = load_levels(config, request)
+    config = retimed(completed(config))
     check_arguments(config)
-    return Start(config, sources, origin=Origin.of(request, config))
+    origin = Origin(
+        request.experiment, request.choices, dict(request.files), digests(config), methods
+    )
+    return Start(config, sources, origin=origin)

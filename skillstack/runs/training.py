@@ -4,6 +4,7 @@ import os
 import signal
 import sys
 import time
+from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import asdict
 from typing import NamedTuple
@@ -14,24 +15,26 @@ from torchrl.checkpoint import StopOnSignal
 from skillstack.core import distributed
 from skillstack.core.acceleration import Acceleration
 from skillstack.core.devices import resolve_device
-from skillstack.core.errors import NeedsAnotherLearner, SkillstackError
+from skillstack.core.errors import SkillstackError
 from skillstack.core.memory import spelt
+from skillstack.core.optimizer import Optimizer
 from skillstack.core.randomness import derive_seed, seed_everything
 from skillstack.core.threads import use_threads
-from skillstack.core.user_modules import make_importable
+from skillstack.hierarchy.stack import Hierarchy
 from skillstack.levels.pace import Pace
+from skillstack.runs.checkpoint import Snapshot, reading
 from skillstack.runs.construction import build_environment, build_stack, check_written_groups
-from skillstack.runs.episodes import measure, sample_episodes
-from skillstack.runs.fallback import choose_learners
+from skillstack.runs.embodiments import check_embodiments, with_servos_of
+from skillstack.runs.episodes import measure, sample_episodes, score
 from skillstack.runs.folder import RunFolder
 from skillstack.runs.kept_files import keep_files, with_kept_files
-from skillstack.runs.loaded_levels import moved_groups
 from skillstack.runs.loggers import check_logger
 from skillstack.runs.monitor import Monitor
-from skillstack.runs.named_code import environment_modules, part_modules
+from skillstack.runs.origin import with_its_files
 from skillstack.runs.request import Request
 from skillstack.runs.settings import ACCELERATION, Config, normalized
 from skillstack.runs.start import Start, find_start
+from skillstack.runs.trust import Trust
 from skillstack.training.trainer import Trainer
 
 # Submitit sends SIGUSR2 shortly before a job's time limit. Windows has no such signal.
@@ -41,10 +44,14 @@ STOP_SIGNALS = [each for each in signal.Signals if each.name in ("SIGINT", "SIGT
 class Result(NamedTuple):
     steps: int
     stopped_by: str | None  # a signal's name
+    score: float | None  # of an evaluation at its end, if there was one
 
 
-def train(request: Request) -> Result:
-    """Train in `run_dir`, which is claimed only once the stack has been built and checked."""
+def train(request: Request, needs_score: bool = False) -> Result:
+    """Train in `run_dir`, which is claimed only once the stack has been built and checked.
+
+    needs_score: evaluate it at the end, even if `evaluation.count` has not.
+    """
     wanted = normalized(request.config)
     if type(run_dir := wanted["run_dir"]) not in (str, int) or not str(run_dir).strip():
         raise SkillstackError(f"run_dir must name a folder, not {run_dir!r}.")
@@ -56,49 +63,44 @@ def train(request: Request) -> Result:
         folder.check_trainable()
         if folder.exists and distributed.own() == 0:
             folder.lock()
-        return _train_with_a_fit_learner(wanted, request, device, folder)
+        start = find_start(wanted, request, folder)
+        return _train(start, request, Trust.of_command(wanted), device, folder, needs_score)
 
 
-def _train_with_a_fit_learner(
-    wanted: Config, request: Request, device: torch.device, folder: RunFolder
+def _train(
+    start: Start,
+    request: Request,
+    trust: Trust,
+    device: torch.device,
+    folder: RunFolder,
+    needs_score: bool,
 ) -> Result:
-    """Some reasons for a fallback show only when the stack is built, before anything is stored."""
-
-    def attempt(config: Config, notes: list[str]) -> Result:
-        start = find_start(config, request, folder)
-        if start.checkpoint is None:
-            start.warnings.extend(notes)
-        return _train(start, request, device, folder)
-
-    first = choose_learners(wanted, request)
-    try:
-        return attempt(*first)
-    except NeedsAnotherLearner as error:
-        second = choose_learners(wanted, request, refusal=str(error))
-        if second.config == first.config:
-            raise
-    return attempt(*second)
-
-
-def _train(start: Start, request: Request, device: torch.device, folder: RunFolder) -> Result:
-    config, checkpoint = start.config, start.checkpoint
+    config, checkpoint, figures = start.config, start.checkpoint, None
     first_step = checkpoint.env_steps if checkpoint else 0
+    trust.admit_environment(config, folder.path)
     if checkpoint is not None:
-        config = with_kept_files(config, folder)
+        config = with_its_files(config, folder)
     check_logger(config["logger"])
-    make_importable([*environment_modules(config), *part_modules(config)])
     seed = derive_seed(
         config["seed"], first_step, *([distributed.own()] if distributed.own() else [])
     )
     seed_everything(seed)
-    with closing(build_environment(config, config["env"]["num_envs"])) as environment:
-        stack = build_stack(config, environment.spaces, start.sources).to(device)
+    with closing(
+        build_environment(config, config["env"]["num_envs"], device=device)
+    ) as environment:
+        spaces = with_servos_of(start.sources.get(config["stack"][-1]), environment.spaces)
+        stack = build_stack(config, spaces, start.sources, trust).to(device)
         if checkpoint is None:
             check_written_groups(config, request, stack)
+            check_embodiments(config, start.sources, spaces)
         stack.accelerate(Acceleration(**{key: config[key] for key in ACCELERATION}))
         environment.steps = first_step
         trainer = Trainer(stack, environment, seed)
-        exact = checkpoint is None or trainer.load_training_state(checkpoint.training_state())
+        exact = True
+        if checkpoint is not None:
+            state = checkpoint.training_state()
+            with reading(checkpoint.path):  # its digests show no change to the config beside it
+                exact = trainer.load_training_state(state)
         with StopOnSignal(STOP_SIGNALS, on_request=_acknowledge) as stop:
             if distributed.own() > 0:  # it learns in step with the first, which alone writes
                 while environment.steps < config["steps"] and not _stopping(stop):
@@ -109,12 +111,17 @@ def _train(start: Start, request: Request, device: torch.device, folder: RunFold
                 if first_step < config["steps"]:
                     _announce(trainer, exact)
                 with closing(Monitor(folder, start.config, first_step)) as monitor:
-                    monitor.warn([*start.warnings, *moved_groups(start.sources, stack.spaces)])
-                    _loop(config, trainer, folder, monitor, stop)
+                    monitor.warn(start.warnings)
+                    figures = _loop(config, trainer, folder, monitor, stop)
                     if first_step < config["steps"] <= environment.steps:
-                        monitor.warn(_still_warming_up(trainer))
+                        monitor.warn(_untrained(stack))
         cut_short = "SIGTERM" if environment.steps < config["steps"] else None  # by another rank
-        return Result(environment.steps, stop.signal_name or cut_short)
+        if stopped_by := stop.signal_name or cut_short:
+            return Result(environment.steps, stopped_by, None)
+    if figures is None and needs_score:
+        episodes = sample_episodes(config, stack, config["evaluation"]["episodes"], seed=0)
+        figures = measure(config, stack, episodes)[0]
+    return Result(environment.steps, None, None if figures is None else score(config, figures))
 
 
 def _claim(folder: RunFolder, start: Start, trainer: Trainer) -> None:
@@ -130,15 +137,19 @@ def _claim(folder: RunFolder, start: Start, trainer: Trainer) -> None:
     folder.write_config(start.config)
 
 
-def _still_warming_up(trainer: Trainer) -> list[str]:
+def _untrained(stack: Hierarchy) -> Iterator[str]:
     """A short trial run would otherwise look like one that has failed to learn."""
-    return [
-        f"levels.{name} is untrained: its learner makes no update in its first "
-        f"{pace.warmup_steps} steps (warmup_steps). Raise steps."
-        for name, level in trainer.stack.levels.items()
-        for pace in level.learner.children()
-        if isinstance(pace, Pace) and int(level.age) <= pace.warmup_steps and not level.frozen
-    ]
+    for name, level in stack.levels.items():
+        learner = level.learner
+        optimizers = [each for each in learner.modules() if isinstance(each, Optimizer)]
+        if level.frozen or not optimizers or any(each.has_stepped for each in optimizers):
+            continue
+        cause = "none has come due"
+        if warmup := sum(x.warmup_steps for x in learner.children() if isinstance(x, Pace)):
+            cause = f"it makes none in its first {warmup} steps (warmup_steps)"
+        if rollout := getattr(learner, "rollout_size", None):
+            cause = f"it waits for {rollout} decisions (rollout_size)"
+        yield f"levels.{name} is untrained: its learner made no update, as {cause}. Raise steps."
 
 
 def _announce(trainer: Trainer, exact: bool) -> None:
@@ -158,7 +169,7 @@ def _acknowledge(name: str) -> None:
 
 
 def _save(folder: RunFolder, trainer: Trainer) -> None:
-    folder.save(trainer.stack, trainer.environment.steps, trainer.training_state())
+    folder.save(Snapshot.of(trainer.stack, trainer.environment.steps), trainer.training_state())
 
 
 def _stopping(stop: StopOnSignal) -> bool:
@@ -167,8 +178,9 @@ def _stopping(stop: StopOnSignal) -> bool:
 
 def _loop(
     config: Config, trainer: Trainer, folder: RunFolder, monitor: Monitor, stop: StopOnSignal
-) -> None:
-    stack, environment = trainer.stack, trainer.environment
+) -> dict[str, float] | None:
+    """Returns the metrics of its last evaluation."""
+    stack, environment, figures = trainer.stack, trainer.environment, None
     total, evaluations = config["steps"], config["evaluation"]["count"]
     saved_at = time.monotonic()
     while (before := environment.steps) < total and not _stopping(stop):
@@ -188,4 +200,6 @@ def _loop(
             figures, warnings = measure(config, stack, episodes)
             monitor.evaluation(figures, episodes_figure(stack, episodes))
             monitor.warn(warnings)
+            score(config, figures)  # so that a misspelt name shows early
     _save(folder, trainer)
+    return figures

@@ -46,3 +46,6 @@ class CpuSimulator:
         self.batch.ctrl = controls.numpy()
         self.batch.step(nstep=self._substeps)
         self.sensors[:] = self.batch.sensordata
+
+    def check(self) -> None:
+        """MuJoCo allots contacts as it needs them."""

@@ -30,3 +30,6 @@ class Simulator(Protocol):
 
     def step(self, controls: Tensor) -> None:
         """One control step."""
+
+    def check(self) -> None:
+        """Raise if any step so far has left out contacts. It waits for the device."""

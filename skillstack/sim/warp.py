@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any
 
 import torch
 from torch import Tensor
 
-from skillstack.core.errors import needs_extra
+from skillstack.core.errors import SkillstackError, needs_extra
 from skillstack.sim.robot import Robot
 from skillstack.sim.simulator import State
 
@@ -14,8 +15,21 @@ with needs_extra("backend=warp"):
     import mujoco_warp
     import warp
 
-# Warp allots these for each robot in advance, and drops any beyond them.
-MAX_CONTACTS, MAX_CONSTRAINTS = 32, 160
+# Warp allots contacts and constraints in advance, so their numbers follow from the model.
+MIN_CONTACTS, CONTACTS_PER_GEOM = 32, 4  # for each robot. A box lies on four corners.
+_KINDS = mujoco_warp.OverflowType
+_DROPPED = int(_KINDS.NEFC | _KINDS.NJMAX_NNZ | _KINDS.BROADPHASE | _KINDS.NARROWPHASE)
+
+
+def capacity(model: Any) -> tuple[int, int]:
+    """Contacts, and rows of constraints, for each robot."""
+    solid = (model.geom_contype | model.geom_conaffinity).astype(bool)
+    solid[model.pair_geom1] = solid[model.pair_geom2] = True
+    moving = int((solid & (model.body_weldid[model.geom_bodyid] > 0)).sum())
+    contacts = max(MIN_CONTACTS, CONTACTS_PER_GEOM * moving)
+    # A friction pyramid has 2 (condim - 1) rows. Each joint may have a limit and friction.
+    rows = max(2 * (max([*model.geom_condim[solid], *model.pair_dim, 1]) - 1), 1)
+    return contacts, int(contacts * rows + 2 * model.nv + 6 * model.neq)
 
 
 class WarpSimulator:
@@ -25,8 +39,9 @@ class WarpSimulator:
         self._substeps, self._device = robot.substeps, warp.get_device(str(device))
         with warp.ScopedDevice(self._device):
             self._model = mujoco_warp.put_model(robot.model)
+            self._contacts, constraints = capacity(robot.model)
             self._data = data = mujoco_warp.make_data(
-                robot.model, num_envs, nconmax=MAX_CONTACTS, njmax=MAX_CONSTRAINTS
+                robot.model, num_envs, nconmax=self._contacts, njmax=constraints
             )
             self._graph = None
             if self._device.is_cuda:  # one launch in place of hundreds
@@ -36,14 +51,26 @@ class WarpSimulator:
                 self._graph = capture.graph
         arrays = data.qpos, data.qvel, data.time, data.ctrl, data.sensordata
         self.state = State(*map(warp.to_torch, arrays))
-        self.device = self.state.qpos.device
+        self.device, self._overflow = self.state.qpos.device, warp.to_torch(data.overflow)
+        self._overflow.zero_()  # the steps above began in the file's pose, perhaps in the floor
+        # With qpos and qvel, these are all that one step passes on to the next.
+        carried = data.time, data.ctrl, data.sensordata, data.act, data.qacc_warmstart
+        self._zeroed = [warp.to_torch(each) for each in carried if each.size]
 
     def reset(self, where: Tensor, qpos: Tensor, qvel: Tensor) -> None:
-        with self._in_order_with_torch():
-            mujoco_warp.reset_data(self._model, self._data, warp.from_torch(where))
+        """In place of Warp's `reset_data`, which spends 11 ms in Python on every call."""
         for own, given in [(self.state.qpos, qpos), (self.state.qvel, qvel)]:
             own.copy_(torch.where(where[:, None], given, own))
-        self.state.sensors.masked_fill_(where[:, None], 0)
+        for values in self._zeroed:
+            values.masked_fill_(where.view(-1, *[1] * (values.ndim - 1)), 0)
+
+    def check(self) -> None:
+        if (self._overflow & _DROPPED).any():
+            raise SkillstackError(
+                f"The robots have had more than the {self._contacts} contacts each that Warp "
+                "has room for, so their physics is wrong. Simplify the collision shapes, or use "
+                "backend=cpu."
+            )
 
     def step(self, controls: Tensor) -> None:
         self.state.controls.copy_(controls)

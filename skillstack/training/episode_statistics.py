@@ -20,10 +20,11 @@ class EpisodeStatistics:
         self.totals = torch.zeros(3, len(task), device=task.device)
         self._unreported: list[tuple[Tensor, Tensor]] = []
 
-    def add(self, step: Step) -> None:
+    def add(self, step: Step, length: Tensor | int) -> None:
+        """length: of the step, in those of the simulator."""
         returns, lengths, successes = self.totals
         totals = torch.stack(
-            [returns + step.reward, lengths + step.moved, successes + step.success]
+            [returns + step.reward, lengths + length * step.moved, successes + step.success]
         )
         self._unreported.append((ended := step.ended, totals))
         self.totals = totals.masked_fill(ended, 0)

@@ -33,7 +33,9 @@ class Moment(NamedTuple):
 @dataclass(frozen=True)
 class Episode:
     command: Tensor  # the top level's, held throughout
-    rewards: Tensor  # [length]
+    rewards: Tensor  # [length], where a repeated action is one step
+    steps: int  # of the simulator
+    flipped: bool | None  # whether the body ended on its back; None if it cannot
     success: bool | None  # None if the environment does not report it
     terminated: bool
     cut: bool  # by the evaluation, before the environment had ended it
@@ -61,8 +63,14 @@ def evaluate(
 
 
 def step_limit(environment: VecEnv, max_steps: int | None) -> int:
-    """Where an episode is cut: by default at the registered limit, or at DEFAULT_MAX_STEPS."""
-    return max_steps if max_steps is not None else environment.time_limit or DEFAULT_MAX_STEPS
+    """Where an episode is cut: by default at the registered limit, or at DEFAULT_MAX_STEPS.
+
+    max_steps: of the simulator. In the result, a repeated action is one step.
+    """
+    if max_steps is None:
+        return environment.time_limit or DEFAULT_MAX_STEPS
+    check_counts(max_steps=max_steps)
+    return math.ceil(max_steps / environment.action_repeat)
 
 
 def run_episodes(
@@ -79,7 +87,7 @@ def run_episodes(
     `watch` is called before each step.
     """
     limit = step_limit(environment, max_steps)
-    check_counts(episodes=count, max_steps=limit)
+    check_counts(episodes=count)
     check_counts(0, seed=seed)
     num_envs, episodes = environment.num_envs, []
     with seeded(derive_seed(seed)):
@@ -107,6 +115,7 @@ def _round(
     last = {name: values.clone() for name, values in first.items()}
     running, success = torch.ones(num_envs, dtype=torch.bool), torch.zeros(num_envs).bool()
     lengths, terminated = torch.zeros(num_envs, dtype=torch.long), torch.zeros_like(running)
+    steps, flipped, can_flip = torch.zeros_like(lengths), torch.zeros_like(running), False
     sums = {name: torch.zeros(values.shape) for name, values in first.items()}
 
     def position() -> tuple[Tensor, Tensor, Tensor]:
@@ -131,6 +140,9 @@ def _round(
         positions.append(position())
         moves.append(environment.root_moves())
         lengths += running
+        steps += running * environment.step_lengths
+        if (now := environment.flipped()) is not None:
+            flipped, can_flip = now.where(running, flipped), True
         success |= step.success & running
         terminated |= step.terminated & running
         running = running & ~step.ended
@@ -149,6 +161,8 @@ def _round(
         Episode(
             command=commands[index],
             rewards=all_rewards[index, :length],
+            steps=int(steps[index]),
+            flipped=bool(flipped[index]) if can_flip else None,
             success=bool(success[index]) if environment.reports_success else None,
             terminated=bool(terminated[index]),
             cut=bool(running[index]),
@@ -173,9 +187,11 @@ def summarize(
         "episodes": len(episodes),
         "return_mean": returns.mean().item(),
         "return_std": returns.std(correction=0).item(),
-        "length_mean": sum(len(episode.rewards) for episode in episodes) / len(episodes),
+        "length_mean": sum(episode.steps for episode in episodes) / len(episodes),
         "termination_rate": sum(episode.terminated for episode in episodes) / len(episodes),
     }
+    if episodes[0].flipped is not None:
+        figures["flipped_rate"] = sum(bool(x.flipped) for x in episodes) / len(episodes)
     if cut := sum(episode.cut for episode in episodes):
         figures["cut_rate"] = cut / len(episodes)
     if any(episode.success is not None for episode in episodes):

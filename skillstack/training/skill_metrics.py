@@ -9,7 +9,9 @@ from skillstack.core.spaces import Space
 from skillstack.levels.objectives.collapse import MIN_EVENNESS
 from skillstack.levels.objectives.coverage import coverage, distances, evenness
 
+MAX_FLIPPED = 0.1
 MAX_DIMENSIONS = 3  # of a position. In more, nearly every step would be in a new cell.
+MIN_MOVE = 0.02  # of a cell. Below that a body only settles, and has no evenness.
 MIN_EPISODES = 3  # to judge evenness by. Two skills of a sweep are opposite each other.
 
 
@@ -20,14 +22,25 @@ def skill_metrics(
     figures = distances(_displacements(paths)) if paths[0].shape[1] else {}
     size = places[0].shape[1]
     if 0 < size <= MAX_DIMENSIONS:
-        figures["coverage"] = coverage(torch.cat(list(places)), cell_size)
-        if min(size, skills.rank) >= 2 and len(places) >= MIN_EPISODES:
-            figures["evenness"] = evenness(_displacements(places))
+        figures["coverage"] = coverage(places, cell_size)
+        ends = _displacements(places)
+        moves = ends.norm(dim=-1).median() >= MIN_MOVE * cell_size
+        if moves and min(size, skills.rank) >= 2 and len(places) >= MIN_EPISODES:
+            figures["evenness"] = evenness(ends)
     return figures
 
 
+def skill_warnings(figures: Mapping[str, float]) -> list[str]:
+    """Of an evaluation's skills, if they flip the body, or keep to a line."""
+    flips = (
+        f"Over {MAX_FLIPPED:.0%} of the episodes end with the body on its back (flipped_rate). If "
+        "that lasts, give the skills less of the motors' range, as with action_scale=0.7."
+    )
+    is_flipping = "distance_mean" in figures and figures.get("flipped_rate", 0) > MAX_FLIPPED
+    return [flips] * is_flipping + collapse_warnings(figures)
+
+
 def collapse_warnings(figures: Mapping[str, float]) -> list[str]:
-    """One, if an evaluation's skills keep to a line."""
     if figures.get("evenness", 1) >= MIN_EVENNESS:
         return []
     return [

@@ -1,5 +1,7 @@
 """Acting and learning, step by step."""
 
+import math
+from collections.abc import Iterator
 from functools import cached_property
 from typing import Any
 
@@ -7,8 +9,9 @@ from torch import Tensor
 
 from skillstack.core import distributed
 from skillstack.core.errors import SkillstackError, located
+from skillstack.core.groups import Groups
 from skillstack.core.memory import check_fits
-from skillstack.core.randomness import load_random_state, random_state
+from skillstack.core.randomness import derive_seed, load_random_state, random_state
 from skillstack.core.resumable import load_training_state, training_state
 from skillstack.envs.environment import Environment
 from skillstack.envs.posing import Poser
@@ -16,6 +19,8 @@ from skillstack.hierarchy.control import Control
 from skillstack.hierarchy.stack import Hierarchy
 from skillstack.levels.part import Metrics
 from skillstack.training.episode_statistics import EpisodeStatistics
+
+RANDOM_EPISODE_STEPS = 100
 
 
 class Trainer:
@@ -35,15 +40,13 @@ class Trainer:
                 )
         self.stack, self.environment, self.seed = stack, environment, seed
         distributed.copy_first(stack)
-        *_, bottom = stack.levels
-        for name, level in stack.levels.items():
-            if not level.frozen:
-                with located(f"levels.{name}.learner"):
-                    level.learner.read_metadata(environment.metadata if name == bottom else {})
+        for level in stack.levels.values():
+            level.begin_run()
         self._objectives = stack.objectives_in_training()
         for key, objective in self._objectives.items():
             with located(key):
                 objective.prepare(lambda: self._poser)
+                objective.calibrate(self._act_at_random)
         self._reset()
         device = environment.device
         for level in stack.levels.values() if device.type != "cpu" else ():
@@ -77,7 +80,7 @@ class Trainer:
         if step is not given and (cut := step.ended & ~given.ended).any():  # by an objective
             observation = environment.restart(cut)
         self._observation = self._with_starts(observation)
-        self._episodes.add(step)
+        self._episodes.add(step, environment.step_lengths)
         steps = sum(distributed.each(environment.steps - steps_before))
         environment.steps = steps_before + steps
         try:
@@ -124,6 +127,21 @@ class Trainer:
             carry.load_state(state["carries"][name])
         load_random_state(state["random"])
         return True
+
+    def _act_at_random(self, steps: int) -> Iterator[Groups]:
+        """At least `steps` observations, which `environment.steps` does not count.
+
+        Episodes are equally long however many environments there are, and so go equally far.
+        """
+        environment, steps_before = self.environment, self.environment.steps
+        for index in range(math.ceil(steps / (environment.num_envs * RANDOM_EPISODE_STEPS))):
+            environment.reset(derive_seed(self.seed, index))
+            for _ in range(RANDOM_EPISODE_STEPS):
+                shape, device = environment.num_envs, environment.device
+                yield environment.step(
+                    environment.spaces.action.sample(shape, device=device)
+                ).outcome
+        environment.steps = steps_before
 
     def _reset(self) -> None:
         self._observation = self._with_starts(self.environment.reset(self.seed))

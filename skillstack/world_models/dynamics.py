@@ -10,6 +10,7 @@ from torch import Tensor, nn
 
 from skillstack.core.errors import check_counts
 from skillstack.core.groups import Groups, join
+from skillstack.core.transitions import has_next_observation
 from skillstack.networks.normalizers import Normalizer
 
 MIN_STD, STD_LOSS_WEIGHT = 1e-3, 0.1
@@ -32,11 +33,14 @@ class Dynamics(nn.Module):
     of a position seldom depends on the position.
     """
 
+    _is_reward: Tensor  # of the dimensions of y
+
     def __init__(self, inputs: int, groups: Mapping[str, int], width: int):
         super().__init__()
         check_counts(model_width=width)
         self.groups, size = dict(groups), sum(groups.values()) + 1
         self.normalizer, self._outputs = Normalizer(size), [size, size, 1]
+        self.register_buffer("_is_reward", torch.arange(size) == size - 1, persistent=False)
         self.network = nn.Sequential(
             *_layer(inputs, width), *_layer(width, width), nn.Linear(width, sum(self._outputs))
         )
@@ -65,8 +69,9 @@ class Dynamics(nn.Module):
         contacts, by calling it noise (Seitzer et al. 2022).
         """
         mean, std, logit = self._distribution(inputs)
-        error = (mean - self.normalizer(self._targets(transitions))).square()
-        negative_log_likelihood = error.detach() / (2 * std.square()) + std.log()
+        known = has_next_observation(transitions, self.groups)[..., None] | self._is_reward
+        error = known * (mean - self.normalizer.standardize(self._targets(transitions))).square()
+        negative_log_likelihood = error.detach() / (2 * std.square()) + known * std.log()
         return {
             "model_loss": error.mean(),
             "std_loss": STD_LOSS_WEIGHT * (std.detach() * negative_log_likelihood).mean(),

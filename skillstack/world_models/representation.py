@@ -1,14 +1,12 @@
 """Maps φ from states to a space in which skills are directions."""
 
-from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Mapping
 
 import torch
 from torch import Tensor, nn
 
 from skillstack.core.errors import check_counts
 from skillstack.core.groups import Groups, join
-from skillstack.core.schedules import Scheduled
 from skillstack.networks.blocks import plain_mlp
 from skillstack.networks.inputs import Inputs
 from skillstack.networks.normalizers import Normalizer
@@ -19,7 +17,11 @@ GAIN = 10
 SLOW_WEIGHT = 0.3  # well within the constraint, as a typical change is 1 in the linear term's units
 
 
-class Representation(nn.Module, ABC):
+# From a number of environment steps to the observations that random actions lead to.
+ActAtRandom = Callable[[int], Iterable[Groups]]
+
+
+class Representation(nn.Module):
     """Calling it on the observation `groups` gives φ(s): [..., size]."""
 
     gains: Tensor  # the matrix that takes changes of φ to the space of skills
@@ -29,7 +31,9 @@ class Representation(nn.Module, ABC):
         self.groups, self.size = dict(groups), size
         self.register_buffer("gains", torch.eye(size))
 
-    @abstractmethod
+    def calibrate(self, act_at_random: ActAtRandom) -> None:
+        """Before training, measure whatever must then stay fixed."""
+
     def observe(self, observation: Groups, next_observation: Groups) -> None:
         """Update its normalisers."""
 
@@ -41,8 +45,8 @@ class Representation(nn.Module, ABC):
 class EuclideanRepresentation(Representation):
     """A network of the state, for LSD and CSD, which bound Δφ by a distance between states.
 
-    That distance needs units that stay put. They are each dimension's standard deviation over the
-    first `calibration_steps`, when the policy is still close to random.
+    That distance needs units that stay put. As in those papers, they are each dimension's standard
+    deviation under random actions, over `calibration_steps` before training.
     """
 
     def __init__(
@@ -51,11 +55,12 @@ class EuclideanRepresentation(Representation):
         super().__init__(groups, size)
         check_counts(calibration_steps=calibration_steps)
         self.network, self.normalizer = network, Normalizer(sum(groups.values()))
-        self.calibrating = Scheduled("calibration_steps", lambda step: step <= calibration_steps)
+        self.calibration_steps = calibration_steps
 
-    def observe(self, observation: Groups, next_observation: Groups) -> None:
-        if self.calibrating.value:
-            self.normalizer.update(join(observation, self.groups))
+    def calibrate(self, act_at_random: ActAtRandom) -> None:
+        if not self.normalizer.count:
+            for observation in act_at_random(self.calibration_steps):
+                self.normalizer.update(join(observation, self.groups).to(self.gains.device))
 
     def state(self, observation: Groups) -> Tensor:
         """In those units. The floor is for a dimension that has not moved so far."""

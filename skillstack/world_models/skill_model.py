@@ -99,7 +99,7 @@ class SkillModel(nn.Module):
 
     def change(self, observation: Groups, next_observation: Groups) -> Tensor:
         """What the model is a distribution of: [..., size]."""
-        return self.change_normalizer(self._raw_change(observation, next_observation))
+        return self.change_normalizer.standardize(self._raw_change(observation, next_observation))
 
     def forward(self, observation: Groups, skill: Tensor) -> Mixture:
         """The leading dimensions of the context groups and of `skill` broadcast."""

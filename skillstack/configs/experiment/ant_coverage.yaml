@@ -2,7 +2,6 @@
 # METRA's Ant benchmark. It takes method= as coverage does.
 defaults:
   - coverage
-  - optional /method/ant: ${method}  # what was tuned for that method on the Ant
   - _self_
 
 steps: 15000000

@@ -3,7 +3,7 @@
 defaults:
   - base/skills
   - _self_
-  - override /learner@levels.skill.learner: auto_ant
+  - override /learner@levels.skill.learner: svg_ant
 
 steps: 40000
 env:

@@ -3,7 +3,7 @@
 defaults:
   - svg
   - _self_
-  - override /learner@levels.task.learner: auto_dmc
+  - override /learner@levels.task.learner: svg_dmc
 
 steps: 100000
 env:

@@ -15,6 +15,7 @@ env:
   kwargs:
     robot: ${robot}
     randomize: false
+    survival_reward: 1.0  # DADS's offset pays for staying up, and more would drown its reward
 stack: [skill]
 levels:
   skill:

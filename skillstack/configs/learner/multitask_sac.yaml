@@ -31,3 +31,4 @@ critic_gradients: null    # from gradients/; without one, the mean of the tasks'
 actor_gradients: null     # from gradients/
 auxiliary: null           # any number from auxiliary/, each under a key of its own
 regularizers: null        # any number from regularizer/, each under a key of its own
+symmetry: null  # a body's left-right symmetry: +symmetry@levels.NAME.learner.symmetry=default

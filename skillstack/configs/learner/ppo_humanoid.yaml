@@ -3,7 +3,8 @@ defaults:
   - ppo
   - _self_
 
-_target_: skillstack.SymmetricPPO
+symmetry:
+  _target_: skillstack.Symmetry
 width: 128
 initial_std: 0.125
 rollout_size: 4096

@@ -22,3 +22,4 @@ initial_temperature: 0.2
 target_entropy: null      # (schedule) default: minus the action's size, or 0.4 log(choices)
 
 regularizers: null        # add one with +regularizer@levels.NAME.learner.regularizers.KEY=...
+symmetry: null  # a body's left-right symmetry: +symmetry@levels.NAME.learner.symmetry=default

@@ -3,4 +3,5 @@ defaults:
   - sac_skills
   - _self_
 
-_target_: skillstack.MirroredSAC
+symmetry:
+  _target_: skillstack.Symmetry

@@ -39,3 +39,4 @@ search:                   # of the planner, over corrections to the actor's acti
   temperature: 20.0       # higher is greedier
   min_std: 0.05
   max_std: 0.3
+symmetry: null  # a body's left-right symmetry: +symmetry@levels.NAME.learner.symmetry=default

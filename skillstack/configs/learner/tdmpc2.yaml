@@ -48,3 +48,4 @@ reward_weight: 0.1
 value_weight: 0.1
 termination_weight: 1.0
 entropy_weight: 1.0e-3    # (schedule)
+symmetry: null  # a body's left-right symmetry: +symmetry@levels.NAME.learner.symmetry=default

@@ -1,5 +1,6 @@
 load: null                    # a run to take this level from, with its parts and their settings
 frozen: null                  # keep weights and normalisers fixed; default: true if loaded
+transfer: false               # let a loaded, frozen level act in another body than it was trained in
 explore: null                 # act with noise during training; default: true unless frozen
 command: null                 # the space of what the level above, or the prior, tells this one
 discount: 0.99                # for each environment step

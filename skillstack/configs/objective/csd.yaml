@@ -9,7 +9,7 @@ learning_rate: 1.0e-3    # (schedule)
 batch_size: 256
 recent_rows: 20000       # it is fitted to so many of the newest transitions
 updates_per_step: 0.008  # for each environment step
-calibration_steps: 20000 # the state's units are its standard deviations over so many first steps
+calibration_steps: 5000  # of random actions, before training. Their deviations are the state's units.
 initial_dual: 3000.0     # the weight of the constraint
 dual_rate_factor: 10.0   # on the learning rate, for the logarithm of that weight
 slack: 1.0e-6

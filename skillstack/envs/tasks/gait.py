@@ -6,12 +6,13 @@ one set of weights serves robots of any size. None prescribes a rhythm or names 
 """
 
 from collections.abc import Mapping
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import torch
 from torch import Tensor
 
+from skillstack.core.constants import constant, entries
 from skillstack.core.errors import check_keys, check_not_negative
 from skillstack.sim.legged.robot import LeggedRobot
 from skillstack.sim.simulator import State
@@ -52,30 +53,30 @@ class GaitCost:
         self.robot, self.weights = robot, WEIGHTS | dict(weights)
         self.time = float(np.sqrt(robot.leg_length / -robot.model.opt.gravity[2]))
         self._height = (robot.standing[2] + robot.settings.qpos[2]) / 2  # with half of its sag
+        own = robot.settings
+        self._servos = np.array(
+            [own.pose, own.action_range, own.stiffness, own.damping, own.torque_limit]
+        )
         footprint = robot.sensors.at_rest[:, :2] - robot.sensors.at_rest[:, :2].mean(0)
         self._footprint = footprint / max(np.sqrt(np.square(footprint).sum(1).mean()), 1e-6)
 
     def __call__(self, before: State, state: State, trunk: Trunk) -> Tensor:
         costs = self.terms(before, state, trunk)
-        weights = state.qpos.new_tensor([self.weights[name] for name in costs])
+        weights = constant([self.weights[name] for name in costs], state.qpos)
         return torch.stack(list(costs.values()), dim=-1) @ weights
 
     def terms(self, before: State, state: State, trunk: Trunk) -> dict[str, Tensor]:
-        robot, settings, time = self.robot, self.robot.settings, self.time
+        robot, time = self.robot, self.time
         length, steps = robot.leg_length, time / robot.dt
 
-        def constant(values: Any) -> Tensor:
-            return state.qpos.new_tensor(values)
-
-        offsets = state.qpos[..., robot.angles] - constant(settings.pose)
-        ranges, actions = constant(settings.action_range), state.controls.clamp(-1, 1)
-        torques = constant(settings.stiffness) * (ranges * actions - offsets)
-        torques -= constant(settings.damping) * state.qvel[..., robot.dofs]
+        pose, ranges, kp, kd, limits = constant(self._servos, state.qpos)
+        offsets, actions = entries(state.qpos, robot.angles) - pose, state.controls.clamp(-1, 1)
+        torques = kp * (ranges * actions - offsets) - kd * entries(state.qvel, robot.dofs)
         feet, earlier = map(robot.sensors.read, (state.sensors, before.sensors))
-        lift = (feet.positions[..., 2] - constant(robot.sensors.at_rest[:, 2])) / length
+        lift = (feet.positions[..., 2] - constant(robot.sensors.at_rest[:, 2], pose)) / length
         speeds = feet.velocities[..., :2].norm(dim=-1) * time / length
         count = feet.touching.sum(-1)
-        support = feet.touching @ constant(self._footprint) / count.clamp(min=1)[..., None]
+        support = feet.touching @ constant(self._footprint, pose) / count.clamp(min=1)[..., None]
         spin = (trunk.angular_velocity * time).square()
         return {
             "tilt": trunk.up[..., :2].square().sum(-1),
@@ -86,7 +87,7 @@ class GaitCost:
             "height": ((state.qpos[..., 2] - self._height) / length).square(),
             "action_rate": (steps * (actions - before.controls.clamp(-1, 1))).square().mean(-1),
             "posture": (offsets / ranges.clamp(min=0.1)).square().mean(-1),
-            "torque": (torques / constant(settings.torque_limit)).clamp(-1, 1).square().mean(-1),
+            "torque": (torques / limits).clamp(-1, 1).square().mean(-1),
             "dragging": (speeds * (1 - lift / CLEARANCE).clamp(0, 1)).mean(-1),
             "touchdowns": steps * (feet.touching * (1 - earlier.touching)).mean(-1),
             "imbalance": support.square().sum(-1),

@@ -1,6 +1,7 @@
 """A humanoid on an open floor, or in a maze."""
 
 from collections.abc import Mapping
+from dataclasses import asdict
 from os import PathLike
 from typing import Any
 
@@ -10,12 +11,14 @@ from scipy.linalg import block_diag
 from scipy.spatial.transform import Rotation
 from torch import Tensor
 
+from skillstack.core.constants import constant, entries
 from skillstack.core.errors import SkillstackError
 from skillstack.core.rotations import rotated, turned
-from skillstack.envs.tasks.legged import PLANAR_MIRROR, LeggedTask
+from skillstack.envs.tasks.legged import DOWN, PLANAR_MIRROR, LeggedTask
 from skillstack.envs.tasks.maze import MazeTask
 from skillstack.envs.tasks.task import Result
 from skillstack.sim.humanoid.robot import DEFAULT_HUMANOID, Humanoid, load_humanoid
+from skillstack.sim.legged.settings import deployment
 from skillstack.sim.legged.symmetry import Mirrors
 from skillstack.sim.simulator import State
 
@@ -49,7 +52,7 @@ class HumanoidTask(LeggedTask):
         undo = Rotation.from_quat(humanoid.model.qpos0[3:7], scalar_first=True).inv()
         basis = Rotation.from_quat(np.eye(4), scalar_first=True) * undo
         # A quaternion times this is the root's rotation from the way that its file draws it.
-        self._from_drawn = torch.tensor(basis.as_quat(scalar_first=True))
+        self._from_drawn = basis.as_quat(scalar_first=True)
         return humanoid
 
     def __init__(self, robot: str | PathLike[str] | None = None, **settings: Any):
@@ -68,14 +71,14 @@ class HumanoidTask(LeggedTask):
 
     def _of_the_body(self, qpos: Tensor, qvel: Tensor) -> dict[str, Tensor]:
         robot, orientation = self.robot, qpos[..., 3:7]
-        w, _, _, z = (orientation @ self._from_drawn.to(qpos)).unbind(-1)
+        w, _, _, z = (orientation @ constant(self._from_drawn, qpos)).unbind(-1)
         yaw = 2 * torch.atan2(z, w)  # unlike a forward axis's, this holds when it bends far over
         cosine, sine, spin = yaw.cos(), yaw.sin(), rotated(qvel[..., 3:6], orientation)
-        angles = qpos[..., robot.angles] - qpos.new_tensor(robot.settings.pose)
+        angles = entries(qpos, robot.angles) - constant(robot.settings.pose, qpos)
         body = [
             angles,
-            qvel[..., robot.dofs],
-            rotated(qpos.new_tensor([0, 0, -1]), orientation, inverse=True),
+            entries(qvel, robot.dofs),
+            rotated(constant(DOWN, qpos), orientation, inverse=True),
             qpos[..., 2:3],
             qvel[..., 2:3],
             turned(spin[..., :2], cosine, -sine),
@@ -95,12 +98,18 @@ class HumanoidTask(LeggedTask):
         if self.floor.goal_radius is not None:
             return super().result(before, state, goal)
         fallen = self.has_fallen(state, self.trunk(state))
-        return Result((~fallen).to(state.qpos.dtype), fallen, None)
+        return self._survival(fallen, state)
+
+    def _survival(self, fallen: Tensor, state: State) -> Result:
+        reward = 1.0 if self.survival_reward is None else self.survival_reward
+        return Result(reward * (~fallen).to(state.qpos.dtype), fallen, None)
 
     @property
     def metadata(self) -> dict[str, Any]:
         """`humanoid` gives the robot, to retarget clips to."""
-        return super().metadata | {"film_rate": 15, "humanoid": lambda: self.robot}
+        servos = deployment(asdict(self.robot.settings), humanoid=True)
+        own = {"film_rate": 15, "humanoid": lambda: self.robot, "servos": servos}
+        return super().metadata | own
 
     def _body_mirrors(self, mirrors: Mirrors) -> dict[str, np.ndarray]:
         body = block_diag(mirrors.joints, mirrors.joints, mirrors.trunk, np.diag([1, 1, -1, 1]))

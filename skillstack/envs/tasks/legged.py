@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping
+from dataclasses import asdict
 from os import PathLike
 from typing import Any
 
@@ -10,24 +11,30 @@ import torch
 from scipy.linalg import block_diag
 from torch import Tensor
 
-from skillstack.core.errors import SkillstackError, check_positive
+from skillstack.core.constants import constant, entries
+from skillstack.core.errors import SkillstackError, check_limits, check_numbers, check_positive
 from skillstack.core.rotations import rotated, turned
 from skillstack.envs.tasks.floor import Floor
 from skillstack.envs.tasks.gait import GaitCost, Trunk
 from skillstack.envs.tasks.randomization import Randomization
 from skillstack.envs.tasks.task import Result, RobotTask, Start
 from skillstack.sim.legged.robot import DEFAULT_ROBOT, LeggedRobot, load_robot
+from skillstack.sim.legged.settings import deployment
 from skillstack.sim.legged.symmetry import Mirrors, mirrors_of
 from skillstack.sim.simulator import State
 
-PLANAR_MIRROR = np.diag([1.0, -1.0])
+PLANAR_MIRROR, DOWN = np.diag([1.0, -1.0]), np.array([0.0, 0.0, -1.0])
+MAX_COST = 10.0  # above the cost of flailing, so that a clumsy learner still sees what is better
 
 
 class LeggedTask(RobotTask):
-    """A fall ends the episode. The reward is 1 less the gait's costs, and says nothing of where to
-    go. With a `goal_radius` it is the progress towards a goal instead, as for the Ant.
+    """A fall ends the episode. The reward is max(10 - the gait's costs, 0), so falling never pays.
+    It says nothing of where to go. With a `goal_radius` it is the progress towards a goal instead.
 
-    costs: weights that replace those in gait.py. randomize: see randomization.py.
+    costs: weights that replace those in gait.py.
+    survival_reward: makes the reward that much less the costs, with no floor. It is for a level
+    whose other objective already pays for staying up.
+    randomize, absolute_friction: see randomization.py.
     overrides: of what is inferred from the robot's file, in sim/legged/settings.py.
     """
 
@@ -43,11 +50,24 @@ class LeggedTask(RobotTask):
         goal_radius: float | None = None,
         randomize: bool | Mapping[str, Any] = False,
         costs: Mapping[str, float] | None = None,
+        survival_reward: float | None = None,
+        absolute_friction: bool = False,
         **overrides: Any,
     ):
         check_positive(seconds=seconds)
+        check_limits(seconds=seconds)
+        if goal_radius is not None and (costs or survival_reward is not None):
+            raise SkillstackError(
+                f"{'costs' if costs else 'survival_reward'} has no effect beside goal_radius, "
+                "where the reward is the progress towards the goal."
+            )
+        if survival_reward is not None:
+            check_numbers(survival_reward=survival_reward)
+        self.survival_reward = survival_reward
         self.floor = Floor(goal_radius)
-        self.randomization = None if randomize is False else Randomization(randomize)
+        self.randomization = (
+            None if randomize is False else Randomization(randomize, absolute_friction)
+        )
         max_delay = self.randomization.max_delay if self.randomization else 0.0
         self.robot = self._load(
             self.default_robot if robot is None else robot, overrides, max_delay
@@ -60,7 +80,8 @@ class LeggedTask(RobotTask):
         self.time_limit = max(round(seconds / self.robot.dt), 1)
         # The trunk's axes that point along the world's x and z when it stands.
         upright = torch.tensor(self.robot.settings.qpos[3:7], dtype=torch.float64).expand(2, 4)
-        self._axes = rotated(upright.new_tensor([[1, 0, 0], [0, 0, 1]]), upright, inverse=True)
+        axes = upright.new_tensor([[1, 0, 0], [0, 0, 1]])
+        self._forwards, self._up = rotated(axes, upright, inverse=True).numpy()
 
     def _load(
         self, robot: str | PathLike[str], overrides: Mapping[str, Any], max_delay: float
@@ -81,13 +102,13 @@ class LeggedTask(RobotTask):
         """`body` is what the robot can measure on board, in the order of its `body_layout`."""
         robot, (qpos, qvel, _, actions, sensors) = self.robot, state
         body = [
-            qpos[..., robot.angles] - qpos.new_tensor(robot.settings.pose),
-            qvel[..., robot.dofs],
-            rotated(qpos.new_tensor([0, 0, -1]), qpos[..., 3:7], inverse=True),
+            entries(qpos, robot.angles) - constant(robot.settings.pose, qpos),
+            entries(qvel, robot.dofs),
+            rotated(constant(DOWN, qpos), qpos[..., 3:7], inverse=True),
             qvel[..., 3:6],
             actions.clamp(-1, 1),
         ]
-        forwards = rotated(self._axes[0].to(qpos), qpos[..., 3:7])
+        forwards = rotated(constant(self._forwards, qpos), qpos[..., 3:7])
         yaw = torch.atan2(forwards[..., 1], forwards[..., 0])
         touching = robot.sensors.read(sensors).touching
         return self.floor.observe(torch.cat(body, dim=-1), qpos[..., :2], goal[..., :2]) | {
@@ -100,9 +121,12 @@ class LeggedTask(RobotTask):
         fallen = self.has_fallen(state, trunk := self.trunk(state))
         places = before.qpos[..., :2], state.qpos[..., :2], goal[..., :2]
         progress, success = self.floor.progress(*places)
-        if success is None:
-            return Result(1 - self.cost(before, state, trunk), fallen, None)
-        return Result(progress, fallen | success, success & ~fallen)
+        if success is not None:
+            return Result(progress, fallen | success, success & ~fallen)
+        cost = self.cost(before, state, trunk)
+        if self.survival_reward is None:
+            return Result((MAX_COST - cost).relu(), fallen, None)
+        return Result(self.survival_reward - cost, fallen, None)
 
     def has_fallen(self, state: State, trunk: Trunk) -> Tensor:
         settings = self.robot.settings
@@ -111,7 +135,7 @@ class LeggedTask(RobotTask):
 
     def trunk(self, state: State) -> Trunk:
         orientation = state.qpos[..., 3:7]
-        vectors = self._axes[1].to(orientation), state.qvel[..., 3:6]
+        vectors = constant(self._up, orientation), state.qvel[..., 3:6]
         return Trunk(*(rotated(each, orientation) for each in vectors))
 
     def variation(self, goal: np.ndarray) -> dict[str, np.ndarray]:
@@ -125,7 +149,8 @@ class LeggedTask(RobotTask):
     @property
     def metadata(self) -> dict[str, Any]:
         """A gait of three steps a second needs more frames than other videos get."""
-        return super().metadata | {"film_rate": 25, "mirror": self._mirrors()}
+        servos = deployment(asdict(self.robot.settings), humanoid=False)
+        return super().metadata | {"film_rate": 25, "mirror": self._mirrors(), "servos": servos}
 
     def _mirrors(self) -> dict[str, np.ndarray] | None:
         """What a reflection in the world's x-z plane does to actions and groups."""

@@ -42,7 +42,7 @@ class MazeTask(LeggedTask):
         **settings: Any,
     ):
         self.map = read_maze(maze)
-        if idle := settings.keys() & {"goal_radius", "costs"}:
+        if idle := settings.keys() & {"goal_radius", "costs", "survival_reward"}:
             raise SkillstackError(f"{min(idle)} has no effect in a maze.")
         super().__init__(robot, **settings)
         size = diameter(self.robot)

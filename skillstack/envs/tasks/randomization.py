@@ -7,13 +7,13 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from skillstack.core.errors import SkillstackError, check_keys, check_not_negative
+from skillstack.core.errors import SkillstackError, check_keys, check_not_negative, check_switches
 from skillstack.sim.robot import Robot
 
 # Each is drawn uniformly from its range.
 RANGES = {
     "mass": (0.8, 1.2),  # a factor on all masses and inertias
-    "friction": (0.5, 1.2),
+    "friction": (0.5, 1.2),  # a factor on the sliding friction of every contact
     "gains": (0.85, 1.15),  # a factor on kp and kd
     "delay": (0.0, 0.02),  # seconds from an action to its servo
     "push": (0.5, 0.5),  # m/s that are added to the trunk's velocity, in a random direction
@@ -22,9 +22,14 @@ PUSH_INTERVAL, MAX_DELAY = 2.0, 0.5  # seconds
 
 
 class Randomization:
-    """ranges: True for `RANGES`, or a mapping that replaces some of them by a number or a pair."""
+    """ranges: True for `RANGES`, or a mapping that replaces some of them by a number or a pair.
 
-    def __init__(self, ranges: Any):
+    absolute_friction: `friction` is the coefficient itself, whatever the file says.
+    """
+
+    def __init__(self, ranges: Any, absolute_friction: bool = False):
+        check_switches(absolute_friction=absolute_friction)
+        self.absolute_friction = absolute_friction
         if ranges is not True and not isinstance(ranges, Mapping):
             raise SkillstackError(f"randomize must be true, false or a mapping, not {ranges!r}.")
         check_keys("randomize.", ranges := {} if ranges is True else ranges, RANGES)
@@ -42,7 +47,8 @@ class Randomization:
     def fields(self, robot: Robot, drawn: np.ndarray) -> dict[str, np.ndarray]:
         model, (mass, friction, gains, delay, *_) = robot.model, drawn
         of_geoms, of_pairs = model.geom_friction.copy(), model.pair_friction.copy()
-        of_geoms[:, 0] = of_pairs[:, :2] = friction
+        for sliding in (of_geoms[:, :1], of_pairs[:, :2]):
+            sliding[:] = friction if self.absolute_friction else friction * sliding
         return {
             "body_mass": mass * model.body_mass,
             "body_inertia": mass * model.body_inertia,

@@ -11,9 +11,11 @@ import torch
 from scipy.linalg import block_diag
 from torch import Tensor
 
+from skillstack.core.constants import constant
 from skillstack.core.errors import SkillstackError
 from skillstack.core.rotations import angle_from, rotated
 from skillstack.envs.tasks.humanoid import HumanoidTask
+from skillstack.envs.tasks.legged import DOWN
 from skillstack.envs.tasks.task import Result, Start
 from skillstack.motion.humanoid.looping import looped
 from skillstack.motion.humanoid.tracked_clips import tracked_clips
@@ -49,8 +51,8 @@ class TrackingTask(HumanoidTask):
         joint_map: str | None = None,
         **settings: Any,
     ):
-        if idle := settings.keys() & {"goal_radius", "fall_height"}:
-            raise SkillstackError(f"{min(idle)} has no effect on tracking.")
+        if "goal_radius" in settings:
+            raise SkillstackError("goal_radius has no effect on tracking.")
         super().__init__(robot, **settings)
         model, dt = copy.copy(self.robot.model), self.robot.dt
         model.actuator_ctrllimited = False  # the clip's pose may be far from the standing one
@@ -87,8 +89,8 @@ class TrackingTask(HumanoidTask):
     def controls(self, state: State, goal: Tensor, actions: Tensor) -> Tensor:
         """A damped servo lags by kd / kp seconds, so its target leads the clip by as much."""
         settings, joints = self.robot.settings, len(self.robot.angles)
-        kp, kd, ranges, shares = state.qpos.new_tensor(
-            [settings.stiffness, settings.damping, settings.action_range, self._shares]
+        kp, kd, ranges, shares = constant(
+            [settings.stiffness, settings.damping, settings.action_range, self._shares], state.qpos
         )
         clip = (self._clip(state, goal, 0) + self._clip(state, goal, 1)) / 2
         targets = clip[..., :joints] + kd / kp * clip[..., joints : 2 * joints]
@@ -122,10 +124,15 @@ class TrackingTask(HumanoidTask):
     def result(self, before: State, state: State, goal: Tensor) -> Result:
         start = 2 * len(self.robot.angles)
         gravity, height = self._clip(state, goal, 0)[..., start : start + 4].split([3, 1], dim=-1)
-        own = rotated(gravity.new_tensor([0, 0, -1]), state.qpos[..., 3:7], inverse=True)
+        own = rotated(constant(DOWN, gravity), state.qpos[..., 3:7], inverse=True)
         fallen = (gravity * own).sum(-1) < math.cos(math.radians(self.robot.settings.fall_tilt))
         fallen |= state.qpos[..., 2] < height[..., 0] - FALL_DEPTH * self.robot.limbs.leg_length
-        return Result((~fallen).to(state.qpos.dtype), fallen, None)
+        return self._survival(fallen, state)
+
+    @property
+    def metadata(self) -> dict[str, Any]:
+        """Its actions are offsets from the clips, so the servos' law does not hold."""
+        return super().metadata | {"servos": {}}
 
     def _mirrors(self) -> dict[str, np.ndarray] | None:
         if (mirrors := super()._mirrors()) is None:

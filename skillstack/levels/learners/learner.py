@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping
-from typing import Any, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 import torch
 from torch import Tensor
@@ -11,6 +11,7 @@ from skillstack.core.errors import SkillstackError
 from skillstack.core.groups import Groups
 from skillstack.levels.imagination import RewardFunction
 from skillstack.levels.part import Part
+from skillstack.levels.symmetry import Mirror, Symmetry
 
 # Who acts for a learner with a world model: a search in it, or the policy (TD-MPC2's policy prior).
 Actor = Literal["planner", "prior"]
@@ -42,6 +43,8 @@ class Learner(Part, ABC):
     remembers_episode = False
     # Whether it can act without a search. Export leaves out a learner that cannot.
     has_policy = True
+    # The level mirrors half of an off-policy learner's samples by this, before their rewards.
+    symmetry: Symmetry | None = None
 
     def __init__(self, groups: Mapping[str, int], acting_groups: Iterable[str] | None = None):
         super().__init__(groups)
@@ -51,8 +54,8 @@ class Learner(Part, ABC):
     def connect(self, reward: RewardFunction) -> None:
         """Called once the level's objectives are built, for a learner that imagines transitions."""
 
-    def read_metadata(self, metadata: Mapping[str, Any]) -> None:
-        """Called before it trains, with the environment's metadata if it is the bottom level."""
+    def use_mirror(self, mirror: Mirror) -> None:
+        """Called with the reflection of an on-policy learner's `symmetry`."""
 
     def initial_memory(self) -> Tensor:
         """What one environment remembers at first, such as an empty plan."""

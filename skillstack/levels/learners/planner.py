@@ -113,7 +113,9 @@ class Planner(Learner):
         Scheduled("learning_rate", learning_rate, check_not_negative)  # a given reward needs none
         check_not_negative(encoder_rate_factor=encoder_rate_factor, failure_cost=failure_cost)
         encoder = model.encoder
-        reward_groups = interface.vectors([] if observations is None and encoder else observations)
+        reward_groups = interface.vector_inputs(
+            [] if observations is None and encoder else observations
+        )
         super().__init__(reward_groups | model.groups)
         self.dynamics, self.state_groups = model, reward_groups | model.state_groups
         self.skills, self.search = interface.action, search

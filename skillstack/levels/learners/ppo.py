@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from numbers import Real
-from typing import Any, Literal
+from typing import Any, Literal, cast
 
 import torch
 from tensordict import TensorDict
@@ -36,10 +36,12 @@ from skillstack.levels.learners.regularizers.regularizer import (
 )
 from skillstack.levels.part import Metrics, build_part
 from skillstack.levels.replay import NO_TRANSITION, Replay
+from skillstack.levels.symmetry import Mirror, Symmetry
 from skillstack.networks.blocks import plain_mlp
 from skillstack.networks.heads import Categorical, Gaussian, Head, MultiCategorical
-from skillstack.networks.inputs import policy_inputs
+from skillstack.networks.inputs import VelocityInputs, policy_inputs
 from skillstack.networks.normalizers import Normalizer
+from skillstack.networks.symmetric import Symmetric
 from skillstack.networks.tanh import Tanh
 from skillstack.networks.vision import Vision
 
@@ -119,14 +121,17 @@ class PPO(Learner, Resumable):
         normalize_advantages: Literal["minibatch", "rollout"] = "minibatch",
         adapt_rate: Literal["minibatch", "rollout"] = "rollout",
         critic_rate_factor: float = 1.0,
+        symmetry: Symmetry | None = None,
     ):
         actor_groups, critic_groups = interface.actor_critic_groups(observations, hide, privileged)
         weigher = build_part("focus", focus or Focus, interface)
         super().__init__(critic_groups | weigher.groups, actor_groups)
         self.focus = weigher
-        self.regularizers = Regularizers(
-            regularizers, replace(interface, observations=actor_groups)
-        )
+        self.regularizers = Regularizers(regularizers, interface.seeing(actor_groups))
+        self.symmetry, self._mirror_observation = symmetry, _unmirrored
+        # Above another level, a decision may still be under way when an update changes the policy.
+        self._notes_log_prob = interface.below != "environment"
+        self._restored = interface.restored
         check_counts(rollout_size=rollout_size, epochs=epochs)
         check_fractions(gae_lambda=gae_lambda)
         check_positive(
@@ -168,6 +173,8 @@ class PPO(Learner, Resumable):
             self.head = MultiCategorical(action)
         else:
             self.head = Gaussian(action, initial_std)
+        if symmetry is not None and (self.remembers_episode or not isinstance(self.head, Gaussian)):
+            raise SkillstackError("PPO's symmetry needs continuous actions, and no memory.")
         # The ratio compares two policies on one image, so the actor's is not shifted.
         steady = replace(vision, shift=0)
         self.actor_inputs = policy_inputs(actor_groups, command, interface.images, steady)
@@ -199,7 +206,28 @@ class PPO(Learner, Resumable):
     def act(self, observation: Groups, command: Tensor, memory: Tensor, explore: bool) -> Decision:
         outputs = self.actor(self.actor_inputs(observation, command))
         draw = self.head.sample(outputs) if explore else self.head(outputs).mode
-        return Decision(self.head.action(draw), memory, {"draw": draw})
+        return Decision(self.head.action(draw), memory, self._notes(outputs, draw))
+
+    def _notes(self, outputs: Tensor, draw: Tensor) -> dict[str, Tensor]:
+        if not self._notes_log_prob:
+            return {"draw": draw}
+        return {"draw": draw, "log_prob": self.head(outputs).log_prob(draw)}
+
+    def use_mirror(self, mirror: Mirror) -> None:
+        if mirror.command_shift.abs().sum() > 1e-4 and not self._restored:
+            raise SkillstackError(
+                "PPO's symmetry needs the command's low and high to be mirror images of each other."
+            )
+        networks = cast(tuple[Symmetric, Symmetric], (self.actor, self.critic))
+        networks[0].output_mirror.copy_(mirror.action)
+        networks[1].output_mirror.fill_(1)
+        for network, inputs in zip(networks, (self.actor_inputs, self.critic_inputs), strict=True):
+            command = mirror.command
+            if isinstance(inputs, VelocityInputs):
+                command = command.new_tensor(inputs.MIRROR_SIGNS).diag()
+            groups = map(mirror.of_group, inputs.vectors)
+            network.input_mirror.copy_(torch.block_diag(*groups, command))
+        self._mirror_observation = mirror.observation
 
     def learn(self, replay: Replay, steps: int) -> Metrics:
         counts = distributed.each(replay.written - self.rows_learned)
@@ -224,8 +252,11 @@ class PPO(Learner, Resumable):
         if self.adaptive_rate is not None and self.adapt_rate == "rollout":
             self.adaptive_rate.adapt(kl.item())
         # Only now, so that the policy that acted is the one that the first ratio compares with.
-        self.actor_inputs.observe(rollout["observation"])
-        self.critic_inputs.observe(rollout["observation"])
+        # With their mirror images, standardising commutes with the reflection.
+        for seen in (rollout["observation"], self._mirror_observation(rollout["observation"])):
+            if seen is not None:
+                self.actor_inputs.observe(seen)
+                self.critic_inputs.observe(seen)
         means = {name: torch.stack([each[name] for each in steps]).mean() for name in steps[0]}
         return means | metrics | {"kl": kl, "learning_rate": rate}
 
@@ -262,7 +293,7 @@ class PPO(Learner, Resumable):
             "weight": weight,
             "advantage": advantage,
             "value": old_output,
-            "target": self.return_normalizer(returns),
+            "target": self.return_normalizer.standardize(returns),
         }
         batch = TensorDict(fixed, [len(rollout)], value.device)
         if not (images := self.critic_inputs.images):  # nothing that the epochs train is in these
@@ -274,6 +305,8 @@ class PPO(Learner, Resumable):
             batch["advantage"] = _standardized(advantage)
         policy = self._policy(batch)
         batch["log_prob"] = policy.log_prob(batch["draw"])
+        if (noted := rollout.get(("notes", "log_prob"), None)) is not None:
+            batch["log_prob"] = noted.where(~noted.isnan(), batch["log_prob"])  # NaN if migrated
         unexplained = advantage.var(correction=0) / returns.var(correction=0).clamp(min=1e-20)
         return batch, policy, metrics | {"explained_variance": 1 - unexplained}
 
@@ -320,7 +353,8 @@ class PPO(Learner, Resumable):
     # With `act` and `values`, the next four are all that knows what kind of network this has.
 
     def _network(self, inputs: int, width: int, depth: int, outputs: int) -> nn.Module:
-        return plain_mlp(inputs, width, depth, outputs, Tanh)
+        network = plain_mlp(inputs, width, depth, outputs, Tanh)
+        return network if self.symmetry is None else Symmetric(network, inputs, outputs)
 
     def _run(self, network: str, inputs: Tensor, batch: TensorDict) -> Tensor:
         """The outputs of the actor or the critic, for `inputs` that stand for the batch's
@@ -343,6 +377,10 @@ class PPO(Learner, Resumable):
 
     def load_training_state(self, state: dict[str, Any]) -> None:
         self.rows_learned = state["rows_learned"]
+
+
+def _unmirrored(observation: Groups) -> Groups | None:
+    return None
 
 
 def _selected(batch: TensorDict, indices: Tensor) -> TensorDict:

@@ -59,8 +59,7 @@ class RecurrentPPO(PPO):
             name = torch.where(step == 0, torch.randint_like(name, EXACT), name)
             _, critic_after = self.critic(self.critic_inputs(observation, command), critic_state)
         policy = self.head(outputs)
-        notes = {
-            "draw": policy.sample() if explore else policy.mode,
+        notes = self._notes(outputs, policy.sample() if explore else policy.mode) | {
             "actor_state": actor_state,
             "critic_state": critic_state,
             "sequence": name[:, 0].long() * EXACT + name[:, 1].long(),

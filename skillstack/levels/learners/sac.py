@@ -6,7 +6,6 @@ For discrete actions, expectations are sums over every action (Christodoulou 201
 import copy
 import math
 from collections.abc import Sequence
-from dataclasses import replace
 
 import torch
 from tensordict import TensorDict
@@ -28,6 +27,7 @@ from skillstack.levels.pace import Pace
 from skillstack.levels.part import Metrics
 from skillstack.levels.replay import Replay
 from skillstack.levels.shared import Shared
+from skillstack.levels.symmetry import Symmetry
 from skillstack.networks.blocks import plain_mlp, polyak_update
 from skillstack.networks.ensemble import Ensemble
 from skillstack.networks.heads import Categorical, Expectation, SquashedGaussian
@@ -92,6 +92,7 @@ class SAC(Learner):
         initial_temperature: float = 0.2,
         target_entropy: Schedule | None = None,
         regularizers: RegularizerMakers | None = None,
+        symmetry: Symmetry | None = None,
     ):
         actor_groups, critic_groups = interface.actor_critic_groups(observations, hide, privileged)
         super().__init__(critic_groups, actor_groups)
@@ -99,7 +100,7 @@ class SAC(Learner):
         check_fractions(target_rate=target_rate)
         check_positive(initial_temperature=initial_temperature)
         self.batch_size, self.target_rate = batch_size, target_rate
-        self.pace = Pace(updates_per_step, warmup_steps)
+        self.pace, self.symmetry = Pace(updates_per_step, warmup_steps), symmetry
 
         action, command_size = interface.action, interface.command.size
         self.head, self.target_entropy = head_and_entropy(action, target_entropy)
@@ -115,9 +116,7 @@ class SAC(Learner):
         self.critic_optimizer = Optimizer(
             "critics", [(critics, 1)], learning_rate, max_gradient_norm
         )
-        self.regularizers = Regularizers(
-            regularizers, replace(interface, observations=actor_groups)
-        )
+        self.regularizers = Regularizers(regularizers, interface.seeing(actor_groups))
         policy = [*self.actor.parameters(), *self.regularizers.parameters(), self.log_temperature]
         self.actor_optimizer = Optimizer("actor", [(policy, 1)], learning_rate, max_gradient_norm)
 

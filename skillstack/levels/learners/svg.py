@@ -16,7 +16,6 @@ from tensordict import TensorDict
 from torch import Tensor, nn
 
 from skillstack.core.errors import (
-    NeedsAnotherLearner,
     SkillstackError,
     check_counts,
     check_fractions,
@@ -28,12 +27,13 @@ from skillstack.core.optimizer import Optimizer
 from skillstack.core.schedules import Schedule, Scheduled
 from skillstack.core.spaces import Box, Discrete, MultiDiscrete
 from skillstack.levels.imagination import RewardFunction
-from skillstack.levels.interface import Interface
+from skillstack.levels.interface import USE_TDMPC2, Interface
 from skillstack.levels.learners.learner import Actor, Decision, Learner, check_actors
 from skillstack.levels.learners.sac import scaled_reward
 from skillstack.levels.pace import Pace
 from skillstack.levels.part import Metrics
 from skillstack.levels.replay import Replay
+from skillstack.levels.symmetry import Symmetry
 from skillstack.networks.blocks import plain_mlp, polyak_update
 from skillstack.networks.ensemble import Ensemble
 from skillstack.networks.heads import SquashedGaussian
@@ -109,12 +109,17 @@ class SVG(Learner):
         explore_with: Actor = "prior",
         act_with: Actor = "prior",
         search: MPPI = MPPI(horizon=2, samples=32, iterations=2, temperature=20.0, max_std=0.3),  # noqa: B008
+        symmetry: Symmetry | None = None,
     ):
-        super().__init__(interface.groups(observations, hide))
+        super().__init__(interface.inputs(observations, hide))
         if images := self.groups.keys() & interface.images.keys():
-            raise NeedsAnotherLearner(f"SVG does not predict images, such as '{min(images)}'.")
+            raise SkillstackError(
+                f"SVG does not predict images, such as '{min(images)}'. {USE_TDMPC2}"
+            )
         if isinstance(interface.action, Discrete | MultiDiscrete):
-            raise NeedsAnotherLearner("SVG follows gradients, so its actions cannot be discrete.")
+            raise SkillstackError(
+                f"SVG follows gradients, so its actions cannot be discrete. {USE_TDMPC2}"
+            )
         if math.isinf(interface.action_steps):
             raise SkillstackError(
                 "A model must know how long actions last: set the control_interval of each level "
@@ -129,7 +134,7 @@ class SVG(Learner):
         self.horizon, self.return_lambda, self.target_rate = horizon, return_lambda, target_rate
         self.batch_size, self.model_batch_size = batch_size, model_batch_size
         self.noise_scale = Scheduled("noise_scale", noise_scale, check_not_negative)
-        self.noise_correlation = noise_correlation
+        self.noise_correlation, self.symmetry = noise_correlation, symmetry
         self.explore_with, self.act_with, self.search = explore_with, act_with, search
         self.pace, self.discount = Pace(updates_per_step, warmup_steps), interface.action_discount
 

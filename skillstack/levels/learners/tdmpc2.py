@@ -18,13 +18,15 @@ from skillstack.core.errors import (
 )
 from skillstack.core.groups import Groups
 from skillstack.core.optimizer import Optimizer
-from skillstack.core.schedules import Schedule, Scheduled
+from skillstack.core.schedules import FirstSteps, Schedule, Scheduled
+from skillstack.core.transitions import has_next_observation
 from skillstack.levels.interface import Interface
 from skillstack.levels.learners.learner import Actor, Decision, Learner, check_actors
 from skillstack.levels.pace import Pace
 from skillstack.levels.part import Metrics
 from skillstack.levels.replay import Replay
 from skillstack.levels.shared import Shared
+from skillstack.levels.symmetry import Symmetry
 from skillstack.networks.blocks import polyak_update
 from skillstack.networks.inputs import Inputs
 from skillstack.networks.normalizers import RunningScale
@@ -93,8 +95,10 @@ class TDMPC2(Learner):
         value_weight: float = 0.1,
         termination_weight: float = 1.0,
         entropy_weight: Schedule = 1e-3,
+        symmetry: Symmetry | None = None,
     ):
-        super().__init__(interface.groups(observations, hide))
+        super().__init__(interface.inputs(observations, hide))
+        self.symmetry = symmetry
         check_actors(explore_with=explore_with, act_with=act_with)
         if "planner" in (explore_with, act_with) and math.isinf(interface.action_steps):
             raise SkillstackError(
@@ -119,11 +123,10 @@ class TDMPC2(Learner):
         self.target_rate = target_rate
         self.entropy_weight = Scheduled("entropy_weight", entropy_weight, check_not_negative)
         self.pace = Pace(updates_per_step, warmup_steps)
-        self.warmed_up = Scheduled("warmup_steps", lambda step: step >= warmup_steps)
+        self.warmup = FirstSteps(warmup_steps)
         if normalizer_steps is not None:
             check_counts(normalizer_steps=normalizer_steps)
-        until = normalizer_steps or math.inf
-        self.normalizing = Scheduled("normalizer_steps", lambda step: step <= until)
+        self.normalizing = FirstSteps((normalizer_steps or math.inf) + 1)
         self.terminates = False  # until an episode has, the termination head is left out
         self._has_terminated: Tensor | bool = False
         self.value_scale = RunningScale(rate=0.01)
@@ -150,12 +153,8 @@ class TDMPC2(Learner):
             "policy prior", [(model.policy.parameters(), 1)], learning_rate, max_gradient_norm, 1e-5
         )
 
-    @property
-    def latent_encoder(self) -> Encoder:
-        return self.model.encoder
-
     def shared(self) -> Shared:
-        return Shared(encoder=self.latent_encoder)
+        return Shared(encoder=self.model.encoder)
 
     def stop_searching(self) -> bool:
         searched, self.act_with = self.act_with == "planner", "prior"
@@ -165,7 +164,7 @@ class TDMPC2(Learner):
         return torch.zeros(self.search.horizon, self.action_space.size)
 
     def act(self, observation: Groups, command: Tensor, memory: Tensor, explore: bool) -> Decision:
-        if explore and not self.warmed_up.value:
+        if explore and self.warmup.lasts:
             return Decision(self.action_space.sample(len(command), device=command.device), memory)
         latent = self.model.encoder(observation)
         if (self.explore_with if explore else self.act_with) == "prior":
@@ -203,7 +202,7 @@ class TDMPC2(Learner):
         return returns.view(num_envs, count)
 
     def observe(self, rows: TensorDict) -> None:
-        if self.normalizing.value:
+        if self.normalizing.lasts:
             self.model.encoder.observe(rows["observation"])
         if not self.terminates:
             self._has_terminated = rows["terminated"].any() | self._has_terminated
@@ -261,7 +260,8 @@ class TDMPC2(Learner):
         model.q.eval()
         reward_logits = model.reward_logits(latent, actions, command)
         losses = {
-            "consistency": (predicted - next_latent).square().mean(-1),
+            "consistency": has_next_observation(batch, self.groups)
+            * (predicted - next_latent).square().mean(-1),
             "reward": model.two_hot.loss(reward_logits, batch["reward"]),
             "value": model.two_hot.loss(q_logits, targets).mean(0),
         }

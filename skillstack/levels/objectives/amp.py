@@ -83,13 +83,18 @@ class AMP(Objective):
         max_rejections: int | None = None,
         rejection_threshold: float = 0.1,
     ):
-        super().__init__(interface.vectors(features))
+        super().__init__(interface.vector_inputs(features))
         if interface.action_steps != 1:
             raise SkillstackError(
                 "AMP compares frames that are one environment step apart, so it needs a level "
                 "that decides at every step."
             )
         check_counts(2, window=window)
+        if window > 2 and interface.mirrors_replay and not interface.restored:
+            raise SkillstackError(
+                "A symmetry does not reflect the frames before a transition, so beside one, an "
+                "off-policy learner needs window=2."
+            )
         check_counts(batch_size=batch_size, recent_rows=recent_rows)
         check_fractions(
             start_probability=start_probability, rejection_threshold=rejection_threshold

@@ -46,7 +46,7 @@ class ASE(SkillDiscovery):
     ):
         super().__init__(
             interface,
-            interface.vectors(features),
+            interface.vector_inputs(features),
             batch_size=batch_size,
             recent_rows=recent_rows,
             updates_per_step=updates_per_step,

@@ -1,6 +1,7 @@
 """How far skills go, and whether in every direction, measured on episodes."""
 
 import math
+from collections.abc import Sequence
 
 import torch
 from torch import Tensor
@@ -8,9 +9,13 @@ from torch import Tensor
 SECTORS = 8
 
 
-def coverage(places: Tensor, cell_size: float) -> int:
-    """State coverage, as in METRA: how many cells of a grid hold one of `places`, [count, size]."""
-    return len((places.double() / cell_size).floor().unique(dim=0))
+def coverage(paths: Sequence[Tensor], cell_size: float) -> int:
+    """State coverage, as in METRA: how many cells of a grid the paths, [steps, size], visit.
+
+    Each path is taken from its own start, which is a cell's centre, so random starts earn nothing.
+    """
+    places = torch.cat([path.double() - path[0] for path in paths])
+    return len((places / cell_size + 0.5).floor().unique(dim=0))
 
 
 def evenness(displacements: Tensor) -> float:

@@ -48,7 +48,7 @@ class CSD(DirectionalSkills):
         batch_size: int = 256,
         recent_rows: int = 20_000,
         updates_per_step: float = 0.008,
-        calibration_steps: int = 20_000,
+        calibration_steps: int = 5000,
         initial_dual: float = 3000.0,
         dual_rate_factor: float = 10.0,
         slack: float = 1e-6,
@@ -56,7 +56,7 @@ class CSD(DirectionalSkills):
         relabel_fraction: float = 0.5,
         scale: Schedule = 1.0,
     ):
-        groups, size = interface.vectors(observations), skill_size(self, interface)
+        groups, size = interface.vector_inputs(observations), skill_size(self, interface)
         network = plain_mlp(dimensions := sum(groups.values()), width, depth, size, nn.ReLU)
         super().__init__(
             interface,

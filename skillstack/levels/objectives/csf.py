@@ -52,7 +52,7 @@ class CSF(DirectionalSkills):
     ):
         # A shift between an observation and the next would be taken for motion.
         inputs = Inputs(
-            interface.groups(observations), 0, interface.images, replace(vision, shift=0)
+            interface.inputs(observations), 0, interface.images, replace(vision, shift=0)
         )
         super().__init__(
             interface,

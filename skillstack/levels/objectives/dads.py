@@ -28,7 +28,7 @@ from skillstack.core.finite_check import FiniteCheck
 from skillstack.core.groups import Groups
 from skillstack.core.optimizer import Optimizer
 from skillstack.core.resumable import Resumable
-from skillstack.core.schedules import Schedule, Scheduled
+from skillstack.core.schedules import FirstSteps, Schedule, Scheduled
 from skillstack.core.spaces import Discrete
 from skillstack.core.transitions import SIDES
 from skillstack.levels.interface import Interface
@@ -42,6 +42,11 @@ from skillstack.networks.penalties import WeightPenalty
 from skillstack.world_models.skill_encoder import STATE, SkillEncoder
 from skillstack.world_models.skill_model import Mixture, SkillModel
 
+# The covariance of d-dimensional skills' effects is estimated from so many skills for each d. With
+# fewer, its least eigenvalues come out near 0, and whitening amplifies their axes.
+SKILLS_PER_DIMENSION = 16
+CONTEXTS = 32  # of a batch, over which that covariance is pooled
+
 
 def skill_reward(true: Tensor, alternatives: Tensor) -> Tensor:
     """log q(s'|z) - log mean_i q(s'|z_i), equation 6 of the paper, from log-densities.
@@ -52,15 +57,10 @@ def skill_reward(true: Tensor, alternatives: Tensor) -> Tensor:
     return true - alternatives.logsumexp(-1) + math.log(alternatives.shape[-1])
 
 
-def skill_covariance(means: Tensor) -> tuple[Tensor, Tensor]:
-    """How the predicted effect varies with the skill.
-
-    means: [..., skills, size], for each context. Returns their average over skills, [..., size],
-    and their covariance about it, pooled over the contexts.
-    """
-    centre = means.mean(-2)
-    centred = (means - centre[..., None, :]).flatten(0, -2)
-    return centre, centred.T @ centred / len(centred)
+def skill_covariance(means: Tensor) -> Tensor:
+    """Of means, [..., skills, size], about their average in each context, pooled over those."""
+    centred = (means - means.mean(-2, keepdim=True)).flatten(0, -2)
+    return centred.T @ centred / len(centred)
 
 
 class DADS(SkillDiscovery, Resumable):
@@ -130,7 +130,7 @@ class DADS(SkillDiscovery, Resumable):
         latent = None if encoder is None else build_part("encoder", encoder, interface)
         self.skill_model = SkillModel(
             _features(interface, features, latent),
-            interface.vectors(context) | (latent.context if latent else {}),
+            interface.vector_inputs(context) | (latent.context if latent else {}),
             self.skills.size,
             components=components,
             width=width,
@@ -159,7 +159,7 @@ class DADS(SkillDiscovery, Resumable):
                     "importance_clip needs an off-policy learner that knows the densities of its "
                     "actions, such as SAC."
                 )
-        self.warmed_up = Scheduled("warmup_steps", lambda step: step >= warmup_steps)
+        self.warmup = FirstSteps(warmup_steps)
         self.normalize, self.scale_with_std = normalize, scale_with_std
         self.reward_normalizer = Normalizer(1, rate=0.02)
         self.offset, self.scale = Scheduled("offset", offset), Scheduled("scale", scale)
@@ -193,7 +193,7 @@ class DADS(SkillDiscovery, Resumable):
 
     def reward(self, rows: TensorDict) -> Tensor:
         """The intrinsic reward as the learner sees it."""
-        if not self.warmed_up.value:
+        if self.warmup.lasts:
             return torch.zeros_like(rows["env_reward"])
         reward = self.raw_reward(self._encoded(rows), rows["command"])
         if self.normalize:
@@ -206,14 +206,18 @@ class DADS(SkillDiscovery, Resumable):
     def raw_reward(self, rows: TensorDict, skill: Tensor) -> Tensor:
         """r(s, z, s') of the module's equation, with `spread` if it is on, for z = `skill`."""
         observation = rows["observation"]
-        true, others = self.skill_model(observation, skill), self._alternatives(observation)
+        true = self.skill_model(observation, skill)
+        others = self._alternatives(observation, self.prior_samples)
         if self.spread:
-            centre, covariance = skill_covariance(self.finite_check.require_finite(others.mean))
-            matrix, centre = self._whitening, centre[..., None, :]
-            matrix = whitening(covariance, self.rank) if matrix is None else matrix.to(centre)
+            centre = self.finite_check.require_finite(others.mean).mean(-2)[..., None, :]
+            if self._whitening is None:
+                matrix = whitening(self._covariance(observation), self.rank).detach()
+            else:
+                matrix = self._whitening.to(centre)
             true = true._replace(means=(true.means - centre) @ matrix)
             others = others._replace(means=(others.means - centre[..., None, :]) @ matrix)
-        change = self.skill_model.change(observation, rows["next_observation"])
+        # The model is fitted to every change, but one outlier must not outweigh a batch's rewards.
+        change = self.skill_model.change(observation, rows["next_observation"]).clamp(-10, 10)
         if self.spread_about_zero:
             normalizer = self.skill_model.change_normalizer
             change = change + normalizer.mean / normalizer.std
@@ -222,13 +226,20 @@ class DADS(SkillDiscovery, Resumable):
             log_others = torch.cat([log_true[..., None], log_others], dim=-1)
         return self.finite_check.require_finite(skill_reward(log_true, log_others))
 
-    def _alternatives(self, observation: Groups) -> Mixture:
-        """q(. | s, z_i) for every discrete skill, or for L prior samples that the batch shares."""
+    def _covariance(self, observation: Groups) -> Tensor:
+        """How the predicted effect varies with the skill, pooled over some of the contexts."""
+        contexts = {x: observation[x].flatten(0, -2)[:CONTEXTS] for x in self.skill_model.context}
+        count = max(self.prior_samples, SKILLS_PER_DIMENSION * self.skills.size)
+        means = self._alternatives(contexts, count).mean
+        return skill_covariance(self.finite_check.require_finite(means))
+
+    def _alternatives(self, observation: Groups, count: int) -> Mixture:
+        """q(. | s, z_i) for every discrete skill, or for prior samples that the batch shares."""
         device = self.reward_normalizer.mean.device
         if isinstance(self.skills, Discrete):
             skills = torch.eye(self.skills.size, device=device)
         else:
-            skills = self.skills.sample(self.prior_samples, device=device)
+            skills = self.skills.sample(count, device=device)
         context = {name: observation[name][..., None, :] for name in self.skill_model.context}
         return self.skill_model(context, skills)
 
@@ -246,13 +257,13 @@ class DADS(SkillDiscovery, Resumable):
         loss = -(self.importance_weights(rows) * log_prob).mean()
         self.optimizer.step(loss + self.penalty(self.skill_model.network))
         with torch.no_grad():
-            others = self._alternatives(observation)
-            _, covariance = skill_covariance(self.finite_check.require_finite(others.mean))
+            covariance = self._covariance(observation)
             self._whitening = whitening(covariance, self.rank)
             # Normalise the mix of true and relabelled skills that the learner will see.
             reward = self.raw_reward(rows, self.redraw(rows["command"]))
             self.reward_normalizer.update(reward)
             axes = main_axes(covariance, self.rank)[0].sqrt().flip(0)
+            others = self._alternatives(observation, self.prior_samples)
             better = self._better_skills(rows, others, change)
         metrics = {"loss": loss.detach(), "raw_reward": reward.mean(), "better_skills": better}
         return metrics | self.watch.update(axes)

@@ -52,7 +52,7 @@ class DIAYN(SkillDiscovery):
     ):
         super().__init__(
             interface,
-            interface.groups(observations),
+            interface.inputs(observations),
             batch_size=batch_size,
             recent_rows=recent_rows,
             updates_per_step=updates_per_step,

@@ -16,7 +16,7 @@ from skillstack.levels.interface import Interface
 from skillstack.levels.objectives.skills import SkillDiscovery, whitening
 from skillstack.levels.part import Metrics
 from skillstack.levels.shared import Shared
-from skillstack.world_models.representation import Representation
+from skillstack.world_models.representation import ActAtRandom, Representation
 
 
 def direction(skill: Tensor, space: Space) -> Tensor:
@@ -70,6 +70,9 @@ class DirectionalSkills(SkillDiscovery):
 
     def shared(self) -> Shared:
         return Shared(representation=self.representation)
+
+    def calibrate(self, act_at_random: ActAtRandom) -> None:
+        self.representation.calibrate(act_at_random)
 
     def embed(self, observation: Groups) -> Tensor:
         return self.representation(observation)

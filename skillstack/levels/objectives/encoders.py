@@ -8,9 +8,9 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from skillstack.core.errors import NeedsAnotherLearner, SkillstackError, check_counts
+from skillstack.core.errors import SkillstackError, check_counts
 from skillstack.core.groups import Groups, join
-from skillstack.levels.interface import Interface
+from skillstack.levels.interface import USE_TDMPC2, Interface
 from skillstack.networks.blocks import mlp
 from skillstack.networks.inputs import Inputs
 from skillstack.networks.normalizers import Normalizer
@@ -25,7 +25,7 @@ class LearnerEncoder(SkillEncoder):
     def __init__(self, interface: Interface, *, context_size: int = 0):
         encoder = interface.learner_encoder
         if encoder is None:
-            raise NeedsAnotherLearner("This needs a learner that has an encoder: TD-MPC2.")
+            raise SkillstackError(f"This needs a learner that has an encoder. {USE_TDMPC2}")
         check_counts(0, context_size=context_size)
         if context_size % encoder.simplex_size or context_size >= encoder.latent_size:
             raise SkillstackError(
@@ -64,7 +64,7 @@ class PlannerEncoder(SkillEncoder):
     ):
         check_counts(state_size=state_size, width=width)
         check_counts(0, context_size=context_size)
-        super().__init__(interface.groups(observations), state_size, context_size)
+        super().__init__(interface.inputs(observations), state_size, context_size)
         # A shift between an observation and the next would be taken for motion.
         self.inputs = Inputs(self.groups, 0, interface.images, replace(vision, shift=0))
         self._sizes = [state_size, context_size]

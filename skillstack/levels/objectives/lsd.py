@@ -33,12 +33,12 @@ class LSD(DirectionalSkills):
         batch_size: int = 256,
         recent_rows: int = 20_000,
         updates_per_step: float = 0.008,
-        calibration_steps: int = 20_000,
+        calibration_steps: int = 5000,
         spread: bool = True,
         relabel_fraction: float = 0.5,
         scale: Schedule = 1.0,
     ):
-        groups, size = interface.vectors(observations), skill_size(self, interface)
+        groups, size = interface.vector_inputs(observations), skill_size(self, interface)
         network = LipschitzMLP(sum(groups.values()), width, depth, size)
         super().__init__(
             interface,

@@ -10,7 +10,7 @@ from torch import Tensor, nn
 
 from skillstack.core.errors import check_counts, check_not_negative, check_positive
 from skillstack.core.optimizer import Optimizer
-from skillstack.core.schedules import Schedule, Scheduled
+from skillstack.core.schedules import FirstSteps, Schedule
 from skillstack.levels.interface import Interface
 from skillstack.levels.objectives.directions import DirectionalSkills
 from skillstack.levels.objectives.skills import skill_size
@@ -57,7 +57,7 @@ class METRA(DirectionalSkills):
     ):
         # A shift between an observation and the next would be taken for motion.
         inputs = Inputs(
-            interface.groups(observations), 0, interface.images, replace(vision, shift=0)
+            interface.inputs(observations), 0, interface.images, replace(vision, shift=0)
         )
         super().__init__(
             interface,
@@ -78,11 +78,11 @@ class METRA(DirectionalSkills):
             learning_rate,
         )
         check_counts(0, slow_start_steps=slow_start_steps)
-        self.starting = Scheduled("slow_start_steps", lambda step: step < slow_start_steps)
+        self.starting = FirstSteps(slow_start_steps)
 
     def _observe(self, rows: TensorDict) -> None:
         super()._observe(rows)
-        if self.starting.value and self.representation.inputs.vectors:
+        if self.starting.lasts and self.representation.inputs.vectors:
             self.representation.use_slow_features()
 
     def _ascend(self, reward: Tensor, change: Tensor, rows: TensorDict) -> Metrics:

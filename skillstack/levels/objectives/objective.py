@@ -12,6 +12,7 @@ from skillstack.core.groups import Groups
 from skillstack.levels.part import Part
 from skillstack.levels.replay import Replay
 from skillstack.motion.screening import Body
+from skillstack.world_models.representation import ActAtRandom
 
 # What an objective keeps track of through a training episode. Each tensor starts at zero.
 Tally: TypeAlias = dict[str, Tensor]
@@ -50,6 +51,9 @@ class Objective(Part, ABC):
 
     def prepare(self, make_body: Callable[[], Body]) -> None:
         """Before training, take what is needed from the environment's simulated body."""
+
+    def calibrate(self, act_at_random: ActAtRandom) -> None:
+        """Before training, measure what is needed of the observations under random actions."""
 
     def starts(self, count: int) -> tuple[Tensor, Tensor, Tensor] | None:
         """Reference state initialisation: a mask over `count` new episodes, and qpos and qvel."""

@@ -8,6 +8,7 @@ from torch import Tensor
 
 from skillstack.core.errors import SkillstackError, check_counts, check_fractions
 from skillstack.core.groups import join
+from skillstack.core.transitions import with_next_observations
 from skillstack.levels.interface import Interface
 from skillstack.levels.objectives.coverage import distances
 from skillstack.levels.objectives.objective import Objective, Outcomes
@@ -74,7 +75,8 @@ class SkillDiscovery(Objective):
         if not (updates := self.pace.advance(steps)):
             return {}
         for _ in range(updates):
-            metrics = self.fit(rows := replay.sample_recent(self.batch_size, self.recent_rows))
+            rows = with_next_observations(replay.sample_recent(self.batch_size, self.recent_rows))
+            metrics = self.fit(rows)
         if "raw_reward" not in metrics:
             metrics = metrics | {"raw_reward": self.reward(rows).detach().mean()}
         return metrics

@@ -10,6 +10,7 @@ from skillstack.core.groups import Groups, join
 from skillstack.core.schedules import Schedule, Scheduled
 from skillstack.levels.interface import Interface
 from skillstack.levels.objectives.objective import Objective, Outcomes
+from skillstack.levels.shared import Shared
 
 
 class Track(Objective):
@@ -30,6 +31,9 @@ class Track(Objective):
         self.goals = interface.goals_for(self.groups)
         self.tolerance = Scheduled("tolerance", tolerance, check_positive)
         self.scale = Scheduled("scale", scale)
+
+    def shared(self) -> Shared:
+        return Shared(goal_groups=tuple(self.groups))
 
     def error(self, observation: Groups, command: Tensor) -> Tensor:
         return self.goals.distance(join(observation, self.groups), command)

@@ -87,7 +87,7 @@ def record(stack: Hierarchy, environment: Environment, max_steps: int | None) ->
         for index, episode in enumerate(episodes)
     ]
     return {
-        "rate": environment.vector.metadata.get("render_fps") or 20,
+        "rate": (environment.metadata.get("render_fps") or 20) / environment.action_repeat,
         "planar": space.size == 2 and not isinstance(space, Discrete),
         "levels": list(stack.levels),
         "keys": [timeline.colour_key(x.interface.command) for x in list(stack.levels.values())[1:]],
@@ -101,7 +101,8 @@ def record(stack: Hierarchy, environment: Environment, max_steps: int | None) ->
 
 def _outcome(episode: Episode) -> str:
     """Nothing, for an episode that had no goal and simply ran its length."""
-    return outcome(episode) if episode.success is not None or episode.terminated else ""
+    eventful = episode.success is not None or episode.terminated or episode.flipped
+    return outcome(episode) if eventful else ""
 
 
 def _as_typed(space: Space, command: Tensor) -> str:

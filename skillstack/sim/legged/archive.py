@@ -4,18 +4,26 @@ A run keeps such an archive, with the robot's settings in it, so that it needs n
 files nor the inference of the release that made it.
 """
 
+import hashlib
 import io
 import json
 import tempfile
 import zipfile
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import asdict
 from functools import lru_cache
 from os import PathLike
 from pathlib import Path
 from typing import Any
+from xml.etree.ElementTree import ParseError
 
-from skillstack.core.errors import SkillstackError, needs_extra
+from skillstack.core.errors import SkillstackError, located, needs_extra
+from skillstack.core.reading import check_file
+from skillstack.sim.legged import limits
+from skillstack.sim.legged.assets import needed_files
+from skillstack.sim.legged.settings import Settings
 
 KEPT_ROBOT, SETTINGS = "robot.mjz", "skillstack.json"  # in a run folder, and in that archive
 PRETRAINED = Path(__file__).parents[2] / "pretrained"  # skillstack/NAME is the run NAME in here
@@ -49,6 +57,7 @@ def files_of(path: Path) -> list[Path]:
         return [path]
     with needs_extra("A robot"):
         import mujoco
+    check_file(path, limits.MAX_XML_BYTES)
     try:
         named = map(Path, mujoco.mju_getXMLDependencies(str(path)))
     except mujoco.FatalError:  # `read` says why
@@ -64,41 +73,86 @@ def read(path: Path) -> bytes:
 @lru_cache(maxsize=4)
 def _read(path: Path, times_of_change: tuple[int, ...]) -> bytes:
     if path.suffix == ".mjz":
-        if not zipfile.is_zipfile(path):
-            raise SkillstackError("It is damaged, or is not one of MuJoCo's archives.")
-        return path.read_bytes()
+        unpacked(content := check_file(path, limits.MAX_ROBOT_BYTES).read_bytes())
+        return content
     with needs_extra("A robot"):
         import mujoco
     if path.suffix not in (".xml", ".urdf"):  # MuJoCo chooses its parser by this
         raise SkillstackError("MuJoCo reads MJCF only from a file whose name ends in .xml.")
-    with explained(), tempfile.TemporaryDirectory() as folder:
-        spec, packed = mujoco.MjSpec.from_file(str(path)), Path(folder, KEPT_ROBOT)
-        spec.encode(str(packed), spec.compile())
-        return packed.read_bytes()
+    files = files_of(path)
+    limits.check_sizes({str(each): each.stat().st_size for each in files})
+    for each in files:
+        limits.check_content(each.name, each.read_bytes())
+    with explained():
+        model = (spec := mujoco.MjSpec.from_file(str(path))).compile()
+    try:
+        with tempfile.TemporaryDirectory() as folder:
+            spec.encode(str(packed := Path(folder, KEPT_ROBOT)), model)
+            content = packed.read_bytes()
+        zipfile.ZipFile(io.BytesIO(content)).close()  # MuJoCo does not notice a failed write
+    except (OSError, ValueError, zipfile.BadZipFile) as error:
+        raise SkillstackError(
+            f"Cannot pack it in the temporary folder, which may be full ({error}). Make room "
+            "there, or name another in the variable TMPDIR."
+        ) from error
+    return content
 
 
-def stored_settings(archive: bytes) -> dict[str, Any]:
-    with explained(), zipfile.ZipFile(io.BytesIO(archive)) as files:
-        return json.loads(files.read(SETTINGS)) if SETTINGS in files.namelist() else {}
+def unpacked(archive: bytes) -> dict[str, bytes]:
+    """Its files by their names, if they are within the limits."""
+    try:
+        with zipfile.ZipFile(io.BytesIO(archive)) as files:
+            members = [each for each in files.infolist() if not each.is_dir()]
+            limits.check_sizes({f"{n}/{x.filename}": x.file_size for n, x in enumerate(members)})
+            # Only deflate is unpacked a piece at a time, and so cannot outgrow its stated size.
+            if any(
+                x.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) for x in members
+            ):
+                raise zipfile.BadZipFile
+            found = {x.filename: files.open(x).read(x.file_size + 1) for x in members}
+    except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError) as error:
+        raise SkillstackError("It is damaged, or is not one of MuJoCo's archives.") from error
+    for name, content in found.items():
+        limits.check_content(name, content)
+    return found
+
+
+def stored_settings(archive: bytes | Path) -> dict[str, Any]:
+    """The fields of `Settings`, or none if the archive is not a run's."""
+    content = unpacked(read(archive) if isinstance(archive, Path) else archive).get(SETTINGS)
+    try:
+        return {} if content is None else asdict(Settings(**json.loads(content)))
+    except (ValueError, TypeError, RecursionError) as error:
+        raise SkillstackError(f"The settings in its archive are damaged: {error}") from error
 
 
 def with_settings(archive: bytes, settings: dict[str, Any]) -> bytes:
-    with (
-        zipfile.ZipFile(io.BytesIO(archive)) as old,
-        zipfile.ZipFile(content := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as new,
-    ):
-        for name in old.namelist():
-            if name != SETTINGS:
-                new.writestr(name, old.read(name))
-        new.writestr(SETTINGS, json.dumps(settings, indent=1))
+    with explained():
+        files = needed_files(unpacked(archive))
+    with zipfile.ZipFile(content := io.BytesIO(), "w") as new:
+        for name, each in (files | {SETTINGS: json.dumps(settings, indent=1).encode()}).items():
+            new.writestr(zipfile.ZipInfo(name), each, zipfile.ZIP_DEFLATED)  # with no date
     return content.getvalue()
+
+
+def content_digest(path: Path) -> str:
+    """The same for any two archives of one robot. Settings count to four digits."""
+    with located(str(path)), explained():
+        files = unpacked(read(path))
+        settings = json.loads(
+            files.get(SETTINGS, "{}"), parse_float=lambda x: round(float(x), 4) + 0.0
+        )
+        digest = hashlib.sha256(json.dumps(settings).encode())
+        for content in needed_files(files).values():
+            digest.update(content)
+    return digest.hexdigest()
 
 
 @contextmanager
 def explained() -> Iterator[None]:
     try:
         yield
-    except (ValueError, zipfile.BadZipFile) as error:
+    except (ValueError, IndexError, ParseError) as error:
         lines = str(error).removeprefix("Error: ").splitlines()
         cause = ". ".join(each.strip(" .:") for each in lines if each.strip())
         advice = " It must be valid XML, saved as UTF-8." * ("XML parse error" in cause)

@@ -6,6 +6,7 @@ import mujoco
 import numpy as np
 from torch import Tensor
 
+from skillstack.core.constants import constant
 from skillstack.sim.legged.anatomy import ROOT, Anatomy
 from skillstack.sim.legged.scene import Scene
 
@@ -28,7 +29,7 @@ class FootSensors(NamedTuple):
         geoms, feet = self.soles.shape
         motion, counts, total = sensors.split([6 * feet, geoms, 1], dim=-1)
         positions, velocities = motion.unflatten(-1, (feet, 2, 3)).unbind(-2)
-        touching = (counts @ counts.new_tensor(self.soles)).clamp(max=1)
+        touching = (counts @ constant(self.soles, counts)).clamp(max=1)
         return Feet(positions, velocities, touching, (total[..., 0] - counts.sum(-1)).clamp(max=1))
 
 

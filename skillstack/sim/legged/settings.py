@@ -37,6 +37,16 @@ OVERRIDABLE = (
 )
 
 
+_DEPLOYED = (
+    *("joints", "pose", "stiffness", "damping", "torque_limit", "action_range", "armature"),
+    "rate",
+)
+CONTROL_LAW = (
+    "torque = clip(stiffness * (pose + action_range * action - position) - damping * velocity, "
+    "-torque_limit, torque_limit), with a new action `rate` times a second"
+)
+
+
 def check_overrides(overrides: Mapping[str, Any]) -> None:
     """What needs no knowledge of the robot."""
     for key in overrides.keys() - OVERRIDABLE:
@@ -82,7 +92,16 @@ def matching(key: str, pattern: Any, names: list[str]) -> list[int]:
     raise SkillstackError(f"{key} names '{pattern}', which matches none of {', '.join(names)}.")
 
 
-def body_layout(joints: int, humanoid: bool = False) -> dict[str, int]:
+def deployment(settings: Mapping[str, Any], humanoid: bool) -> dict[str, Any]:
+    """What a program needs to drive the robot with a policy. settings: the fields of `Settings`."""
+    return {key: settings[key] for key in _DEPLOYED} | {
+        "root_pose": settings["qpos"][:7],
+        "observation_layout": _body_layout(len(settings["joints"]), humanoid),
+        "control_law": CONTROL_LAW,
+    }
+
+
+def _body_layout(joints: int, humanoid: bool) -> dict[str, int]:
     """The sizes of the parts of the observation `body`. Vectors are in the trunk's frame, but a
     humanoid's roll and pitch rates are about the level axes ahead and to its left."""
     first = {"joint_position_minus_pose": joints, "joint_velocity": joints, "gravity_direction": 3}

@@ -3,7 +3,7 @@
 defaults:
   - /level@levels.skill: base
   - /command@levels.skill.command: sphere
-  - /learner@levels.skill.learner: auto_skills
+  - /learner@levels.skill.learner: svg_skills
   - /objective@levels.skill.objectives.dads: dads
   - _self_
 

@@ -11,6 +11,7 @@ from skillstack.core.errors import check_counts
 from skillstack.core.groups import Groups, join
 from skillstack.core.optimizer import Optimizer
 from skillstack.core.schedules import Schedule
+from skillstack.core.transitions import has_next_observation
 from skillstack.levels.interface import Interface
 from skillstack.levels.learners.dynamics.protocol import Prediction, SkillDynamics
 from skillstack.levels.pace import Pace
@@ -43,9 +44,9 @@ class LearnedDynamics(SkillDynamics):
         updates_per_step: Schedule = 0.1,
     ):
         check_counts(width=width, depth=depth, batch_size=batch_size)
-        groups = interface.vectors(observations)
+        groups = interface.vector_inputs(observations)
         super().__init__(groups, predicted=groups)
-        self.inputs = interface.groups(groups, hide)
+        self.inputs = interface.inputs(groups, hide)
         inputs, targets = sum(self.inputs.values()), sum(groups.values()) + 1
         self.input_normalizer, self.target_normalizer = Normalizer(inputs), Normalizer(targets)
         self.network = mlp(
@@ -77,7 +78,8 @@ class LearnedDynamics(SkillDynamics):
             batch = replay.sample_recent(self.batch_size, replay.capacity).to(self._device)
             standardised, logit = self(batch["observation"], batch["action"])
             failed = (batch["terminated"] & ~batch["success"]).float()
-            error = F.mse_loss(standardised, self.target_normalizer(self._targets(batch)))
+            errors = standardised - self.target_normalizer.standardize(self._targets(batch))
+            error = (has_next_observation(batch, self.groups)[:, None] * errors.square()).mean()
             failure_loss = F.binary_cross_entropy_with_logits(logit, failed)
             self.optimizer.step(error + failure_loss)
             metrics = {"dynamics_loss": error.detach(), "failure_loss": failure_loss.detach()}

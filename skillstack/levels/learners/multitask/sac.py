@@ -41,6 +41,7 @@ from skillstack.levels.learners.sac import (
 from skillstack.levels.pace import Pace
 from skillstack.levels.part import Metrics, build_part
 from skillstack.levels.replay import Replay
+from skillstack.levels.symmetry import Symmetry
 from skillstack.networks.blocks import plain_mlp, polyak_update
 from skillstack.networks.ensemble import Ensemble
 from skillstack.networks.inputs import Inputs
@@ -89,11 +90,13 @@ class MultiTaskSAC(Learner, Resumable):
         auxiliary: Mapping[str, Callable[[Sizes], Auxiliary]] | None = None,
         regularizers: RegularizerMakers | None = None,
         shared_temperature: bool = False,
+        symmetry: Symmetry | None = None,
     ):
         if "task" not in interface.observations:
             raise SkillstackError("Multi-task SAC needs env.tasks, or a one-hot group `task`.")
         seen, _ = interface.actor_critic_groups(observations, hide, privileged=["task"])
         super().__init__(seen | interface.groups(["task"]))
+        self.symmetry = symmetry
         check_counts(
             batch_size=batch_size, actor_interval=actor_interval, target_interval=target_interval
         )

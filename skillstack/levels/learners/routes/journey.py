@@ -27,7 +27,7 @@ class Journey:
     shortest: float  # the least length that the rest of the route has had
     stalled: int  # decisions since that last fell
     escaping: int  # decisions that the escape still has
-    direction: np.ndarray  # of the escape
+    aim: np.ndarray  # the direction of the escape, or else the goal that `shortest` refers to
     stuck_at: np.ndarray  # where it last reported a failure
 
     @classmethod
@@ -42,7 +42,7 @@ class Journey:
 
     def to_vector(self) -> np.ndarray:
         numbers = self.target, self.is_frontier, self.shortest, self.stalled, self.escaping
-        return np.r_[numbers, self.direction, self.stuck_at]
+        return np.r_[numbers, self.aim, self.stuck_at]
 
     def needs_target(self, graph: PlaceGraph, routes: Routes, place: np.ndarray) -> bool:
         if self.target in (NO_NODE, routes.source) or np.isinf(routes.costs[self.target]):
@@ -64,6 +64,12 @@ class Journey:
         self.target = int(scores.argmin() if self.is_frontier else random.choice(visited))
         self.shortest, self.stalled = np.inf, 0
 
+    def head_for(self, goal: np.ndarray, place: np.ndarray, cell: float) -> None:
+        """Count progress afresh if the goal has moved. At the goal, there is none to make."""
+        has_moved = np.linalg.norm(goal - self.aim) > PROGRESS * cell
+        if has_moved or np.linalg.norm(goal - place) < ARRIVED * cell:
+            self.aim, self.shortest, self.stalled = goal, np.inf, 0
+
     def is_stuck(self, remaining: float, patience: int) -> bool:
         """Count a decision at which the route has `remaining` cells to go."""
         if remaining < self.shortest - PROGRESS:
@@ -79,7 +85,7 @@ class Journey:
         would otherwise close every edge around it.
         """
         direction = random.standard_normal(len(place))
-        self.direction, self.escaping = direction / np.linalg.norm(direction), ESCAPE_DECISIONS
+        self.aim, self.escaping = direction / np.linalg.norm(direction), ESCAPE_DECISIONS
         self.target, self.shortest, self.stalled = NO_NODE, np.inf, 0
         if has_moved := bool(np.linalg.norm(place - self.stuck_at) > cell / 2):
             self.stuck_at = place

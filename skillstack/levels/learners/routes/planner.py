@@ -64,6 +64,11 @@ class RoutePlanner(Learner):
                 f"A graph of places has at most {MAX_DIMENSIONS} dimensions, and these places have "
                 f"{steering.size}. Name fewer as position, or give METRA's skills fewer."
             )
+        if steering.is_learned and interface.below == "learning level" and not interface.restored:
+            raise SkillstackError(
+                "The graph would lie in a space that the level below is still learning, and so "
+                "its places would move. Train that level first, and load it frozen."
+            )
         super().__init__(steering.groups | pair)
         self.steering, self.graph = steering, PlaceGraph(steering.size)
         self.position, self.goal, self.commands = position, goal, interface.action
@@ -142,6 +147,7 @@ class RoutePlanner(Learner):
                     [routes.source, *nodes, NO_NODE][:2],
                 )
             else:
+                journey.head_for(goal, place, cell)
                 points = self.route(place, goal, journey.stuck_at)
             waypoint, remaining = next_waypoint(graph, points, far=goal is not None)
             if len(points) > 1 and not journey.is_stuck(remaining, self.patience):
@@ -149,7 +155,7 @@ class RoutePlanner(Learner):
             if journey.give_up(place, cell, random):
                 failed = edge
         journey.escaping -= 1
-        return place + LOOKAHEAD * cell * journey.direction, [chosen, *failed]
+        return place + LOOKAHEAD * cell * journey.aim, [chosen, *failed]
 
     def observe(self, rows: TensorDict) -> None:
         if distributed.count() > 1:

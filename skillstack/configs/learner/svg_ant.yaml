@@ -1,7 +1,5 @@
-# SVG for a legged body's skills, or TD-MPC2 where a command needs it: see runs/fallback.py.
+# SVG for a legged body's skills.
 defaults:
-  - tdmpc2_ant
-  - tdmpc2_ant@fallback
   - svg_skills
   - _self_
 

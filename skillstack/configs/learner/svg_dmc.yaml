@@ -1,7 +1,5 @@
-# SVG for the Control Suite, or TD-MPC2 where a command needs it: see runs/fallback.py.
+# SVG for the Control Suite.
 defaults:
-  - tdmpc2_dmc
-  - tdmpc2_dmc@fallback
   - svg
   - _self_
 

@@ -1,2 +1,0 @@
-# @package levels.skill.objectives.csf
-contrast_weight: 2.0
