@@ -9,14 +9,14 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from skillstack.core.errors import SkillstackError
 from skillstack.core.user_modules import make_importable
+from skillstack.core.writing import replacing
 from skillstack.envs.factory import make_environment
 from skillstack.envs.posing import Poser
 from skillstack.motion.joint_map import read_joint_map
 from skillstack.motion.joints import hinges
 from skillstack.motion.screening import screen
-from skillstack.motion.sources import BUNDLED, parse_sources
+from skillstack.motion.sources import parse_sources
 from skillstack.reports.motions import preview_figure
 from skillstack.reports.motions_3d import preview_figure_3d
 
@@ -31,8 +31,6 @@ def run(arguments: Namespace) -> None:
         env, kwargs = "skillstack/Humanoid-v0", {"robot": arguments.robot}
     given = {"rate": arguments.rate, "quaternion": arguments.quaternion}
     sources = parse_sources([{"path": path} | given for path in arguments.clips])
-    if bundled := set(BUNDLED) & set(arguments.clips):
-        raise SkillstackError(f"There is no motion file or folder {min(bundled)}.")
     with redirect_stdout(sys.stderr), closing(make_environment(env, kwargs=kwargs)) as environment:
         body = Poser(environment)
         # Only a body shows that MuJoCo is there.
@@ -41,7 +39,6 @@ def run(arguments: Namespace) -> None:
         loaded, warnings = load_sources(
             sources, arguments.joint_map, body.model, body.dt, body.humanoid
         )
-        arguments.out.mkdir(parents=True, exist_ok=True)
         clips: list[dict[str, Any]] = []
         for clip in (clip for each in loaded for clip in each):
             preview = arguments.out / f"{Path(clip.name).stem}.png"
@@ -66,20 +63,21 @@ def run(arguments: Namespace) -> None:
 
 def _describe(clip: "Clip", joint_map: str | None, body: Poser, preview: Path) -> dict[str, Any]:
     reading, qpos, joints = clip.reading, clip.qpos[0], hinges(body.model)
-    assert reading is not None
-    fit = (_draw_in_3d if body.humanoid else _draw_in_a_plane)(clip, joint_map, body, preview)
+    with replacing(preview) as draft:
+        fit = (_draw_in_3d if body.humanoid else _draw_in_a_plane)(clip, joint_map, body, draft)
+    frames, frame_time = (reading.frames, reading.frame_time) if reading else (len(qpos), body.dt)
     screening = screen(qpos, clip.glitches, body)
     used = np.concatenate([qpos[piece] for piece in screening.pieces] or [qpos])
     angles = {name: np.degrees(used[:, entry]).round(1) for name, (entry, _) in joints.items()}
     return {
         "file": clip.name,
-        "frames": reading.frames,
-        "frame_rate": round(1 / reading.frame_time, 3),
-        "seconds": round(reading.frames * reading.frame_time, 3),
-        "joints": len(reading.joints),
-        "up": reading.figure.up,
-        "skipped_frames": reading.figure.skipped_frames,
-        "matched": reading.matched,
+        "frames": frames,
+        "frame_rate": round(1 / frame_time, 3),
+        "seconds": round(frames * frame_time, 3),
+        "joints": len(reading.joints if reading else joints),
+        "up": reading.figure.up if reading else "+z",
+        "skipped_frames": reading.figure.skipped_frames if reading else 0,
+        "matched": reading.matched if reading else {},
         "control_frames": len(qpos),
         "speed": round(screening.speed, 3),
         **fit,
@@ -94,9 +92,8 @@ def _draw_in_a_plane(
 ) -> dict[str, float]:
     from skillstack.motion.retarget import bones
 
-    assert clip.reading is not None
     mapping, qpos = read_joint_map(joint_map), clip.qpos[0]
-    person, posed = bones(clip.reading.figure, qpos, mapping, body.model)
+    person, posed = bones(clip.reading.figure if clip.reading else None, qpos, mapping, body.model)
     sides = [segment.end.partition("_")[0] for segment in mapping.segments]
     title = Path(clip.name).name
     preview_figure(title, person, posed, sides, qpos, hinges(body.model), body.dt).savefig(path)
@@ -115,7 +112,7 @@ def _draw_in_3d(clip: "Clip", joint_map: str | None, body: Poser, path: Path) ->
     degrees = {each.name: np.degrees(qpos[:, each.qposadr[0]]) for each in knees}
     title, posed = Path(clip.name).name, landmarks_of(qpos, robot)
     preview_figure_3d(title, person, posed, robot.limbs.leg_length, degrees, body.dt).savefig(path)
-    fit = {"foot_slide": round(foot_slide(qpos, robot), 3)}
+    fit = {"foot_slide": round(foot_slide(qpos, robot, clip.glitches), 3)}
     if not clip.reading.matched:  # the file has the robot's own angles
         return fit
     return {

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from skillstack.core.errors import SkillstackError
+from skillstack.core.reading import check_file
 
 MAX_BYTES, MAX_SECONDS, MAX_JOINTS = 50_000_000, 600, 1000
 _CHANNELS = [axis + kind for kind in ("position", "rotation") for axis in "xyz"]
@@ -38,14 +39,13 @@ class _Node:
 
 
 def read_bvh(path: Path) -> Capture:
-    if (size := path.stat().st_size) > MAX_BYTES:
-        raise SkillstackError(
-            f"It has {size / 1e6:.0f} MB, and the limit is {MAX_BYTES / 1e6:.0f}. Split the clip."
-        )
+    check_file(path, MAX_BYTES)
     # Old tools end a file with Ctrl-Z or NUL.
     text = path.read_text("utf-8-sig", errors="replace").rstrip("\x00\x1a \t\n")
     if not re.search(r"\bROOT\b", text, re.IGNORECASE):
-        raise SkillstackError("This is not a BVH file in UTF-8: it has no ROOT.")
+        raise SkillstackError(
+            "This is not a BVH file in UTF-8: it has no ROOT. Other formats end in .npz or .csv."
+        )
     if (timing := _TIMING.search(text)) is None:
         raise SkillstackError("It has no 'Frames:' and 'Frame Time:' lines. Is it cut short?")
     try:

@@ -1,98 +1,129 @@
 """Opening a motion file of any format. It holds either a person or a robot's own joint angles."""
 
-import re
-import zipfile
-from itertools import dropwhile
+from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
 from skillstack.core.errors import SkillstackError
+from skillstack.core.reading import check_file
 from skillstack.motion.amass import amass_capture
+from skillstack.motion.arrays import read_arrays
 from skillstack.motion.bvh import MAX_BYTES, MAX_SECONDS, Capture, read_bvh
+from skillstack.motion.sources import PICKLES, refuse_pickle
+from skillstack.motion.tables import read_table
 
-RATE_KEYS = "mocap_framerate", "mocap_frame_rate", "fps", "rate", "frequency"
 RATES = 5, 2000  # Hz, the least and the most
-NUMBER_CELL = re.compile(r'(^|,)[\s"]*[-+]?\.?\d[\d.eE+-]*[\s"]*(,|$)')
+# What the usual tools call each array of an npz file. The first name is the one used below.
+_KEYS = [
+    ("rate", "mocap_framerate", "mocap_frame_rate", "fps", "frequency"),
+    *(
+        ("poses",),
+        ("trans", "transl"),
+        ("root_orient", "global_orient"),
+        ("pose_body", "body_pose"),
+    ),
+    *(("qpos",), ("joint_pos", "dof_pos", "dof_positions"), ("root_pos",), ("root_rot",)),
+    *(("body_pos_w", "body_positions"), ("body_quat_w", "body_rotations")),
+    *(("joint_names", "dof_names"), ("split_points",)),
+]
 
 
 class NoMotion(SkillstackError):
     """A file of some other kind, such as a folder of clips may well hold beside them."""
 
 
-class RobotFrames(NamedTuple):
-    qpos: np.ndarray  # [frames, nq], with the root's quaternion in the file's order
-    rate: float
+class RobotTable(NamedTuple):
+    """A robot's frames as its file has them. `humanoid/columns.py` finds what each column is."""
+
+    values: np.ndarray  # [frames, columns]
+    names: list[str] | None  # of the columns
+    rate: float | None = None  # if the file states it
+    usual_order: str | None = None  # of a quaternion, in the tool that writes such files
+    bodies: np.ndarray | None = None  # [frames, bodies, 3], which show the order of unnamed joints
+    starts: Sequence[int] = ()  # the first frame of each take
 
 
-def read_motion(
-    path: Path, nq: int | None = None, rate: float | None = None
-) -> Capture | RobotFrames:
-    """nq: the robot's, if it takes joint angles. rate: in Hz, for a CSV or an npz."""
-    suffix = path.suffix.lower()
-    if suffix not in (".csv", ".npz"):
+def read_motion(path: Path, rate: float | None = None) -> Capture | RobotTable:
+    """rate: in Hz, for a person's file that does not state its own."""
+    if (suffix := path.suffix.lower()) in PICKLES:
+        refuse_pickle()
+    check_file(path, MAX_BYTES)
+    if suffix == ".npz":
+        return _from_npz(path, rate)
+    if suffix not in (".csv", ".tsv"):
         return read_bvh(path)
-    if (size := path.stat().st_size) > MAX_BYTES:
-        raise SkillstackError(
-            f"It has {size / 1e6:.0f} MB, and the limit is {MAX_BYTES / 1e6:.0f}. Split the clip."
-        )
-    arrays = {"qpos": _table(path)} if suffix == ".csv" else _arrays(path)
-    frames = np.atleast_2d(arrays.get("poses", arrays.get("qpos", [])))
-    if not frames.size:
-        raise NoMotion("It has neither `poses` and `trans`, as in AMASS, nor a robot's `qpos`.")
-    if "poses" not in arrays and frames.shape[1:] != (nq,):
-        needed = f"this robot's qpos has {nq}" if nq else "only a humanoid takes joint angles"
-        raise NoMotion(
-            f"It has {frames[0].size} numbers for each frame, and {needed}. Is it another robot's?"
-        )
-    if not all(np.isfinite(each).all() for each in arrays.values()):
+    try:
+        values, names = read_table(path)
+    except SkillstackError as error:
+        raise NoMotion(str(error)) from error
+    if not np.isfinite(values).all():
         raise SkillstackError("It holds a value that is not a finite number.")
-    rate = _rate(arrays, rate, len(frames))
-    return amass_capture(arrays, rate) if "poses" in arrays else RobotFrames(frames, rate)
+    return RobotTable(values, names)
 
 
-def _table(path: Path) -> np.ndarray:
-    """Leading lines in which no cell is a number are headers."""
-    text = re.sub(r"(?<![,;])[;\t]|;", ",", path.read_text("utf-8-sig", errors="replace"))
-    filled = (x.rstrip(", \t") for x in text.splitlines() if x.strip(", \t"))
-    lines = list(dropwhile(lambda line: not NUMBER_CELL.search(line), filled))
-    try:
-        if lines:  # a spreadsheet's #DIV/0! is no comment
-            return np.loadtxt(lines, delimiter=",", quotechar='"', comments=None, ndmin=2)
-    except ValueError as error:
-        raise NoMotion(
-            f"It must be UTF-8 text, with a line of numbers between commas for each frame: "
-            f"{str(error)[:200]}"
-        ) from error
-    raise NoMotion("It has no frames.")
-
-
-def _arrays(path: Path) -> dict[str, np.ndarray]:
-    try:
-        with zipfile.ZipFile(path) as archive:
-            if sum(each.file_size for each in archive.infolist()) > 4 * MAX_BYTES:
-                raise SkillstackError(
-                    f"It unpacks to over {4 * MAX_BYTES / 1e6:.0f} MB. Split the clip."
-                )
-        with np.load(path) as stored:
-            keys = {"poses", "trans", "qpos", *RATE_KEYS} & stored.keys()
-            return {key: stored[key].astype(float) for key in keys}
-    except (ValueError, zipfile.BadZipFile, EOFError) as error:
-        raise SkillstackError(f"This is no npz file of numbers: {error}") from error
-
-
-def _rate(arrays: dict[str, np.ndarray], given: float | None, frames: int) -> float:
-    stated = [arrays[key].item() for key in RATE_KEYS if key in arrays and arrays[key].size == 1]
-    if given is None and not stated:
+def frame_rate(stated: float | None, given: float | None, frames: int) -> float:
+    """A file's own rate comes first, since one `rate` may be given for a whole folder."""
+    if (rate := given if stated is None else stated) is None:
         raise SkillstackError(
             "It does not state its frame rate. Give that in Hz, as in "
             "'motions=[{path:FILE,rate:30}]' for train, or --rate 30 for motion."
         )
-    rate = given or stated[0]
     if not RATES[0] <= rate <= RATES[1] or frames / rate > MAX_SECONDS:
         raise SkillstackError(
             f"It has {frames} frames at {rate:g} Hz. A clip's rate must be from {RATES[0]} to "
             f"{RATES[1]} Hz, and it may last {MAX_SECONDS} s."
         )
     return rate
+
+
+def _from_npz(path: Path, given_rate: float | None) -> Capture | RobotTable:
+    found = read_arrays(path, [key for names in _KEYS for key in names])
+    arrays = {names[0]: found[key] for names in _KEYS for key in reversed(names) if key in found}
+    rate = arrays["rate"].item() if "rate" in arrays and arrays["rate"].size == 1 else None
+    if "poses" not in arrays and {"root_orient", "pose_body"} <= arrays.keys():
+        arrays["poses"] = _joined(arrays, "root_orient", "pose_body")
+    if "poses" in arrays:
+        frames = len(np.atleast_2d(arrays["poses"]))
+        return amass_capture(arrays, frame_rate(rate, given_rate, frames))
+
+    order, bodies = None, None
+    if "qpos" in arrays:
+        values = _joined(arrays, "qpos")
+    elif {"root_pos", "root_rot", "joint_pos"} <= arrays.keys():  # as GMR's
+        values, order = _joined(arrays, "root_pos", "root_rot", "joint_pos"), "xyzw"
+    elif {"body_pos_w", "body_quat_w", "joint_pos"} <= arrays.keys():  # as BeyondMimic's
+        bodies, turns, order = arrays["body_pos_w"], arrays["body_quat_w"], "wxyz"
+        if bodies.shape[2:] != (3,) or turns.shape != (*bodies.shape[:2], 4) or not bodies.size:
+            raise SkillstackError("It needs a position and a quaternion for each frame and body.")
+        arrays |= {"root_pos": bodies[:, 0], "root_rot": turns[:, 0]}
+        values = _joined(arrays, "root_pos", "root_rot", "joint_pos")
+    else:
+        raise NoMotion(
+            "It has neither a person's `poses` and `trans`, nor a robot's `qpos`, nor its "
+            "`joint_pos` with the pose of its root."
+        )
+    starts = arrays.get("split_points", np.zeros(0)).astype(int).flatten().tolist()
+    return RobotTable(values, _column_names(arrays, values), rate, order, bodies, starts)
+
+
+def _joined(arrays: dict[str, np.ndarray], *keys: str) -> np.ndarray:
+    """[frames, all of their numbers]."""
+    parts = [np.atleast_2d(arrays[key]) for key in keys]
+    if len({len(each) for each in parts}) > 1 or not all(each.size for each in parts):
+        shapes = ", ".join(f"{key} {arrays[key].shape}" for key in keys)
+        raise SkillstackError(f"Its arrays must each have one entry for every frame: {shapes}.")
+    return np.concatenate([each.reshape(len(each), -1) for each in parts], axis=1)
+
+
+def _column_names(arrays: dict[str, np.ndarray], values: np.ndarray) -> list[str] | None:
+    """`joint_names` may have the root's free joint first, or a name for every column."""
+    if "joint_names" not in arrays:
+        return None
+    names, angles = arrays["joint_names"].tolist(), values.shape[1] - 7
+    if len(names) == values.shape[1]:
+        return names
+    if len(names) - angles not in (0, 1) or angles < 1:
+        raise SkillstackError(f"It has {len(names)} joint_names for {angles} joint angles.")
+    return [""] * 7 + names[-angles:]

@@ -20,7 +20,10 @@ from skillstack.core.errors import (
     located,
     suggestion,
 )
+from skillstack.core.reading import check_file, plain_yaml
 from skillstack.motion.joint_names import LANDMARKS, LEGS, opposite
+
+MAX_BYTES, MAX_SEGMENTS = 100_000, 200
 
 
 @dataclass(frozen=True)
@@ -57,8 +60,9 @@ def read_joint_map(
     with located(f"The joint map {path}"):
         if path is not None:
             try:
-                content = Path(str(path)).expanduser().read_bytes()
-                own = yaml.safe_load(content.replace("\N{NO-BREAK SPACE}".encode(), b" "))
+                file = check_file(Path(str(path)).expanduser(), MAX_BYTES)
+                content = file.read_bytes().replace("\N{NO-BREAK SPACE}".encode(), b" ")
+                own = yaml.safe_load(plain_yaml(content, file))
             except OSError as error:
                 raise SkillstackError(f"Cannot read it: {error}") from error
             except yaml.YAMLError as error:
@@ -75,6 +79,10 @@ def _build(entries: dict[str, Any]) -> JointMap:
     _check_entries("names", names, LANDMARKS, required=())
     if not isinstance(segments, list) or not segments:
         raise SkillstackError(f"segments must be a list with at least one entry, not {segments!r}.")
+    if len(segments) > MAX_SEGMENTS:
+        raise SkillstackError(
+            f"It has {len(segments):,} segments, and the limit is {MAX_SEGMENTS}."
+        )
     return JointMap(
         entries["leg_length"],
         str(hips["body"]),

@@ -131,7 +131,12 @@ def _glitches(points: Mapping[str, np.ndarray], dt: float) -> np.ndarray:
     trunk = [points["head"] - hips] if "head" in points else []
     for axis in map(unit, [points["left_hip"] - points["right_hip"], *trunk]):
         jumps |= np.arccos((axis[1:] * axis[:-1]).sum(1).clip(-1, 1)) > MAX_TURN_RATE * dt
-    wrong, at = np.zeros(len(hips), dtype=bool), np.flatnonzero(jumps)
+    return around_jumps(jumps, dt)
+
+
+def around_jumps(jumps: np.ndarray, dt: float) -> np.ndarray:
+    """The frames at either end of each step that `jumps`, and those between two close ones."""
+    wrong, at = np.zeros(len(jumps) + 1, dtype=bool), np.flatnonzero(jumps)
     wrong[at] = wrong[at + 1] = True
     for start, end in pairwise(at):
         wrong[start:end] |= (end - start) * dt <= MAX_GLITCH_SECONDS

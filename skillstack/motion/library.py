@@ -5,13 +5,13 @@ from dataclasses import dataclass, replace
 from functools import reduce
 from importlib.resources import files
 from pathlib import Path
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 
 from skillstack.core.errors import SkillstackError, located, suggestion
 from skillstack.motion.bvh import Capture
-from skillstack.motion.formats import read_motion
+from skillstack.motion.formats import NoMotion, read_motion
 from skillstack.motion.joint_map import JointMap
 from skillstack.motion.joint_names import SIDES
 from skillstack.motion.joints import hinges
@@ -37,7 +37,8 @@ class Reading:
 class Clip:
     name: str
     qpos: np.ndarray  # as it is and, unless the body is lopsided, mirrored: [2, frames, nq]
-    reading: Reading | None = None  # unless it is bundled
+    reading: Reading | None = None  # unless it is bundled with the Walker
+    kept_weight: float | None = None  # if a tracking run has kept it, and so screened it
 
     @property
     def glitches(self) -> np.ndarray:
@@ -64,7 +65,9 @@ def read_person(capture: Capture, joint_map: JointMap, dt: float) -> Reading:
 def read_clip(path: Path, joint_map: JointMap, dt: float, rate: float | None = None) -> Reading:
     """With its turns straightened out."""
     with located(str(path)):
-        reading = read_person(cast(Capture, read_motion(path, rate=rate)), joint_map, dt)
+        if not isinstance(capture := read_motion(path, rate), Capture):
+            raise NoMotion("It holds a robot's joint angles, which only a humanoid takes.")
+        reading = read_person(capture, joint_map, dt)
     return replace(reading, figure=reading.figure.straightened(dt))
 
 

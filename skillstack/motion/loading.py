@@ -33,4 +33,11 @@ def load_sources(
         found = [humanoid_clips(each, mapping, humanoid) for each in sources]
         loaded, warnings = [clips for clips, _ in found], [x for _, each in found for x in each]
     check_names(mapping, [clip.reading for each in loaded for clip in each if clip.reading])
+    for source, clips in zip(sources, loaded, strict=True):
+        rates = {x.name: 1 / x.reading.frame_time for x in clips if x.reading and source.rate}
+        warnings += [
+            f"{name} states its own rate, {rate:.4g} Hz, which counts, and not {source.rate:g}."
+            for name, rate in rates.items()
+            if abs(rate / (source.rate or rate) - 1) > 0.01
+        ]
     return loaded, warnings

@@ -40,16 +40,19 @@ def velocities(model: "mujoco.MjModel", qpos: np.ndarray, dt: float) -> np.ndarr
 
 
 def bones(
-    figure: KeypointClip, qpos: np.ndarray, joint_map: JointMap, model: "mujoco.MjModel"
-) -> tuple[np.ndarray, np.ndarray]:
+    figure: KeypointClip | None, qpos: np.ndarray, joint_map: JointMap, model: "mujoco.MjModel"
+) -> tuple[np.ndarray | None, np.ndarray]:
     """The ends of each segment, of the person and of the body: [frames, segments, 2, 3] in metres.
 
-    The body's start at its own joints, and have the person's lengths.
+    The body's start at its own joints, and have the person's lengths, or else those of its geoms.
     """
-    ends = [np.stack([figure[s.start], figure[s.end]], axis=1) for s in joint_map.segments]
-    person, data = joint_map.leg_length * np.stack(ends, axis=1), mujoco.MjData(model)
-    lengths = np.linalg.norm(person[0, :, 1] - person[0, :, 0], axis=-1)
-    body, hips = np.zeros_like(person), data.body(joint_map.hips_body)
+    segments, person, data = joint_map.segments, None, mujoco.MjData(model)
+    lengths = np.array([2 * model.geom_size[model.body(x.body).geomadr].max() for x in segments])
+    if figure is not None:
+        ends = [np.stack([figure[x.start], figure[x.end]], axis=1) for x in segments]
+        person = joint_map.leg_length * np.stack(ends, axis=1)
+        lengths = np.linalg.norm(person[0, :, 1] - person[0, :, 0], axis=-1)
+    body, hips = np.zeros((len(qpos), len(segments), 2, 3)), data.body(joint_map.hips_body)
     for pose, frame in zip(qpos, body, strict=True):
         data.qpos = pose
         mujoco.mj_kinematics(model, data)

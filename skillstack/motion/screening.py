@@ -38,7 +38,36 @@ class Screening(NamedTuple):
 
 def screen(qpos: np.ndarray, glitches: np.ndarray, body: Body) -> Screening:
     """qpos: [frames, nq]. glitches: [frames]."""
-    falls, warnings = body.falls(qpos) & ~glitches, []
+    if body.humanoid:
+        return screen_for_humanoid(qpos, glitches, body.humanoid)
+    pieces, warnings = _pieces(glitches, body.falls(qpos), body.dt)
+    horizontal = horizontal_entries(body.model)
+    way = sum(
+        ((qpos[x.stop - 1] - qpos[x.start])[horizontal] for x in pieces), np.zeros(len(horizontal))
+    )
+    seconds = _seconds(pieces, body.dt)
+    speed = float(np.copysign(np.linalg.norm(way), way[:1].sum()) / seconds)
+    if way[:1].sum() / seconds < BACKWARD_SPEED:
+        warnings.append(
+            f"The person moves backwards, at {speed:.2f} m/s. A level that is commanded forward "
+            "speeds cannot keep this style: leave the clip out, or command speeds below 0."
+        )
+    return Screening(pieces, speed, warnings)
+
+
+def screen_for_humanoid(qpos: np.ndarray, glitches: np.ndarray, robot: "Humanoid") -> Screening:
+    """It needs no environment. A humanoid may turn, so its speed is along its path."""
+    pieces, warnings = _pieces(glitches, robot.has_fallen(qpos), robot.dt)
+    steps = (np.linalg.norm(np.diff(qpos[x, :2], axis=0), axis=1).sum() for x in pieces)
+    return Screening(pieces, float(sum(steps) / _seconds(pieces, robot.dt)), warnings)
+
+
+def _seconds(pieces: list[slice], dt: float) -> float:
+    return dt * max(sum(x.stop - 1 - x.start for x in pieces), 1)
+
+
+def _pieces(glitches: np.ndarray, falls: np.ndarray, dt: float) -> tuple[list[slice], list[str]]:
+    falls, warnings = falls & ~glitches, []
     for wrong, cause in [
         (
             glitches,
@@ -47,26 +76,10 @@ def screen(qpos: np.ndarray, glitches: np.ndarray, body: Body) -> Screening:
         (falls, "The environment counts the pose as a fall"),
     ]:
         if wrong.any():
-            times = [
-                f"{x.start * body.dt:.2f} to {(x.stop - 1) * body.dt:.2f} s" for x in runs(wrong)
-            ]
+            times = [f"{x.start * dt:.2f} to {(x.stop - 1) * dt:.2f} s" for x in runs(wrong)]
             listed = ", ".join(times[:4]) + ", ..." * (len(times) > 4)
             warnings.append(f"{cause} at {listed}. Training leaves those {wrong.sum()} frames out.")
-    pieces, horizontal = runs(~(falls | glitches)), horizontal_entries(body.model)
-    way = sum(
-        ((qpos[x.stop - 1] - qpos[x.start])[horizontal] for x in pieces), np.zeros(len(horizontal))
-    )
-    seconds = body.dt * max(sum(x.stop - 1 - x.start for x in pieces), 1)
-    if body.humanoid:  # which may turn, so the length of its path counts
-        steps = (np.linalg.norm(np.diff(qpos[x, :2], axis=0), axis=1).sum() for x in pieces)
-        return Screening(pieces, float(sum(steps) / seconds), warnings)
-    speed = float(np.copysign(np.linalg.norm(way), way[:1].sum()) / seconds)
-    if way[:1].sum() / seconds < BACKWARD_SPEED:
-        warnings.append(
-            f"The person moves backwards, at {speed:.2f} m/s. A level that is commanded forward "
-            "speeds cannot keep this style: leave the clip out, or command speeds below 0."
-        )
-    return Screening(pieces, speed, warnings)
+    return runs(~(falls | glitches)), warnings
 
 
 def runs(mask: np.ndarray) -> list[slice]:

@@ -2,14 +2,22 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import islice
 from os import PathLike
 from pathlib import Path
 from typing import Any, TypeAlias
 
-from skillstack.core.errors import SkillstackError, check_choices, check_keys, check_positive
+from skillstack.core.errors import (
+    SkillstackError,
+    check_choices,
+    check_keys,
+    check_positive,
+    located,
+)
 
 BUNDLED = ("skillstack/walk", "skillstack/run")
-FORMATS = (".bvh", ".npz", ".csv")
+FORMATS, PICKLES = (".bvh", ".npz", ".csv"), (".pkl", ".pickle", ".pt", ".pth", ".joblib")
+MAX_FILES = 5000  # of clips in one folder
 KEPT_MOTIONS = "kept_motions.npz"  # in the folder of a run that tracks clips
 # A file, a folder or a bundled name; or that as `path`, with the other fields of a `Source`.
 Entry: TypeAlias = str | PathLike[str] | Mapping[str, Any]
@@ -44,16 +52,32 @@ def clip_files(path: str | Path, formats: Sequence[str] = FORMATS[:1]) -> list[P
         return [path]
     if not path.is_dir():
         raise SkillstackError(f"There is no motion file or folder {path}.")
-    found = sorted(
+    if (path / KEPT_MOTIONS).is_file() and ".npz" in formats:  # a tracking run stands for its clips
+        return [path / KEPT_MOTIONS]
+    wanted = (
         each
         for each in path.rglob("*")
         if each.suffix.lower() in formats
         and each.is_file()
+        and each.name != KEPT_MOTIONS
         and not any(part[0] == "." for part in each.relative_to(path).parts)
     )
+    if len(found := sorted(islice(wanted, MAX_FILES + 1))) > MAX_FILES:
+        raise SkillstackError(f"The folder {path} holds over {MAX_FILES:,} files. Name fewer.")
     if not found:
+        with located(f"The folder {path} holds no {' or '.join(formats)} file"):
+            if any(each.suffix.lower() in PICKLES for each in path.rglob("*")):
+                refuse_pickle()
         raise SkillstackError(f"The folder {path} holds no {' or '.join(formats)} file.")
     return found
+
+
+def refuse_pickle() -> None:
+    raise SkillstackError(
+        "A pickle runs code when it is opened, so skillstack opens none. If you trust it, convert "
+        "it to an npz. For one of GMR's: d = pickle.load(open(FILE, 'rb')); np.savez('clip.npz', "
+        "**{key: d[key] for key in ('fps', 'root_pos', 'root_rot', 'dof_pos')})."
+    )
 
 
 def _source(entry: Any) -> Source:

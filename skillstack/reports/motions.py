@@ -14,7 +14,7 @@ POSES, STRIP_SECONDS, CURVE_SECONDS = 12, 1.2, 10
 
 def preview_figure(
     title: str,
-    person: Bones,
+    person: Bones | None,
     body: Bones,
     sides: list[str],
     qpos: np.ndarray,
@@ -24,10 +24,11 @@ def preview_figure(
     """Poses from the middle of a clip, the body's below them, and its joint angles."""
     figure = Figure(figsize=(11, 7.5), dpi=100, layout="constrained")
     figure.suptitle(title, parse_math=False)
-    top, middle, bottom = figure.subplots(3)
+    *tops, middle, bottom = figure.subplots(2 if person is None else 3)
     span = min(round(STRIP_SECONDS / dt), len(qpos) - 1)
     frames = np.linspace(0, span, POSES).round().astype(int) + (len(qpos) - 1 - span) // 2
-    _strip(top, person[frames], sides, frames * dt, "the clip (left limbs are blue)")
+    if person is not None:
+        _strip(tops[0], person[frames], sides, frames * dt, "the clip (left limbs are blue)")
     _strip(middle, body[frames], sides, frames * dt, "the body")
     seconds = np.arange(len(qpos)) * dt
     shown = np.abs(seconds - seconds[-1] / 2) <= CURVE_SECONDS / 2

@@ -79,4 +79,4 @@ def _packed(env: RobotEnvironment) -> tuple[bytes, bytes | None, bytes | None]:
     if env.id != TRACKING_ENV:
         return robot.packed(), maze, None
     clips = tracked_clips(kwargs.get("motions", BUNDLED[0]), kwargs.get("joint_map"), robot)
-    return robot.packed(), maze, clips.packed()
+    return robot.packed(), maze, clips.packed(robot)

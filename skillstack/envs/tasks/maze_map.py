@@ -1,6 +1,7 @@
-"""A maze as text: `#` is a wall, `.` is floor, `S` a start and `G` a goal."""
+"""A maze as text: `#` or 1 is a wall, `.`, 0 or a space is floor, `S` a start and `G` a goal."""
 
 import re
+import textwrap
 from os import PathLike
 from pathlib import Path
 
@@ -12,7 +13,7 @@ from skillstack.core.errors import SkillstackError, located
 
 DEFAULT_MAZE = "skillstack/maze"
 MAX_SIDE, MAX_BYTES = 64, 65_536
-KEY = "# is a wall, . is floor, S a start and G a goal"
+KEY = "# or 1 is a wall, . or 0 or a space is floor, S a start and G a goal"
 
 
 def locate_maze(maze: str | PathLike[str]) -> Path:
@@ -88,10 +89,19 @@ class MazeMap:
 
 
 def _rows(text: str) -> list[str]:
-    """Blank lines before and after the map are dropped, and so is white space around each row."""
+    """In #, ., S and G. Blank lines before and after the map are dropped, as is its indentation."""
     rows = [line.strip() for line in text.strip().splitlines()]
     if not rows:
         raise SkillstackError(f"It is empty. In a map, {KEY}.")
+    if all(re.fullmatch(r"[^\s,;]((\s*[,;]\s*|\s+)[^\s,;])+[,;]?", row) for row in rows):
+        rows = [re.sub(r"[\s,;]", "", row) for row in rows]  # a delimiter between all cells
+    elif any(" " in row for row in rows):  # then a space at a row's start or end may be floor too
+        rows = textwrap.dedent(text.rstrip()).lstrip("\r\n").splitlines()
+        rows = [row.rstrip().ljust(max(len(each.rstrip()) for each in rows)) for row in rows]
+    edge = rows[0] + rows[-1] + "".join(row[:1] + row[-1:] for row in rows)
+    if "1" in text and "0" in edge and "1" not in edge:
+        raise SkillstackError(f"Its edge is all 0, as if that were wall. In a map, {KEY}.")
+    rows = [row.translate(str.maketrans("10 ", "#..")) for row in rows]
     for number, row in enumerate(rows, 1):
         if other := re.search(r"[^#.SG]", row):
             raise SkillstackError(

@@ -46,10 +46,12 @@ def feet_in(qpos: np.ndarray, robot: Humanoid) -> Feet:
     )
 
 
-def foot_slide(qpos: np.ndarray, robot: Humanoid) -> float:
+def foot_slide(qpos: np.ndarray, robot: Humanoid, left_out: np.ndarray | None = None) -> float:
     """The mean speed in m/s of the feet that touch the floor."""
     feet = feet_in(qpos, robot)
     touching = feet.heights < TOUCHING * robot.limbs.leg_length
+    if left_out is not None:
+        touching[left_out] = False
     slips = feet.slips()[touching[1:] & touching[:-1]]
     return float(np.linalg.norm(slips, axis=1).sum() / max(len(slips), 1) / robot.dt)
 

@@ -5,6 +5,9 @@ from dataclasses import dataclass
 from os import PathLike
 from typing import Any
 
+import numpy as np
+from scipy.spatial.transform import Rotation
+
 from skillstack.core.errors import located, needs_extra
 from skillstack.sim.legged.robot import LeggedRobot, load_robot
 
@@ -20,6 +23,16 @@ DEFAULT_HUMANOID = "skillstack/humanoid"
 class Humanoid(LeggedRobot):
     anatomy: Anatomy
     limbs: Limbs
+
+    def uprightness(self, qpos: np.ndarray) -> np.ndarray:
+        """For each of [frames, nq], the cosine of the root's lean from how it stands."""
+        standing = Rotation.from_quat(self.settings.qpos[3:7], scalar_first=True)
+        turns = Rotation.from_quat(qpos[:, 3:7], scalar_first=True) * standing.inv()
+        return turns.apply([0, 0, 1])[:, 2]
+
+    def has_fallen(self, qpos: np.ndarray) -> np.ndarray:
+        tilted = self.uprightness(qpos) < np.cos(np.radians(self.settings.fall_tilt))
+        return tilted | (qpos[:, 2] < self.settings.fall_height)
 
 
 def load_humanoid(

@@ -22,6 +22,8 @@ class Scene:
     torque_limits: np.ndarray  # infinite where the file gives none
     keyframes: dict[str, dict[str, np.ndarray]]  # each joint's qpos, by the names of both
     left_out: list[str]
+    file_size: int  # of the whole file's qpos
+    file_entries: np.ndarray  # the robot's among those
 
 
 def open_scene(archive: bytes) -> Scene:
@@ -53,7 +55,9 @@ def open_scene(archive: bytes) -> Scene:
     spec.option.integrator = mujoco.mjtIntegrator.mjINT_IMPLICITFAST
     # Elliptic friction cones would more than double the time that a Go1 takes.
     spec.option.cone = mujoco.mjtCone.mjCONE_PYRAMIDAL
-    return Scene(spec, floor, list(limits), np.array(list(limits.values())), keyframes, left_out)
+    places = np.split(np.arange(model.nq), model.jnt_qposadr[1:])
+    torques, in_file = np.array(list(limits.values())), np.concatenate([places[x] for x in own])
+    return Scene(spec, floor, list(limits), torques, keyframes, left_out, model.nq, in_file)
 
 
 def _root(model: mujoco.MjModel) -> int:
