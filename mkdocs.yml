@@ -69,7 +69,6 @@ nav:
       - reference/runs.md
       - reference/api.md
   - results.md
-  - upgrading.md
   - architecture.md
   - credits.md
 not_in_nav: /source/

@@ -31,7 +31,7 @@ def film(run, env_id, size, label, command=None, start_seconds=0):
 
 tiles = {
     (index % 2 * SIZE // 2, index // 2 * SIZE // 2): film(
-        "skillstack/ant_skills_svg", "skillstack/Ant-v0", SIZE // 2, f"skill {skill}", skill
+        "skillstack/ant_skills", "skillstack/Ant-v0", SIZE // 2, f"skill {skill}", skill
     )
     for index, skill in enumerate(SKILLS)
 }

@@ -39,7 +39,8 @@ def test_a_parts_config_lists_its_constructors_defaults(name):
 
 
 def test_the_level_config_lists_the_constructors_defaults():
-    assert packaged("level/base") == defaults(skillstack.Level) | {"load": None, "frozen": None}
+    of_loading = {"load": None, "frozen": None, "transfer": False}
+    assert packaged("level/base") == defaults(skillstack.Level) | of_loading
 
 
 def test_every_public_name_can_be_imported():

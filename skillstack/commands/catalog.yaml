@@ -51,6 +51,5 @@ experiments:
     multitask: [32, "multi-task SAC; by default dm_control's walker stands, walks and runs"]
 
 models:
-  ant_skills: "the Ant's skills, from DADS on TD-MPC2; the default"
-  ant_skills_svg: "faster skills for the Ant, from DADS on SVG"
+  ant_skills: "the Ant's skills, from DADS on SVG; the default"
   humanoid_style: "a humanoid that walks at a commanded velocity, from AMP"

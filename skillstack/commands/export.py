@@ -3,14 +3,17 @@
 import json
 from argparse import Namespace
 
-from skillstack.commands.stored_run import open_policy
+from skillstack.core.threads import use_threads
 from skillstack.runs.checkpoint import reading
 from skillstack.runs.embodiments import servos_of
+from skillstack.runs.loading import open_stack
 from skillstack.runs.onnx_export import export
+from skillstack.runs.trust import Trust
 
 
 def run(arguments: Namespace) -> None:
-    stored = open_policy(arguments, "cpu")
+    stored = open_stack(arguments.run, "cpu", Trust(arguments.trust))
+    use_threads(stored.config["threads"])
     with reading(stored.checkpoint.path):
         if servos := servos_of(stored.checkpoint):
             servos["rate"] /= stored.config["env"]["action_repeat"]

@@ -96,7 +96,8 @@ def _level(key: str, config: Config, trust: Trust) -> Callable[[Interface], Leve
     }
     if config.get("command") is not None:
         arguments["command"] = _part(f"{key}.command", config["command"], trust)
-    level = partial(Level, **arguments | {"frozen": is_frozen(config)})
+    arguments["frozen"] = is_frozen(config)
+    level: Callable[[Interface], Level] = partial(Level, **arguments)
     if config.get("sorts_groups"):
         return lambda below: level(replace(below, sorts_groups=True))
     return level

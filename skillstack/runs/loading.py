@@ -1,6 +1,6 @@
 """Opening a stored run."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from os import PathLike
 
 import torch
@@ -12,6 +12,7 @@ from skillstack.hierarchy.stack import Hierarchy
 from skillstack.runs.checkpoint import Checkpoint
 from skillstack.runs.construction import build_stack
 from skillstack.runs.folder import RunFolder
+from skillstack.runs.origin import with_its_files
 from skillstack.runs.settings import Config
 from skillstack.runs.trust import Trust
 
@@ -30,10 +31,17 @@ def load(
 
     trust: also import learners, objectives and rewards that the run names outside this package.
     """
-    return Policy(open_run(run, device, Trust(trust, searches_here=False)).stack)
+    return Policy(open_stack(run, device, Trust(trust, searches_here=False)).stack)
 
 
-def open_run(path: str | PathLike[str], device: str | torch.device, trust: Trust) -> Run:
+def open_run(path: str | PathLike[str], device: str | torch.device, trust: bool) -> Run:
+    """With a config from which its environment can be made."""
+    run, folder = open_stack(path, device, Trust(trust)), RunFolder(path)
+    Trust(trust).admit_environment(run.config, folder.path)
+    return replace(run, config=with_its_files(run.config, folder))
+
+
+def open_stack(path: str | PathLike[str], device: str | torch.device, trust: Trust) -> Run:
     folder, device = RunFolder(path), resolve_device(device)
     config, checkpoint = folder.read_config(), folder.checkpoint()
     with seeded(0):  # building draws weights, which should not move the caller's random streams

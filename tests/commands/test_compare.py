@@ -1,16 +1,19 @@
 import csv
 import json
+import shutil
 
 import numpy as np
 import pytest
 from scipy import stats
 
 from skillstack.commands.cli import main
+from skillstack.reports.curves import Curve, write_curves
 from skillstack.reports.statistics import estimate
 from skillstack.reports.tables import Table, as_latex, as_markdown
 from skillstack.runs.folder import RunFolder
-from skillstack.runs.methods import method_names
-from tests.command_line import refusal, train
+from skillstack.runs.methods import grouped, method_names
+from tests.command_line import QUICK, refusal, train
+from tests.robots.files import written
 
 POINT = "env.id=skillstack/PointMass-v0", "env.num_envs=4", "evaluation.count=0", "steps=8"
 
@@ -104,3 +107,51 @@ def test_push_coverage_gives_any_method_the_chosen_groups(method, key, tmp_path)
 
 def test_single_runs_promise_no_intervals(sweep, capsys):
     assert "no intervals" in printed(capsys, "compare", sweep / "2", sweep / "3", "--max-steps", 2)
+
+
+def groups_of(*runs):
+    methods = grouped(map(RunFolder, runs))
+    return {name: [each.path.name for each in own] for name, own in methods.items()}
+
+
+def test_a_planner_is_known_by_how_its_skills_were_trained(tmp_path):
+    for name, steps, seed in [("a", 16, 0), ("b", 16, 1), ("c", 0, 2)]:
+        train(skills := tmp_path / f"skills_{name}", *QUICK, f"steps={steps}", f"seed={seed}")
+        goals = "experiment=ant_goals", "env.id=skillstack/PointGoal-v0", f"seed={seed}"
+        train(tmp_path / name, *goals, f"levels.skill.load={skills}")
+        shutil.rmtree(skills)
+    found = groups_of(*(tmp_path / x for x in "abc"))
+    assert list(found.values()) == [["a", "b"], ["c"]] and "skills_c" in list(found)[1]
+
+
+def test_robots_and_mazes_are_known_by_their_content(tmp_path):
+    maze = tmp_path / "maze.txt"
+    for seed, text in enumerate(["S.G", "S.G\n", "S..G"]):
+        robot, own = written(tmp_path, name=f"{seed}/robot.xml"), [f"seed={seed}", "steps=0"]
+        skills = tmp_path / f"skills{seed}"
+        train(skills, "experiment=robot_skills", f"robot={robot}", "env.num_envs=1", *own)
+        maze.write_text(text)
+        above = "experiment=robot_maze", f"maze={maze}", f"levels.skill.load={skills}"
+        train(tmp_path / "abc"[seed], *above, "env.num_envs=1", *own)
+    found = groups_of(*(tmp_path / x for x in "abc"))
+    assert found == {f"maze={maze}": ["a", "b"], f"maze={maze} #2": ["c"]}
+
+
+def test_runs_that_are_measured_otherwise_or_are_unfinished_are_other_methods(tmp_path):
+    for seed, size in enumerate([1, 1.0, 0.5, 1]):
+        settings = f"seed={seed}", f"evaluation.cell_size={size}"
+        train(tmp_path / str(seed), "experiment=coverage", *POINT, *settings)
+    shutil.rmtree(tmp_path / "3/checkpoints/8")
+    assert list(groups_of(*sorted(tmp_path.iterdir())).values()) == [["0", "1"], ["2"], ["3"]]
+
+
+@pytest.mark.parametrize("label", ["=1+1", "+1", "-1+1", "@SUM(A1)", " =1"])
+def test_a_label_is_no_formula_in_a_spreadsheet(label, sweep, tmp_path, capsys):
+    table = printed(
+        capsys, "compare", sweep / "0", "--format=csv", f"--label={label}", "--max-steps=1"
+    )
+    curve = Curve(np.array([1]), np.array([-2.0]))
+    write_curves({label: [{label: curve}]}, [label], "mean", tmp_path / "a.csv")
+    _, row = csv.reader((tmp_path / "a.csv").read_text().splitlines())
+    assert row[:4] == [f"'{label}", f"'{label}", "1", "-2.0"]
+    assert list(csv.reader(table.splitlines()))[1][0] == f"'{label}"

@@ -91,3 +91,13 @@ def test_a_planner_is_left_out_and_a_file_that_differs_is_not_written(tmp_path, 
     with pytest.raises(ss.SkillstackError, match="differs from the original"):
         export(stack, tmp_path / "wrong.onnx")
     assert [path.name for path in tmp_path.iterdir()] == ["right.onnx"]
+
+
+def test_a_command_of_zeros_on_a_sphere_gives_the_middle_action(tmp_path):
+    stack = trained(ss.make_environment("Pendulum-v1"), 0, only=level(SAC, command=ss.Sphere(2)))
+    stack.top.learner.actor[-1].bias.data.fill_(1)
+    assert "Zeros give the middle" in export(stack, tmp_path / "policy.onnx")[0]
+    session = onnxruntime.InferenceSession(tmp_path / "policy.onnx")
+    feed = {x.name: np.zeros((2, x.shape[1]), np.float32) for x in session.get_inputs()}
+    (still, moving), _ = session.run(None, feed | {"command": np.float32([[0, 0], [1, 0]])})
+    assert still == 0 and moving > 1

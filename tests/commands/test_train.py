@@ -1,3 +1,4 @@
+import json
 import signal
 import subprocess
 import sys
@@ -7,6 +8,7 @@ import pytest
 import torch
 
 from skillstack.commands.cli import main
+from skillstack.commands.train import LauncherAdvice
 from skillstack.runs.folder import RunFolder
 from tests.command_line import QUICK, refusal, start, train, weights
 
@@ -118,8 +120,8 @@ def test_each_job_of_a_sweep_has_its_own_folder(tmp_path, monkeypatch):
     assert [run.read_config()["seed"] for run in runs] == [3, 4]
 
 
-def test_a_sweep_may_name_its_folders_and_still_finds_numbered_ones(tmp_path):
-    train(tmp_path / "seed_3/0", *QUICK, "steps=16", "seed=3")
+def test_a_sweep_may_name_its_folders(tmp_path):
+    train(tmp_path / "seed_3", *QUICK, "steps=16", "seed=3")
     main(
         [
             "train",
@@ -131,7 +133,7 @@ def test_a_sweep_may_name_its_folders_and_still_finds_numbered_ones(tmp_path):
             f"hydra.sweep.dir={tmp_path}",
         ]
     )
-    assert [RunFolder(tmp_path / x).checkpoint().env_steps for x in ("seed_3/0", "seed_4")] == [
+    assert [RunFolder(tmp_path / x).checkpoint().env_steps for x in ("seed_3", "seed_4")] == [
         32,
         32,
     ]
@@ -186,3 +188,24 @@ def test_the_experiments_that_no_other_test_runs(tmp_path):
         "levels.task.learner.warmup_steps=100",
     ]
     assert trained_steps("dmc", *control_suite) == 3
+
+
+def test_the_job_returns_a_score_for_a_sweeper(tmp_path, monkeypatch, capsys):
+    returned = []
+    monkeypatch.setattr(
+        LauncherAdvice,
+        "on_job_end",
+        lambda _, job_return, **__: returned.append(job_return.return_value),
+    )
+    for name, more in {"distance_mean": [], "coverage": ["evaluation.score=coverage"]}.items():
+        train(tmp_path / name, *QUICK, "steps=16", "evaluation.count=1", *more)
+        main(["eval", str(tmp_path / name), "--json"])
+        assert returned[-1] == json.loads(capsys.readouterr().out.splitlines()[-1])[name]
+
+
+def test_svg_says_what_to_type_where_it_cannot_learn(tmp_path):
+    command = ["experiment=skills", "env.id=MountainCar-v0", "env.position=[0]", "steps=0"]
+    assert "learner@levels.NAME.learner=tdmpc2_skills" in refusal(
+        "train", f"run_dir={tmp_path}", *command
+    )
+    train(tmp_path, *command, "learner@levels.skill.learner=tdmpc2_skills")

@@ -21,7 +21,7 @@ ELSEWHERE = [f"docs/{x}.md" for x in ("tutorial", "extending", "planning", "stac
 # What a page tells its reader to train first, on another page.
 BEFORE = {"docs/mazes.md": ["skillstack train experiment=robot_skills robot=go2.xml"]}
 SHORT = {
-    "train": "steps=6 env.num_envs=3 evaluation.count=1 evaluation.episodes=3 "
+    "train": "steps=96 env.num_envs=3 evaluation.count=1 evaluation.episodes=3 "
     "evaluation.max_steps=2",
     "play": "--no-video",
     "eval": "--episodes 1",
@@ -57,7 +57,7 @@ def write_a_robots_clip():
 
 
 @pytest.mark.parametrize("page", [x for x in PAGES if commands(x) and x not in ELSEWHERE])
-def test_a_pages_commands_run(page):
+def test_a_pages_commands_run(page, early_updates):
     text = "".join(blocks("sh", page))
     if "ogbench" in text or "multitask" in text:
         pytest.importorskip("dm_control")
@@ -70,7 +70,7 @@ def test_a_pages_commands_run(page):
             continue
         shorter = SHORT.get(command.split()[1], "").split()
         if re.search(r"experiment=(ant|ant_latent|robot)_goals", command):  # nothing to train
-            shorter.remove("steps=6")
+            shorter.remove("steps=96")
         # Three seeds of each method would only repeat the first.
         run(command.replace("seed=0,1,2", "seed=0"), *shorter)
     runs = [RunFolder(x.parent) for x in Path("runs").rglob("config.yaml")]

@@ -23,9 +23,10 @@ def test_the_readmes_program_runs():
     assert np.linalg.norm(names["obs"]["position"]) > 4
 
 
-def test_the_faster_packaged_skills_go_far_in_every_direction(capsys):
-    run("skillstack eval skillstack/ant_skills_svg --json")
-    assert json.loads(capsys.readouterr().out)["worst_sector_distance"] > 8
+def test_the_packaged_skills_go_far_in_every_direction_and_stay_on_their_feet(capsys):
+    run("skillstack eval skillstack/ant_skills --json")
+    figures = json.loads(capsys.readouterr().out)
+    assert figures["worst_sector_distance"] > 8 and figures["flipped_rate"] < 0.1
 
 
 def test_the_packaged_skills_reach_goals(capsys):
@@ -35,7 +36,7 @@ def test_the_packaged_skills_reach_goals(capsys):
     assert json.loads(capsys.readouterr().out.splitlines()[-1])["success_rate"] > 0.8
 
 
-def test_the_example_config_puts_sac_above_frozen_skills():
+def test_the_example_config_puts_sac_above_frozen_skills(early_updates):
     Path("configs/experiment").mkdir(parents=True)
     Path("configs/experiment/my_task.yaml").write_text(*blocks("yaml", "docs/stacks.md"))
     run(commands("docs/stacks.md")[0], "steps=320", "evaluation.count=0")
@@ -77,11 +78,11 @@ def test_the_example_skill_objective_is_short_and_gets_every_metric_and_page(cap
     assert "change in position" in Path("runs/mine/play/explorer.html").read_text()
 
 
-def test_the_example_costs_join_a_trained_planner(capsys):
+def test_the_example_costs_join_a_trained_planner(early_updates, capsys):
     shutil.copy(ROOT / "docs/my_costs.py", ".")
     *fitting, costing, evaluating = commands("docs/planning.md")
     for command in fitting:
-        run(command, "steps=20", "env.num_envs=2", "evaluation.count=0")
+        run(command, "steps=60", "env.num_envs=2", "evaluation.count=0")
     run(costing)
     run(evaluating, "--episodes", "1", "--max-steps", "6")
     fitted, careful = (
@@ -115,8 +116,8 @@ def test_stable_baselines3_learns_on_top_of_skills():
     assert reached >= 7
 
 
-def test_a_part_can_be_swapped_and_a_setting_scheduled():
-    run(commands("docs/stacks.md")[1], "steps=16", "evaluation.count=0")
+def test_a_part_can_be_swapped_and_a_setting_scheduled(early_updates):
+    run(commands("docs/stacks.md")[1], "steps=64", "evaluation.count=0")
     skill = RunFolder("runs/four").read_config()["levels"]["skill"]
     assert skill["learner"]["_target_"] == "skillstack.SAC"
     assert skill["command"] == {"_target_": "skillstack.Discrete", "size": 4}

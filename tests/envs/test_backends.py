@@ -46,3 +46,36 @@ def test_warp_agrees_with_the_cpu_over_20_steps_of_the_ant():
     warp, cpu = (environment.step(actions) for environment in both)
     assert warp.truncated.all() and cpu.outcome["body"][:, 0].max() < 0.7
     np.testing.assert_allclose(warp.observation["body"], cpu.observation["body"], atol=1e-6)
+
+
+def test_warp_refuses_what_it_cannot_randomise():
+    with pytest.raises(ss.SkillstackError, match="randomize needs backend=cpu"):
+        ss.make_environment("skillstack/Robot-v0", kwargs={"backend": "warp", "randomize": {}})
+
+
+def test_warp_starts_an_episode_afresh_without_its_slow_reset(monkeypatch):
+    monkeypatch.delattr(pytest.importorskip("mujoco_warp"), "reset_data")
+    options = {"backend": "warp", "device": "cpu"}
+    environment, paths = ss.make_environment("skillstack/AntGoal-v0", 4, kwargs=options), []
+    for _ in range(2):
+        environment.reset(0)
+        paths.append([environment.step(torch.ones(4, 8)).outcome["body"] for _ in range(5)])
+    assert torch.equal(*map(torch.stack, paths))
+
+
+def test_contacts_that_warp_has_no_room_for_are_an_error(monkeypatch):
+    pytest.importorskip("mujoco_warp")
+    from skillstack.sim import warp
+
+    assert warp.capacity(AntTask().robot.model)[0] == 4 * 13
+    options = {"backend": "warp", "device": "cpu"}
+    environment = ss.make_environment("skillstack/AntGoal-v0", 4, kwargs=options)
+    environment.reset(0)
+    environment.step(torch.zeros(4, 8))
+    environment.check_finite()
+    simulator = environment.vector.unwrapped.simulator
+    simulator._data.naconmax = 2  # a smaller allotment, with no new kernels to compile
+    simulator.state.qpos[:, 2] = 0.2
+    environment.step(torch.zeros(4, 8))
+    with pytest.raises(ss.SkillstackError, match="contacts each that Warp has room for"):
+        environment.check_finite()

@@ -1,5 +1,6 @@
 """Vector environments of tensors stay in tensors, on their own device."""
 
+import sys
 from dataclasses import dataclass, field
 from functools import partial
 from types import SimpleNamespace
@@ -8,12 +9,13 @@ import gymnasium
 import numpy as np
 import pytest
 import torch
-from gymnasium.envs.registration import WrapperSpec
+from gymnasium.envs.registration import EnvSpec, WrapperSpec
 
 import skillstack as ss
 from skillstack.commands.cli import main
 from skillstack.core.acceleration import Acceleration
 from skillstack.envs.spaces import EnvSpaces
+from skillstack.sim.simulator import State
 from tests.command_line import refusal, train
 from tests.parts import LEARNERS, level, skill_level, stored_rows, tiny_ppo, trained
 from tests.second_device import DEVICE, SecondDevice
@@ -187,3 +189,88 @@ def test_episodes_and_faults_on_a_second_device_are_reported_at_the_next_update(
         trainer.run(20)
         with pytest.raises(ss.SkillstackError, match=r"step 12: .* entry 0 of instance 1 is NaN"):
             trainer.training_state()
+
+
+class Approach:
+    """In ManiSkill's conventions: nearness pays at each step, and success ends the episode."""
+
+    max_episode_length = 30
+    single_observation_space = single_action_space = gymnasium.spaces.Box(-1, 1, (1,))
+
+    def __init__(self, num_envs):
+        self.num_envs = num_envs
+
+    def reset(self, *, seed=None, options=None):
+        self.gap, self.steps = torch.ones(self.num_envs, 1), torch.zeros(self.num_envs)
+        return self.gap, {}
+
+    def step(self, action):
+        gap, self.steps = (self.gap - 0.15 * action).clamp(0, 1), self.steps + 1
+        success, late = gap[:, 0] < 0.1, self.steps >= self.max_episode_length
+        reward = torch.where(success, 1, 0.8 * (1 - gap[:, 0]))
+        self.gap, self.steps = (
+            gap.masked_fill((success | late)[:, None], 1),
+            self.steps * ~(success | late),
+        )
+        info = {"success": success, "final_observation": gap, "final_info": {"success": success}}
+        return self.gap, reward, success, late, info
+
+
+@pytest.mark.parametrize("is_terminal", [False, True])
+def test_success_under_a_positive_reward_is_not_learned_to_be_put_off(is_terminal):
+    def environment():
+        (made := Approach(32)).metadata = {"success_is_terminal": is_terminal}
+        return ss.Environment(made)
+
+    stack = trained(environment(), 10_000, only=level(tiny_ppo, discount=0.9))
+    assert ss.evaluate(stack, environment(), 32)["success_rate"] == (0 if is_terminal else 1)
+
+
+def test_isaac_labs_presets_are_resolved_before_the_overrides(monkeypatch):
+    presets = SimpleNamespace(default=ReachConfig())
+    hydra = SimpleNamespace(resolve_presets=lambda config: config.default)
+    monkeypatch.setitem(sys.modules, "isaaclab_tasks.utils.hydra", hydra)
+    spec = EnvSpec("Presets-v0", isaac_lab, kwargs={"env_cfg_entry_point": lambda: presets})
+    monkeypatch.setitem(gymnasium.registry, spec.id, spec)
+    assert ss.make_environment(spec.id, 3, kwargs={"final": "a"}).vector.final == "a"
+
+
+@pytest.mark.parametrize(("device", "expected"), [("cpu", "cpu"), ("cuda:1", "cuda:1")])
+def test_mjlab_is_put_on_the_runs_device(device, expected, monkeypatch):
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
+    monkeypatch.setattr(torch.cuda, "device_count", lambda: 2)
+    tasks = SimpleNamespace(list_tasks=lambda: ["Go"], load_env_cfg=lambda _: ReachConfig())
+    envs = SimpleNamespace(ManagerBasedRlEnv=lambda config, device: Reach(final=device))
+    monkeypatch.setitem(sys.modules, "mjlab.tasks.registry", tasks)
+    monkeypatch.setitem(sys.modules, "mjlab.envs", envs)
+    assert ss.make_environment("mjlab:Go", device=device).vector.final == expected
+
+
+def test_a_legged_tasks_step_copies_no_constant_to_the_device(second_device, monkeypatch):
+    task = gymnasium.make("skillstack/Robot-v0").unwrapped.task
+    sizes = (
+        (task.robot.model.nq,),
+        (task.robot.model.nv,),
+        (),
+        (12,),
+        (task.robot.model.nsensordata,),
+    )
+    arrivals, dispatch = [], SecondDevice.__torch_dispatch__
+
+    def noting(self, function, types, args=(), kwargs=None):
+        is_copy = function.overloadpacket is torch.ops.aten._to_copy and args[0].is_cpu
+        arrivals.extend([function] * (is_copy or "lift_fresh" in str(function)))
+        return dispatch(self, function, types, args, kwargs)
+
+    monkeypatch.setattr(SecondDevice, "__torch_dispatch__", noting)
+    counts = []
+    with second_device:
+        state, goal = (
+            State(*(torch.ones(2, *x).to(DEVICE) for x in sizes)),
+            torch.ones(2, 2).to(DEVICE),
+        )
+        for _ in range(2):
+            arrivals.clear()
+            task.result(state, state, goal), task.observation(state, goal)
+            counts.append(len(arrivals))
+    assert counts[0] > 0 == counts[1]

@@ -1,13 +1,27 @@
+import itertools
+
 import gymnasium
 import numpy as np
 import pytest
 import torch
 
-from skillstack import Decision, Discrete, Hierarchy, Learner, Sphere, evaluate, make_environment
+from skillstack import (
+    Decision,
+    Discrete,
+    Hierarchy,
+    Learner,
+    Sphere,
+    evaluate,
+    load,
+    make_environment,
+)
+from skillstack.envs.tasks.ant import AntTask
 from skillstack.levels.objectives.coverage import coverage
-from skillstack.training.evaluation import run_episodes
-from skillstack.training.skill_metrics import collapse_warnings, skill_metrics
-from tests.parts import Obedient, level
+from skillstack.reports.maps import outcome
+from skillstack.training.evaluation import run_episodes, summarize
+from skillstack.training.skill_metrics import collapse_warnings, skill_metrics, skill_warnings
+from tests.command_line import refusal, train
+from tests.parts import Obedient, level, tiny_ppo
 
 
 class Constant(Learner):
@@ -20,9 +34,9 @@ class Constant(Learner):
 
 
 @pytest.mark.parametrize(("size", "cells"), [(1, 2), (2, 3), (3, 4)])
-def test_coverage_counts_cells_on_either_side_of_zero(size, cells):
-    places = torch.tensor([[0.1, 0, 0], [0.4, 0, 0], [-0.1, 0, 0], [0.1, 0.5, 0], [0.1, 0, 0.9]])
-    assert coverage(places[:, :size], cell_size=0.5) == cells
+def test_coverage_counts_cells_on_either_side_of_the_start(size, cells):
+    places = torch.tensor([[0, 0, 0], [0.2, 0, 0], [-0.3, 0, 0], [-0.2, 0.3, 0], [0.1, 0, 0.9]])
+    assert coverage([7.1 + places[:, :size]], cell_size=0.5) == cells
 
 
 def test_a_line_gets_a_warning_and_a_circle_does_not():
@@ -77,3 +91,46 @@ def test_the_block_moves_only_if_it_is_pushed(sign, least, most):
     for _ in range(15):
         observation, *_ = env.step(sign * towards)
     assert least <= np.linalg.norm(observation["position"]) <= most
+
+
+def test_random_starts_cover_nothing_and_settling_is_no_line():
+    paths = [torch.stack([x, x + torch.tensor([0, 0, 1e-3])]) for x in 5 * torch.randn(16, 3)]
+    figures = skill_metrics(Sphere(2), paths, paths, 1.0)
+    assert figures["coverage"] == 1 and not collapse_warnings(figures)
+
+
+def test_lengths_count_each_step_of_a_repeated_action():
+    environment = make_environment("skillstack/PointMass-v0", 2, action_repeat=4)
+    stack = Hierarchy(environment.spaces, {"only": level(Obedient, command=Sphere(2))})
+    assert evaluate(stack, environment, 2)["length_mean"] == 50
+    assert evaluate(stack, environment, 2, max_steps=20)["length_mean"] == 20
+
+
+@pytest.mark.parametrize("options", [{}, {"vectorization_mode": "sync"}])
+def test_episodes_that_end_on_the_back_are_counted_and_named(options, monkeypatch):
+    starts, draw = itertools.cycle([[0, 1, 0, 0], [0, 0, 0, 1]]), AntTask.draw_start
+
+    def every_second_one_upside_down(task, random):
+        (start := draw(task, random)).qpos[3:7] = next(starts)
+        return start
+
+    monkeypatch.setattr(AntTask, "draw_start", every_second_one_upside_down)
+    environment = make_environment("skillstack/Ant-v0", 4, **options)
+    stack = Hierarchy(environment.spaces, {"only": level(tiny_ppo, command=Sphere(2))})
+    episodes = run_episodes(stack, environment, 4, max_steps=3)
+    figures = summarize(stack, episodes)
+    assert figures["flipped_rate"] == 0.5 and "on its back" in skill_warnings(figures)[0]
+    assert sum("on its back" in outcome(each) for each in episodes) == 2
+
+
+def test_the_control_suites_joint_angles_are_not_taken_for_a_place(tmp_path):
+    pytest.importorskip("dm_control")
+    command = [
+        "experiment=skills",
+        "env.id=dm_control/cartpole-swingup-v0",
+        "env.num_envs=1",
+        "steps=0",
+    ]
+    assert "env.groups.joints=position" in refusal("train", f"run_dir={tmp_path}", *command)
+    train(tmp_path, *command, "env.groups.joints=position")
+    assert "joints" in load(tmp_path).stack.acting_groups

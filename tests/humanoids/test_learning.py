@@ -14,7 +14,7 @@ import skillstack as ss
 from tests.parts import level, tiny_ppo, trained
 
 MIRRORS = dict.fromkeys(["action", "velocity", "heading"], np.diag([1.0, -1.0]))
-symmetric_ppo = partial(ss.SymmetricPPO, **tiny_ppo.keywords)
+symmetric_ppo = partial(tiny_ppo, symmetry=ss.Symmetry())
 
 
 class Puck(gymnasium.Env):

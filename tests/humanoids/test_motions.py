@@ -114,6 +114,9 @@ def test_an_npz_of_qpos_is_resampled_from_its_own_rate(tmp_path):
     np.testing.assert_allclose(clip(path)[:, 3:], WALK[:41:2, 3:], atol=1e-4)
 
 
+STILL = np.tile(np.r_[ROBOT.standing[:3], 0, 0, 0, 1, ROBOT.standing[7:]], (9, 1))
+
+
 def turned_to(quaternion):
     return np.c_[WALK[:, :3], np.tile(quaternion, (len(WALK), 1)), WALK[:, 7:]]
 
@@ -126,9 +129,9 @@ def turned_to(quaternion):
         (as_csv(WALK[:, :-1]), 30, "29 numbers for each frame, and this robot's qpos has 30"),
         (as_csv(np.c_[WALK[:, :7], np.degrees(WALK[:, 7:])]), 30, "must be in radians"),
         (as_csv(np.c_[100 * WALK[:, :3], WALK[:, 3:]]), 30, "must be in metres"),
-        (as_csv(turned_to([0, 0, 0, 1])), 30, "begin or end with w"),
+        (as_csv(STILL), 30, "begin or end with w"),
         (as_csv(turned_to([np.nan, 0, 0, 1])), 30, "not a finite number"),
-        (as_csv(WALK)[:-90], 30, "a line of numbers between commas"),
+        (as_csv(WALK)[:-90], 30, r"Line \d+ has 21 cells, and line 1 has 30"),
         ("#DIV/0!" + as_csv(WALK)[as_csv(WALK).index(",") :], 30, "#DIV/0!"),
         ("", 30, "no frames"),
     ],
@@ -145,7 +148,7 @@ def test_the_order_in_which_the_robot_is_upright_is_taken(tmp_path):
 
 
 def test_a_stated_order_settles_the_quaternion(tmp_path):
-    path = written(tmp_path, as_csv(turned_to([0, 0, 0, 1])))
+    path = written(tmp_path, as_csv(STILL))
     yaws = [abs(yaw(clip(path, rate=30, quaternion=x))[0]) for x in ("xyzw", "wxyz")]
     assert yaws == pytest.approx([0, np.pi])
 
@@ -161,7 +164,7 @@ def test_a_folder_may_hold_other_files(tmp_path):
 def test_any_bytes_give_frames_or_a_message(tmp_path_factory, content, is_csv):
     path = written(tmp_path_factory.getbasetemp(), content, "any.csv" if is_csv else "any.npz")
     try:
-        assert read_motion(path, nq=2, rate=30).qpos.shape[1] == 2
+        assert np.isfinite(read_motion(path, rate=30).values).all()
     except SkillstackError as error:
         assert str(error).endswith((".", "?")) or ": " in str(error)
 

@@ -129,3 +129,41 @@ def test_what_it_cannot_steer_is_refused(settings, below, message):
             task=level(partial(routes, **settings)),
             skill=below,
         )
+
+
+def actions_at(stack, places_and_goals):
+    """What the planner commands of a goal-conditioned level, as places."""
+    planner, actions = stack.top.learner, []
+    memory = planner.initial_memory()[None]
+    for place, goal in places_and_goals:
+        seen = {"position": torch.tensor([place]), "goal": torch.tensor([goal])}
+        action, memory, _ = planner.act(seen, torch.zeros(1, 0), memory, explore=False)
+        actions.append(planner.commands.place(action)[0])
+    return torch.stack(actions)
+
+
+@pytest.fixture(scope="module")
+def mapped():
+    environment = ss.make_environment("skillstack/PointGoal-v0", 8)
+    return trained(environment, 2500, task=level(routes), goal=goal_level())
+
+
+def test_it_stays_at_its_goal(mapped):
+    commanded = actions_at(mapped, [([1.0, 0.02], [1.0, 0.0])] * 12)
+    assert (commanded - torch.tensor([1.0, 0.0])).norm(dim=-1).max() < 0.01
+
+
+def test_a_new_and_farther_goal_is_no_reason_to_escape_but_a_stall_is(mapped):
+    cell = float(mapped.top.learner.graph.cell)
+    way = [([0.0, 0.0], [2 * cell, 0.0]), *(([0.3 * cell * n, 0.0], [7.0, 0.0]) for n in range(8))]
+    for steps, escapes in [(way, False), (way[:1] * 9, True)]:
+        torch.manual_seed(0)
+        ahead = actions_at(mapped, steps) - torch.tensor([place for place, _ in steps])
+        assert (F.normalize(ahead, dim=-1)[:, 0].min() < 0.5) == escapes
+
+
+def test_a_space_that_is_still_being_learned_is_refused():
+    metra = {"metra": partial(ss.METRA, observations=["position"], width=8)}
+    skill = level(Obedient, objectives=metra, command=ss.Sphere(2), control_interval=2)
+    with pytest.raises(ss.SkillstackError, match="still learning"):
+        trained(ss.make_environment(CORRIDOR), 0, task=level(routes), skill=skill)

@@ -113,3 +113,23 @@ def test_a_run_keeps_its_maze_and_draws_it(tmp_path, capsys):
     found = json.loads(page.split('type="application/json">')[1].split("</script>")[0])["map"]
     assert len(found["walls"]) == 8 and found["episodes"][0]["route"][-1] == [1.56, -4.68]
     assert "no maze file" in refusal("train", f"run_dir={run}", *command)
+
+
+@pytest.mark.parametrize(
+    "retype",
+    [
+        lambda text: text.replace("#", "1").replace(".", "0"),
+        lambda text: text.replace(".", " "),
+        lambda text: "".join(f"  {row}\n" for row in text.replace(".", " ").splitlines()),
+        lambda text: "\n".join(map(", ".join, text.replace("#", "1").replace(".", "0").split())),
+        lambda text: "\n".join(map(" ".join, text.split())),
+    ],
+)
+def test_other_usual_marks_give_the_same_map(retype):
+    text = (ROOT / "skillstack/envs/tasks/maze.txt").read_text()
+    np.testing.assert_array_equal(MazeMap(retype(text)).cells, MazeMap(text).cells)
+
+
+def test_a_map_whose_walls_are_0_is_refused():
+    with pytest.raises(SkillstackError, match="edge is all 0"):
+        MazeMap("00000\n0S1G0\n00000")

@@ -54,12 +54,13 @@ def test_a_moved_run_resumes_exactly_without_the_robots_files(moved, tmp_path):
     assert weights(resumed) == weights(tmp_path / "whole") != weights(moved)
 
 
-def test_a_changed_file_is_noticed_and_the_kept_robot_stays(tmp_path, capsys):
+def test_a_changed_file_is_noticed_and_the_kept_robot_stays(tmp_path):
     command = tmp_path / "run", *SMALL, f"robot={written(tmp_path)}"
     train(*command, "steps=8")
     written(tmp_path, 'mass="4.9"', 'mass="9.9"')
-    train(*command, "steps=16")
-    assert "env.kwargs.robot names has changed" in capsys.readouterr().err
+    message = refusal("train", f"run_dir={command[0]}", *command[1:], "steps=16")
+    assert "env.kwargs.robot names has changed" in message
+    train(command[0], "steps=16")
     kept = gymnasium.make("skillstack/Robot-v0", robot=tmp_path / "run").unwrapped
     assert kept.model.body_mass.sum() == pytest.approx(11)
 
@@ -103,3 +104,13 @@ def test_a_folder_with_only_an_archive_of_the_users_is_not_taken(tmp_path):
 
 def test_robot_is_refused_where_it_would_do_nothing(tmp_path):
     assert "takes a robot" in refusal("train", f"run_dir={tmp_path}", "+robot=x.xml")
+
+
+def test_the_script_reports_the_robot_and_not_a_crate_before_it(tmp_path, monkeypatch):
+    main(["export", str(ROOT / "tests/stored/format_2/scene"), "--out", str(tmp_path / "a.onnx")])
+    files = tmp_path / "a.onnx", ROOT / "tests/stored/scene.xml"
+    monkeypatch.setattr(sys, "argv", ["", *map(str, files), "1"])
+    names = runpy.run_path(str(ROOT / "docs/drive_robot.py"))
+    data = names["data"]
+    np.testing.assert_allclose(data.qpos[names["root"][:3]], data.body("trunk").xpos, atol=0.01)
+    np.testing.assert_allclose(data.body("crate").xpos, [0, 0.4, 0.1], atol=0.05)

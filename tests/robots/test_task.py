@@ -1,6 +1,7 @@
 """`skillstack/Robot-v0`, and skills in its body's frame."""
 
 from functools import partial
+from pathlib import Path
 
 import gymnasium
 import mujoco
@@ -12,6 +13,7 @@ from scipy.spatial.transform import Rotation
 import skillstack as ss
 from skillstack.core.rotations import rotated
 from skillstack.levels.interface import Interface
+from tests.robots.files import written
 
 ID, STILL = "skillstack/Robot-v0", np.zeros(12)
 NOMINAL = {"mass": 1, "gains": 1, "friction": 1, "delay": 0, "push": 0}
@@ -149,3 +151,36 @@ def test_skills_in_the_bodys_frame_are_predicted_in_the_worlds():
     predict = partial(dads.skill_model.predict, north, decisions=10)
     ends = [predict(torch.tensor([each]))["position"][0].tolist() for each in ([1.0, 0], [0.0, 1])]
     np.testing.assert_allclose(ends, [[1, 2], [0, 1]], atol=0.15)
+
+
+@pytest.mark.parametrize("noise", [0, 0.7])
+def test_staying_up_pays_more_than_falling_however_clumsily(noise):
+    env, random, rewards = gymnasium.make("skillstack/Robot-v0"), np.random.default_rng(0), []
+    env.reset(seed=0)
+    for action in (noise * random.standard_normal((40, 12))).clip(-1, 1):
+        rewards.append(env.step(action)[1])
+    assert min(rewards) >= 0 and np.mean(rewards) > (8 if noise == 0 else 2)
+
+
+@pytest.mark.parametrize("setting", [{"costs": {"tilt": 1}}, {"survival_reward": 1}])
+def test_what_a_goal_would_ignore_is_refused(setting):
+    with pytest.raises(ss.SkillstackError, match="no effect beside goal_radius"):
+        gymnasium.make("skillstack/Robot-v0", goal_radius=3, **setting)
+
+
+@pytest.mark.parametrize(("absolute", "expected"), [(False, 0.3), (True, 0.5)])
+def test_friction_is_a_factor_on_the_files(absolute, expected, tmp_path):
+    robot = written(
+        tmp_path, "<freejoint/>", '<freejoint/><geom name="x" size=".01" friction=".6"/>'
+    )
+    settings = {"robot": robot, "randomize": {"friction": 0.5}, "absolute_friction": absolute}
+    env = gymnasium.make("skillstack/Robot-v0", **settings).unwrapped
+    for seed in range(2):
+        env.reset(seed=seed)
+    assert env.model.geom("x").friction[0] == pytest.approx(expected)
+
+
+def test_a_full_temporary_folder_is_named(tmp_path, monkeypatch):
+    monkeypatch.setattr(mujoco.MjSpec, "encode", lambda _, path, model: Path(path).write_text("PK"))
+    with pytest.raises(ss.SkillstackError, match="temporary folder, which may be full"):
+        gymnasium.make("skillstack/Robot-v0", robot=written(tmp_path))

@@ -8,8 +8,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from skillstack.core.user_modules import comes_from
-from skillstack.runs import files
+from skillstack.core import writing
 from skillstack.runs.folder import RunFolder
 from tests.clips import bvh, saved
 from tests.command_line import QUICK, refusal, train
@@ -81,14 +80,6 @@ def test_an_environment_from_inside_the_run_needs_trust(setting, inside, run, mo
     assert "Env" in refusal("eval", run, "--trust") and marker.exists()
 
 
-def test_a_run_may_have_the_name_of_a_module_beside_it(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    saved(tmp_path, "", "twin.py"), saved(tmp_path, "", "twin/config.yaml")
-    assert not comes_from("twin", Path("twin"))
-    saved(tmp_path, "", "twin/__init__.py")
-    assert comes_from("twin", Path("twin"))
-
-
 def test_a_stored_config_cannot_trust_itself(run):
     config = run / "config.yaml"
     text = config.read_text().replace("trust: false", "trust: true")
@@ -106,19 +97,17 @@ def test_a_named_module_comes_from_the_current_folder_with_its_neighbours_only(t
     assert not (tmp_path / "ran").exists()
 
 
-def test_a_retrained_parent_is_reported(run, tmp_path, capsys):
+def test_a_retrained_parent_is_refused(run, tmp_path, capsys):
     goals = ["experiment=ant_goals", "env.id=skillstack/PointGoal-v0", f"levels.skill.load={run}"]
     for _ in range(2):
         train(tmp_path / "goals", *goals)
     assert "Warning" not in capsys.readouterr().err
     train(run, *QUICK, "steps=336")
-    train(tmp_path / "goals", *goals)
-    said = capsys.readouterr().err
+    said = refusal("train", f"run_dir={tmp_path / 'goals'}", *goals)
     assert "levels.skill.load names has changed" in said and "another run_dir" in said
 
 
-@pytest.mark.parametrize("recorded", [True, False], ids=["format 2", "format 1"])
-def test_a_folder_that_has_gained_a_clip_is_reported(recorded, tmp_path, capsys):
+def test_a_folder_that_has_gained_a_clip_is_refused_but_the_run_still_resumes(tmp_path, capsys):
     saved(tmp_path, bvh(seconds=0.5), "clips/a.bvh")
     style = [
         "experiment=walker_style",
@@ -127,13 +116,11 @@ def test_a_folder_that_has_gained_a_clip_is_reported(recorded, tmp_path, capsys)
         "steps=0",
     ]
     train(run := tmp_path / "run", *style)
-    if not recorded:
-        (run / "origin.json").unlink()
     train(run, *style)
     assert "Warning" not in capsys.readouterr().err
     saved(tmp_path, bvh(seconds=0.5), "clips/b.bvh")
-    train(run, *style)
-    assert "amp.motions names has changed" in capsys.readouterr().err
+    assert "amp.motions names has changed" in refusal("train", f"run_dir={run}", *style)
+    train(run, "steps=4", "evaluation.count=0")
 
 
 def test_saving_needs_nothing_that_windows_lacks(tmp_path, monkeypatch):
@@ -143,7 +130,7 @@ def test_saving_needs_nothing_that_windows_lacks(tmp_path, monkeypatch):
         assert flags & os.O_RDWR, "fsync needs it"
         return os.open(path, flags)
 
-    monkeypatch.setattr(files, "os", SimpleNamespace(**vars(os) | {"open": open_as_windows}))
+    monkeypatch.setattr(writing, "os", SimpleNamespace(**vars(os) | {"open": open_as_windows}))
     monkeypatch.delattr(os, "sysconf")
     train(tmp_path, *QUICK, "steps=16")
     assert RunFolder(tmp_path).checkpoint().env_steps == 16

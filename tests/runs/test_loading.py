@@ -121,11 +121,9 @@ def test_tasks_in_another_order_are_refused(tmp_path):
     assert "['light', 'heavy'], in that order" in refusal(*swapped, *loading)
 
 
-def test_other_entries_under_the_same_name_and_no_position_at_all_get_warnings(tmp_path, capsys):
+def test_no_position_at_all_gets_a_warning(tmp_path, capsys):
     pendulum = [*QUICK, "env.id=Pendulum-v1", "steps=32"]
     train(tmp_path / "old", *pendulum, "env.position=[0,1]")
     assert "position" not in capsys.readouterr().err
-    train(tmp_path / "new", *pendulum, "env.position=[1,2]", f"levels.skill.load={tmp_path}/old")
-    assert "[0, 1] as its group 'position', and here gets [1, 2]" in capsys.readouterr().err
     train(tmp_path / "whole", *pendulum)
     assert "set env.position" in capsys.readouterr().err

@@ -88,3 +88,15 @@ def test_a_missing_or_unknown_logger_is_refused_before_training(tmp_path, monkey
     assert "'wandb' extra" in refusal("train", *QUICK, "run_dir=run", "logger=wandb")
     assert "mlflow" in refusal("train", *QUICK, "run_dir=run", "logger=neptune")
     assert not (tmp_path / "run").exists()
+
+
+def test_mlflow_takes_any_key_and_gets_no_step_twice_after_a_crash(tmp_path):
+    robot = ["experiment=robot_skills", "env.num_envs=2", "env.kwargs.stiffness={front_*_knee:40}"]
+    watched = ["evaluation.episodes=1", "evaluation.max_steps=1", "evaluation.count=2"]
+    train(run := tmp_path / "run", *robot, *watched, "logger=mlflow", "steps=8")
+    shutil.rmtree(run / "checkpoints/8")  # as if it had been killed before that save
+    train(run, "steps=16", "evaluation.count=4")
+    client = sys.modules["mlflow"].MlflowClient()
+    (logged,) = client.search_runs([client.get_experiment_by_name("skillstack").experiment_id])
+    assert [x.step for x in client.get_metric_history(logged.info.run_id, METRIC)] == [4, 8, 12, 16]
+    assert logged.data.params["env.kwargs.stiffness.front__2a__knee"] == "40"

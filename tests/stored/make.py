@@ -10,8 +10,8 @@ import gymnasium
 
 import skillstack
 from skillstack.commands.cli import main
-from skillstack.runs.checkpoint import FORMAT_VERSION
 from skillstack.runs.folder import RunFolder
+from skillstack.runs.migrations import FORMAT_VERSION
 from tests.command_line import train
 
 
@@ -223,8 +223,8 @@ def settings(name):
 
 def actions(run):
     policy, config = skillstack.load(run, trust=True), RunFolder(run).read_config()["env"]
-    kept = {"robot": run} if RunFolder(run).robot.exists() else {}
-    kept |= {"motions": run} if RunFolder(run).motions.exists() else {}
+    kept = {"robot": run} if RunFolder(run).kept().robot.exists() else {}
+    kept |= {"motions": run} if RunFolder(run).kept().motions.exists() else {}
     kept |= {"goal_radius": 5.0} if "goal_radius" in config["kwargs"] else {}
     env, space = gymnasium.make(config["id"], **kept), policy.stack.top.interface.command
     command = 1 if isinstance(space, skillstack.Discrete) else [0.8] * space.size or None

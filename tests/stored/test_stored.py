@@ -13,14 +13,16 @@ from hydra._internal.config_repository import ConfigRepository
 import skillstack
 from skillstack.runs import migrations
 from skillstack.runs.arguments import parameters
-from skillstack.runs.checkpoint import FORMAT_VERSION
 from skillstack.runs.folder import RunFolder
-from skillstack.runs.settings import flatten
+from skillstack.runs.migrations import FORMAT_VERSION
+from skillstack.runs.settings import differences, flatten
 from skillstack.runs.targets import OWN_TARGETS
 from tests.command_line import refusal, train
 from tests.stored.make import COMMANDS, actions, figures, settings
 
 ALL_FROZEN = ("given_reward", "compass", "scene_goals")
+# Their commands would now ask for another order of features, and for costs beside a goal.
+OTHER_MEANING = ("joystick", "scene_goals")
 
 
 def copy_of(name, folder, version=1):
@@ -61,9 +63,7 @@ def later_release(monkeypatch):
 
 @pytest.mark.parametrize("name", COMMANDS)
 @pytest.mark.parametrize("version", range(1, FORMAT_VERSION + 1))
-def test_a_stored_run_acts_as_it_did_and_resumes_with_its_command(
-    version, name, tmp_path, later_release, capsys
-):
+def test_a_stored_run_acts_as_it_did_and_resumes(version, name, tmp_path, later_release):
     if not (Path(__file__).parent / f"format_{version}" / name).exists():
         pytest.skip("that format had no such run")
     run = copy_of(name, tmp_path, version)
@@ -71,14 +71,19 @@ def test_a_stored_run_acts_as_it_did_and_resumes_with_its_command(
     np.testing.assert_allclose(actions(run), recorded, atol=1e-4)
     if version > 1:
         assert figures(run) == pytest.approx(json.loads((run / "figures.json").read_text()), 1e-2)
-    train(run, *settings(name), "steps=100")
-    checkpoint, said = RunFolder(run).checkpoint(), capsys.readouterr().err
-    assert checkpoint.env_steps >= 100 and "has changed" not in said
-    assert RunFolder(run).read_config()["levels"] == before["levels"]
+    # From format 2 on, a run also knows its own command again.
+    command = settings(name) if version > 1 and name not in OTHER_MEANING else []
+    train(run, *command, "steps=100", f"trust={name == 'own_learner'}")
+    checkpoint, after = RunFolder(run).checkpoint(), RunFolder(run).read_config()
+    assert checkpoint.env_steps >= 100 and not differences(before, after)
     written = [
         x["written"] for k, x in checkpoint.training_state()["stack"].items() if "written" in x
     ]
-    assert max(written) == 0 if name in ALL_FROZEN else max(written) >= 100
+    assert (
+        max(written) == 0
+        if name in ALL_FROZEN
+        else max(written) >= 100 / after["env"]["action_repeat"]
+    )
 
 
 def test_that_release_does_change_a_new_run(tmp_path, later_release):
@@ -115,10 +120,10 @@ def test_a_run_of_the_first_format_gains_every_key_of_a_new_one(tmp_path):
 @pytest.mark.parametrize(
     ("name", "change", "message"),
     [
-        ("discrete_actions", "experiment=ppo env.id=CartPole-v1", "not made by experiment=ppo"),
-        ("point_skills", "experiment=ant_skills", "not made by experiment=ant_skills"),
-        ("point_skills", "experiment=point_skills seed=1", "seed was 0 and is now 1"),
-        ("point_skills", "experiment=point_skills learner@levels.skill.learner=sac", "SAC"),
+        ("discrete_actions", "experiment=ppo env.id=CartPole-v1", "being made by experiment=ppo"),
+        ("point_skills", "experiment=ant_skills", "being made by experiment=ant_skills"),
+        ("point_skills", "seed=1", "seed was 0 and is now 1"),
+        ("point_skills", "learner@levels.skill.learner=sac", "SAC"),
     ],
 )
 def test_another_command_does_not_resume_a_run_of_the_first_format(name, change, message, tmp_path):
@@ -132,11 +137,3 @@ def test_the_checkpoint_of_the_first_format_still_serves_after_a_resume(tmp_path
     shutil.rmtree(first.path)
     train(run, "steps=100")
     torch.testing.assert_close(RunFolder(run).checkpoint().weights, first.weights, rtol=0, atol=0)
-
-
-def test_a_changed_source_of_a_run_of_the_first_format_is_noticed(tmp_path, monkeypatch, capsys):
-    run = copy_of("given_reward", tmp_path)
-    monkeypatch.chdir(tmp_path)
-    train(copy_of("point_skills", tmp_path / "tests/stored/format_1"), "steps=100")
-    train(run, *settings("given_reward"))
-    assert "levels.skill.load names has changed" in capsys.readouterr().err

@@ -75,7 +75,8 @@ def _joint_names(robot: Humanoid) -> list[str]:
 
 def _named_joints(names: list[str], robot: Humanoid) -> list[int] | None:
     """The column of each joint. None if no column has a joint's name."""
-    found, joints = {}, _joint_names(robot)
+    found: dict[str, int] = {}
+    joints = _joint_names(robot)
     for joint in joints:
         exact = [index for index, name in enumerate(names) if name == joint]
         alike = exact or [n for n, x in enumerate(names) if _joint_key(x) == _joint_key(joint)]

@@ -1,111 +1,125 @@
-run_dir: skillstack/pretrained/ant_skills
+format: 3
+run_dir: ant_skills
 seed: 0
-steps: 640000
+steps: 100000
 device: auto
-threads: 1
+threads: null
 compile: false
 cuda_graphs: false
 mixed_precision: false
 replay_on_device: false
 trust: false
+logger: tensorboard
 checkpoint_seconds: 60
 env:
   id: skillstack/Ant-v0
   kwargs: {}
-  num_envs: 128
+  num_envs: 16
   position: null
   groups: {}
   tasks: {}
   action_repeat: 1
   frames: 3
+  vectorization_mode: auto
 evaluation:
-  count: 4
+  count: 0
   episodes: 32
   max_steps: null
+  cell_size: 1.0
+  score: null
 stack:
 - skill
 levels:
   skill:
     load: null
     frozen: null
+    transfer: false
     explore: null
     command:
       _target_: skillstack.Sphere
       size: 2
     discount: 0.975
-    action_scale: 1.0
+    action_scale: 0.8
     control_interval: null
-    termination_probability: 0.02
+    termination_probability: 0.01
     replay_capacity: 300000
     learner:
-      vision:
-        _target_: skillstack.Vision
-        channels: 16
-        size: 32
-        shift: 0.05
-      _target_: skillstack.TDMPC2
+      _target_: skillstack.SVG
       _partial_: true
       observations: null
       hide:
       - position
       - goal
+      angles: null
+      model_width: 256
+      model_batch_size: 256
+      model_learning_rate: 0.002
+      model_weight_decay: 0.3
       width: 128
-      latent_size: 64
-      simplex_size: 8
-      q_heads: 2
-      bins: 25
-      symlog_limit: 2.5
-      dropout: 0.0
+      horizon: 6
+      return_lambda: 0.9
+      batch_size: 96
+      learning_rate:
+        start: 0.002
+        end: 0.0001
+        steps: 100000
+      max_gradient_norm: 1.0
+      target_rate: 0.05
+      initial_temperature: 0.02
+      entropy_per_dimension:
+        start: -0.3
+        end: -1.25
+        steps: 100000
+      warmup_steps: 500
+      updates_per_step:
+        start: 1.2
+        end: 0.04
+        steps: 100000
+        power: 10
+      noise_scale:
+        start: 1.0
+        end: 0.0
+        steps: 100000
+        power: 0.5
+      noise_correlation: 0.0
       explore_with: prior
-      act_with: planner
-      prior_trajectories: 8
+      act_with: prior
       search:
         _target_: skillstack.MPPI
         horizon: 2
-        samples: 24
+        samples: 32
         elites: 8
         iterations: 2
-        temperature: 0.5
+        temperature: 20.0
         min_std: 0.05
-        max_std: 0.5
-      warmup_steps: 6400
-      updates_per_step: 0.015625
-      batch_size: 384
-      window: 1
-      temporal_decay: 0.5
-      learning_rate:
-        start: 0.004
-        end: 0.0005
-        steps: 640000
-      encoder_rate_factor: 1.0
-      max_gradient_norm: 20.0
-      target_rate: 0.1
-      consistency_weight: 20.0
-      reward_weight: 0.3
-      value_weight: 1.0
-      termination_weight: 1.0
-      entropy_weight: 0.005
+        max_std: 0.3
+      symmetry: null
     objectives:
       dads:
         _target_: skillstack.DADS
         _partial_: true
         features: null
         context: []
+        heading: null
         encoder: null
         components: 1
         width: 64
         std: 6.0
         learn_std: false
-        learning_rate: 0.0003
+        learning_rate:
+          start: 0.0001
+          end: 0.001
+          steps: 100000
         batch_size: 512
-        recent_rows: 20000
-        updates_per_step: 0.004
+        recent_rows: 8000
+        updates_per_step: 0.016
         importance_clip: null
         orthogonal_weight: 0.0
         l2_weight: 0.0
         spectral_weight: 0.0
         prior_samples: 32
         spread: true
+        spread_about_zero: false
         relabel_fraction: 0.75
         warmup_steps: 0
         normalize: true
@@ -114,3 +128,9 @@ levels:
         scale_with_std: false
         clip_min: -10.0
         clip_max: 10.0
+follow_steps:
+- levels.skill.learner.learning_rate.steps
+- levels.skill.learner.entropy_per_dimension.steps
+- levels.skill.learner.updates_per_step.steps
+- levels.skill.learner.noise_scale.steps
+- levels.skill.objectives.dads.learning_rate.steps

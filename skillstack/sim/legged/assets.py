@@ -9,7 +9,8 @@ _FOLDERS = {"mesh": "meshdir", "hfield": "meshdir", "skin": "meshdir", "texture"
 def needed_files(files: dict[str, bytes]) -> dict[str, bytes]:
     """An archive's model and the assets that it uses, under names that hold no user's path."""
     model = [name for name in files if name.endswith(".xml")][-1]  # as MuJoCo chooses
-    root, kept = ElementTree.fromstring(files[model]), {}
+    root = ElementTree.fromstring(files[model])
+    kept: dict[str, bytes] = {}
     settings = {key: x for each in root.iter("compiler") for key, x in each.items()}
     for each in root.iter("compiler"):
         for key in ("assetdir", "strippath", *_FOLDERS.values()):

@@ -9,13 +9,13 @@ from hypothesis import strategies as st
 from torch.testing import assert_close
 from torchrl.objectives.value.functional import generalized_advantage_estimate
 
-from skillstack import PPO, Box, Hierarchy, SkillstackError, Trainer, make_environment
+from skillstack import PPO, Box, Hierarchy, SkillstackError, Sphere, Trainer, make_environment
 from skillstack.core.learning_rates import AdaptiveRate
 from skillstack.levels.interface import Interface
 from skillstack.levels.learners import ppo
 from skillstack.levels.replay import NO_TRANSITION
 from tests.environments import clocks
-from tests.parts import level, tiny_ppo, trained
+from tests.parts import Obedient, level, tiny_ppo, trained
 
 
 def one_update(environment, steps, watch=None, **settings):
@@ -207,3 +207,26 @@ def test_the_rate_can_be_adapted_at_each_minibatch(where, moves):
     settings = {"rollout_size": 64, "epochs": 1, "minibatches": 4, "target_kl": 100}
     learner, _ = one_update(make_environment("Pendulum-v1", 4), 64, adapt_rate=where, **settings)
     assert learner.adaptive_rate.value == pytest.approx(1e-3 * 1.5**moves)
+
+
+def test_an_upper_levels_ratio_is_against_the_policy_that_made_each_decision(monkeypatch):
+    """Decisions that are under way at an update are in the next rollout."""
+    acted, prepared = {}, []
+    act, prepare = PPO.act, PPO._prepare
+
+    def noting(self, observation, command, memory, explore):
+        decision = act(self, observation, command, memory, explore)
+        draws = decision.notes["draw"]
+        log_probs = self.head(self.actor(self.actor_inputs(observation, command))).log_prob(draws)
+        acted.update(zip(draws[:, 0].tolist(), log_probs.tolist(), strict=True))
+        return decision
+
+    monkeypatch.setattr(PPO, "act", noting)
+    monkeypatch.setattr(PPO, "_prepare", lambda *x: prepared.append(prepare(*x)) or prepared[-1])
+    below = level(Obedient, command=Sphere(2), termination_probability=0.3)
+    above = level(partial(tiny_ppo, rollout_size=16))
+    trained(make_environment("skillstack/PointGoal-v0", 16), 400, task=above, skill=below)
+    batch, policy, _ = prepared[-1]
+    expected = torch.tensor([acted[each] for each in batch["draw"][:, 0].tolist()])
+    assert (batch["log_prob"] - expected).abs().max() < 1e-5
+    assert (policy.log_prob(batch["draw"]) - expected).abs().max() > 1e-3

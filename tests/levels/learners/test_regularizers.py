@@ -18,7 +18,6 @@ from skillstack import (
 )
 from skillstack.levels.interface import Interface
 from skillstack.levels.learners.regularizers.regularizer import Actions
-from skillstack.levels.learners.regularizers.symmetry import Mirror
 from tests.command_line import train
 from tests.environments import clocks
 from tests.parts import LEARNERS, level, trained
@@ -121,8 +120,11 @@ def test_mistakes_are_named(regularizer, message):
 
 
 def test_a_mirror_may_be_a_matrix():
-    reflection = Mirror("action", {"matrix": [[0.6, 0.8], [0.8, -0.6]]}, 2)
-    assert reflection(torch.tensor([[1.0, 2]]))[0].tolist() == pytest.approx([2.2, -0.4])
+    def mirror(rows):
+        return skillstack.Symmetry(action={"matrix": rows}).mirror(Interface({}, skillstack.Box(2)))
+
+    reflected = mirror([[0.6, 0.8], [0.8, -0.6]]).action @ torch.tensor([1.0, 2])
+    assert reflected.tolist() == pytest.approx([2.2, -0.4])
     for rows in ([[0, 1], [-1, 0]], [[1]], [[1, 0], [0]]):
         with pytest.raises(SkillstackError, match=r"action\.matrix must be"):
-            Mirror("action", {"matrix": rows}, 2)
+            mirror(rows)

@@ -58,11 +58,22 @@ def test_lsds_map_comes_up_to_its_lipschitz_bound_and_stays_there():
 
 def test_the_states_units_are_fixed_after_calibration():
     lsd, skill = METHODS["lsd"](PLANE), Sphere(2).sample(1000)
-    lsd.fit(moves(2 * torch.randn(1000, 2), skill, skill))
-    lsd.representation.calibrating.move_to(1001)
+    lsd.calibrate(lambda steps: [{"body": 2 * torch.randn(steps, 2)}])
+    lsd.calibrate(lambda steps: [{"body": 9 * torch.randn(steps, 2)}])
     lsd.fit(moves(50 * torch.randn(1000, 2), skill, skill))
     far = lsd.representation.state({"body": torch.tensor([200.0, -200])})
     assert_close(far, torch.tensor([100.0, -100]), rtol=0.1, atol=0)
+
+
+def test_those_units_do_not_depend_on_the_number_of_environments():
+    def deviations(num_envs):
+        only = level(LEARNERS["ppo"], objectives={"lsd": LSD}, command=Sphere(2))
+        environment = make_environment("skillstack/PointMass-v0", num_envs)
+        lsd = trained(environment, 0, only=only).top.objectives["lsd"]
+        assert environment.steps == 0
+        return lsd.representation.normalizer.std
+
+    assert_close(deviations(10), deviations(100), rtol=0.2, atol=0)
 
 
 def test_csfs_steps_settle_where_its_loss_is_least():

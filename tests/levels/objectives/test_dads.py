@@ -247,3 +247,19 @@ def test_ppo_gets_its_rollout_under_the_true_skills_from_the_freshly_fitted_mode
     assert torch.equal(rollout["command"], rows["command"])
     assert_close(rollout["reward"], stack.top.objectives["dads"].reward(rows))
     assert (rollout["reward"] - unfitted.reward(rows)).abs().mean() > 0.1
+
+
+def test_with_32_d_skills_and_an_exact_model_the_true_skill_beats_a_random_one():
+    interface = Interface({"position": 32}, Box(1), command=Sphere(32))
+    dads, (skill, other) = DADS(interface, learning_rate=0.0), Sphere(32).sample(2, 2000)
+    torch.nn.init.eye_(dads.skill_model.linear.weight)
+    no = torch.zeros(2000)
+    rows = TensorDict(
+        observation={"position": 0 * skill},
+        next_observation={"position": skill},
+        command=skill,
+        env_reward=no,
+        batch_size=[2000],
+    )
+    dads.fit(rows)
+    assert (dads.raw_reward(rows, skill) > dads.raw_reward(rows, other)).float().mean() > 0.99

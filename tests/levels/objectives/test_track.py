@@ -5,7 +5,7 @@ import pytest
 import torch
 from tensordict import TensorDict
 
-from skillstack import Box, Goals, SkillstackError, Track, evaluate, make_environment
+from skillstack import Box, Goal, Goals, SkillstackError, Track, evaluate, make_environment
 from skillstack.levels.interface import Interface
 from tests.parts import LEARNERS, level, trained
 
@@ -35,3 +35,14 @@ def test_every_learner_learns_to_track(name):
     )
     figures = evaluate(trained(environment, 5000, only=only), environment, 16)
     assert figures["tracking_error"] < 0.25  # standing still has 0.7
+
+
+@pytest.mark.parametrize("objective", [Track, Goal])
+def test_a_commands_axes_are_in_the_order_of_the_features(objective):
+    goals = Goals([-0.8, -0.5, -1], [0.8, 0.5, 1])
+    interface = Interface({"turn": 1, "velocity": 2}, Box(1), command=goals)
+    forwards = {"turn": torch.zeros(1, 1), "velocity": torch.tensor([[0.5, 0]])}
+    built = objective(interface, features=["velocity", "turn"])
+    error = built.error if objective is Track else built.distance
+    assert error(forwards, goals.from_user(torch.tensor([0.5, 0, 0]))).item() < 1e-6
+    assert list(interface.groups(["velocity", "turn"])) == ["velocity", "turn"]
