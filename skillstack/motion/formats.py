@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from skillstack.core.errors import SkillstackError
-from skillstack.core.reading import check_file
+from skillstack.core.reading import check_file, check_size
 from skillstack.motion.amass import amass_capture
 from skillstack.motion.arrays import read_arrays
 from skillstack.motion.bvh import MAX_BYTES, MAX_SECONDS, Capture, read_bvh
@@ -49,6 +49,7 @@ def read_motion(path: Path, rate: float | None = None) -> Capture | RobotTable:
     """rate: in Hz, for a person's file that does not state its own."""
     if (suffix := path.suffix.lower()) in PICKLES:
         refuse_pickle()
+    check_size("It", path.stat().st_size, MAX_BYTES)
     check_file(path, MAX_BYTES)
     if suffix == ".npz":
         return _from_npz(path, rate)

@@ -89,7 +89,7 @@ def _upgrade_meanings_of_format_2(config: Config) -> None:
     if evaluation["max_steps"] is not None:  # it counted a repeated action once
         evaluation["max_steps"] *= env["action_repeat"]
     for level in config["levels"].values():
-        for _, part in parts(level):
+        for _, part in list(parts(level)):
             if not str(part["_target_"]).startswith("skillstack."):
                 level["sorts_groups"] = True
             elif part["_target_"] in _SORTED_FEATURES and isinstance(part["features"], list):

@@ -20,7 +20,9 @@ from skillstack.hierarchy.stack import Hierarchy
 from skillstack.levels.part import Metrics
 from skillstack.training.episode_statistics import EpisodeStatistics
 
-RANDOM_EPISODE_STEPS = 100
+# Short, so that a dimension which drifts, such as a position, has a small unit, and travel counts for
+# more than a change of pose.
+RANDOM_EPISODE_STEPS = 10
 
 
 class Trainer:

@@ -179,7 +179,7 @@ def test_a_damaged_file_is_refused_with_the_cause(damage, message, tmp_path):
 
 def test_a_file_past_the_limit_is_refused_unread(tmp_path):
     os.truncate(path := saved(tmp_path), MAX_BYTES + 1_000_000)
-    with pytest.raises(SkillstackError, match="51 MB, and the limit is 50"):
+    with pytest.raises(SkillstackError, match=r"51\.0 MB, and the limit is 50"):
         poses(path)
 
 

@@ -238,8 +238,9 @@ def actions(run):
 
 def figures(run):
     """Of short episodes in the run's own environment, which `actions` leaves at its defaults."""
+    steps = 12 * RunFolder(run).read_config()["env"]["action_repeat"]
     with redirect_stdout(io.StringIO()) as printed:
-        main(["eval", str(run), "--json", "--trust", "--episodes=2", "--max-steps=12"])
+        main(["eval", str(run), "--json", "--trust", "--episodes=2", f"--max-steps={steps}"])
     found = json.loads(printed.getvalue())
     return {name: found[name] for name in FIGURES if name in found}
 

@@ -71,6 +71,7 @@ def test_a_stored_run_acts_as_it_did_and_resumes(version, name, tmp_path, later_
     np.testing.assert_allclose(actions(run), recorded, atol=1e-4)
     if version > 1:
         assert figures(run) == pytest.approx(json.loads((run / "figures.json").read_text()), 1e-2)
+    stored = RunFolder(run).checkpoint().training_state()
     # From format 2 on, a run also knows its own command again.
     command = settings(name) if version > 1 and name not in OTHER_MEANING else []
     train(run, *command, "steps=100", f"trust={name == 'own_learner'}")
@@ -79,11 +80,8 @@ def test_a_stored_run_acts_as_it_did_and_resumes(version, name, tmp_path, later_
     written = [
         x["written"] for k, x in checkpoint.training_state()["stack"].items() if "written" in x
     ]
-    assert (
-        max(written) == 0
-        if name in ALL_FROZEN
-        else max(written) >= 100 / after["env"]["action_repeat"]
-    )
+    was = [x["written"] for x in stored["stack"].values() if "written" in x]
+    assert (written == was) == (name in ALL_FROZEN)
 
 
 def test_that_release_does_change_a_new_run(tmp_path, later_release):

@@ -118,10 +118,13 @@ def unpacked(archive: bytes) -> dict[str, bytes]:
 
 
 def stored_settings(archive: bytes | Path) -> dict[str, Any]:
-    """The fields of `Settings`, or none if the archive is not a run's."""
+    """The fields of `Settings`, or none if the archive is not a run's. Early ones lack armature."""
     content = unpacked(read(archive) if isinstance(archive, Path) else archive).get(SETTINGS)
+    if content is None:
+        return {}
     try:
-        return {} if content is None else asdict(Settings(**json.loads(content)))
+        settings = asdict(Settings(**{"armature": None} | json.loads(content)))
+        return {key: each for key, each in settings.items() if each is not None}
     except (ValueError, TypeError, RecursionError) as error:
         raise SkillstackError(f"The settings in its archive are damaged: {error}") from error
 

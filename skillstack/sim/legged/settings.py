@@ -94,7 +94,7 @@ def matching(key: str, pattern: Any, names: list[str]) -> list[int]:
 
 def deployment(settings: Mapping[str, Any], humanoid: bool) -> dict[str, Any]:
     """What a program needs to drive the robot with a policy. settings: the fields of `Settings`."""
-    return {key: settings[key] for key in _DEPLOYED} | {
+    return {key: settings[key] for key in _DEPLOYED if key in settings} | {
         "root_pose": settings["qpos"][:7],
         "observation_layout": _body_layout(len(settings["joints"]), humanoid),
         "control_law": CONTROL_LAW,
