@@ -7,7 +7,7 @@ import torch
 
 from benchmarks.mazes import skills_for
 from benchmarks.trials import Figures, Trial
-from skillstack.runs.construction import build_environment
+from skillstack.runs.building.construction import build_environment
 from skillstack.runs.loading import open_run
 from skillstack.training.evaluation import run_episodes, summarize
 

@@ -7,7 +7,7 @@ from matplotlib.figure import Figure
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 from benchmarks.trials import Figures, Trial, evaluate
-from skillstack.runs.folder import RunFolder
+from skillstack.runs.store.folder import RunFolder
 
 THRESHOLD = 7.0  # metres
 AXES = {"steps": "environment steps", "seconds": "processor seconds"}

@@ -7,17 +7,16 @@ import gymnasium
 import numpy as np
 
 import skillstack
-from skillstack.envs.bundled import Walker
 from skillstack.motion.joint_map import read_joint_map
 from skillstack.motion.library import load_clips
-from skillstack.sim.robot import WALKER_RATE as RATE
+from skillstack.sim.bodies import WALKER_RATE as RATE
 
 PHASES, SETTLING_STEPS = 50, 2 * RATE
 THIGH, SHANK = 0.45, 0.5
 
 
 def clip_poses(path: Path) -> np.ndarray:
-    walker = Walker()
+    walker = gymnasium.make("skillstack/Walker-v0").unwrapped
     (clip,) = load_clips(str(path), read_joint_map(None), walker.model, walker.dt)
     return clip.qpos[0]
 

@@ -19,10 +19,10 @@ from skillstack.motion.joint_names import SIDES
 from skillstack.motion.keypoints import KeypointClip
 from skillstack.motion.library import read_person
 from skillstack.motion.skeleton import unit
-from skillstack.runs.construction import build_environment
+from skillstack.runs.building.construction import build_environment
 from skillstack.runs.episodes import sample_episodes
 from skillstack.runs.loading import Run, open_run
-from skillstack.sim.humanoid.robot import Humanoid
+from skillstack.sim.humanoid.humanoid import Humanoid
 from skillstack.training.evaluation import summarize
 
 EPISODES, FINER = 128, 4

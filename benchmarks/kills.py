@@ -13,7 +13,7 @@ import skillstack
 import skillstack.runs.training  # so that each child starts at once
 from benchmarks.trials import Figures, Trial
 from skillstack.commands.cli import main
-from skillstack.runs.folder import RunFolder
+from skillstack.runs.store.folder import RunFolder
 
 KILLS = 8
 TASK = "levels.task.learner"

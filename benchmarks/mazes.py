@@ -11,7 +11,7 @@ import numpy as np
 
 import skillstack
 from benchmarks.trials import Figures, Trial, evaluate
-from skillstack.envs.global_generator import OwnGlobalGenerator
+from skillstack.envs.adapters.global_generator import OwnGlobalGenerator
 from skillstack.world_models.place_graph import PlaceGraph
 
 TASKS, EPISODES, UNSEEN_PAIRS = 5, 20, 40

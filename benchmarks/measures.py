@@ -15,10 +15,10 @@ import skillstack
 from benchmarks import curves, gait, skill_model
 from benchmarks.sb3_peer import mean_return
 from benchmarks.trials import Figures, Trial, evaluate
-from skillstack.runs.comparison import read_curves
 from skillstack.runs.episodes import sample_episodes
-from skillstack.runs.folder import RunFolder
 from skillstack.runs.loading import open_run
+from skillstack.runs.logs.scalars import read_curves
+from skillstack.runs.store.folder import RunFolder
 from skillstack.training.evaluation import summarize
 
 EXPERIMENTS = Path(skillstack.__file__).parent / "configs" / "experiment"

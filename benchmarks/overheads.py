@@ -14,7 +14,7 @@ import skillstack as ss
 from benchmarks.timing import milliseconds
 from benchmarks.trials import COMMAND, Figures, Trial
 from skillstack.hierarchy.control import Control
-from skillstack.runs.construction import build_environment, build_stack
+from skillstack.runs.building.construction import build_environment, build_stack
 
 SHARES = [
     "learner's updates",

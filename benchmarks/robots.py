@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.trials import COMMAND, Figures, Trial, evaluate
-from skillstack.runs.construction import build_environment
+from skillstack.runs.building.construction import build_environment
 from skillstack.runs.episodes import sample_episodes
 from skillstack.runs.loading import open_run
 from skillstack.training.evaluation import run_episodes, summarize

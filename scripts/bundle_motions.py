@@ -3,20 +3,21 @@
 import argparse
 from pathlib import Path
 
+import gymnasium
 import numpy as np
 
-from skillstack.envs.bundled import Walker
 from skillstack.motion import library
 from skillstack.motion.joints import hinges
 from skillstack.motion.loading import load_sources
 from skillstack.motion.sources import parse_sources
-from skillstack.sim.humanoid.robot import DEFAULT_HUMANOID, load_humanoid
+from skillstack.sim.humanoid.humanoid import DEFAULT_HUMANOID, load_humanoid
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("name")
     parser.add_argument("files", nargs="+")
-    options, walker, humanoid = parser.parse_args(), Walker(), load_humanoid(DEFAULT_HUMANOID, {})
+    options, humanoid = parser.parse_args(), load_humanoid(DEFAULT_HUMANOID, {})
+    walker = gymnasium.make("skillstack/Walker-v0").unwrapped
     sources, folder = parse_sources(options.files), Path(library.__file__).parent / "clips"
     planar, _ = load_sources(sources, None, walker.model, walker.dt, None)
     np.savez_compressed(

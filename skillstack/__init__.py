@@ -5,7 +5,7 @@ Importing registers the `skillstack/...` environments. `__init__.pyi` lists the 
 
 import lazy_loader
 
-from skillstack.envs.registry import register_environments
+from skillstack.envs.builtin.registry import register_environments
 
 __getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
 

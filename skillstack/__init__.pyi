@@ -7,8 +7,8 @@ from .core.spaces import Goals as Goals
 from .core.spaces import Space as Space
 from .core.spaces import Sphere as Sphere
 from .core.spaces import Velocities as Velocities
-from .envs.environment import Environment as Environment
-from .envs.factory import make_environment as make_environment
+from .envs.adapters.environment import Environment as Environment
+from .envs.adapters.factory import make_environment as make_environment
 from .hierarchy.policy import Policy as Policy
 from .hierarchy.skill_env import SkillEnv as SkillEnv
 from .hierarchy.skill_env import SkillVectorEnv as SkillVectorEnv
@@ -16,7 +16,6 @@ from .hierarchy.stack import Hierarchy as Hierarchy
 from .levels.interface import Interface as Interface
 from .levels.learners.compass import Compass as Compass
 from .levels.learners.dynamics.learned import LearnedDynamics as LearnedDynamics
-from .levels.learners.dynamics.protocol import Prediction as Prediction
 from .levels.learners.dynamics.protocol import SkillDynamics as SkillDynamics
 from .levels.learners.focus import WorstGroup as WorstGroup
 from .levels.learners.learner import Decision as Decision
@@ -32,7 +31,6 @@ from .levels.learners.multitask.sac import MultiTaskSAC as MultiTaskSAC
 from .levels.learners.planner import GoalDistance as GoalDistance
 from .levels.learners.planner import Planner as Planner
 from .levels.learners.ppo import PPO as PPO
-from .levels.learners.pursuit import Pursuit as Pursuit
 from .levels.learners.recurrent_ppo import RecurrentPPO as RecurrentPPO
 from .levels.learners.regularizers.action_size import ActionSize as ActionSize
 from .levels.learners.regularizers.caps import SpatialSmoothness as SpatialSmoothness
@@ -74,4 +72,5 @@ from .runs.loading import load as load
 from .runs.saving import save as save
 from .training.evaluation import evaluate as evaluate
 from .training.trainer import Trainer as Trainer
+from .world_models.model import Prediction as Prediction
 from .world_models.search import MPPI as MPPI

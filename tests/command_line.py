@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from skillstack.commands.cli import main
-from skillstack.runs.folder import RunFolder
+from skillstack.runs.store.folder import RunFolder
 
 ROOT = Path(__file__).parents[1]
 QUICK = [

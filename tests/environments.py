@@ -10,7 +10,7 @@ from gymnasium.spaces import Box, Dict, Discrete, MultiBinary, MultiDiscrete
 from gymnasium.vector import AutoresetMode, SyncVectorEnv
 
 from skillstack import Environment
-from skillstack.envs.point_mass import PointMass
+from skillstack.envs.builtin.point_mass import PointMass
 
 
 class Clock(gymnasium.Env):

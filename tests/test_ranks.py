@@ -11,7 +11,7 @@ import torch
 from torch.testing import assert_close
 
 from skillstack.core.resumable import training_state
-from skillstack.runs.folder import RunFolder
+from skillstack.runs.store.folder import RunFolder
 from tests.command_line import QUICK, ROOT, start
 from tests.two_ranks import before_one_update
 

@@ -1,7 +1,6 @@
 import pytest
 
 from skillstack import SkillstackError
-from skillstack.core.errors import check_positive
 from skillstack.core.schedules import Scheduled
 from skillstack.levels.pace import Pace
 

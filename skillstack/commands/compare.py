@@ -7,9 +7,9 @@ from collections.abc import Mapping, Sequence
 from skillstack.commands.eval import evaluated
 from skillstack.core.errors import SkillstackError, located, suggestion
 from skillstack.reports.tables import FORMATS, Table
-from skillstack.runs.comparison import find_runs
-from skillstack.runs.folder import RunFolder
+from skillstack.runs.logs.scalars import find_runs
 from skillstack.runs.methods import grouped
+from skillstack.runs.store.folder import RunFolder
 
 # What skills are judged by. The environment's return says nothing of them.
 OF_SKILLS = ["coverage", "distance_mean", "worst_sector_distance"]

@@ -10,9 +10,9 @@ from hydra.types import RunMode
 from omegaconf import DictConfig, OmegaConf
 
 from skillstack.core.errors import SkillstackError
-from skillstack.runs.request import Request
-from skillstack.runs.run_steps import follow_steps
-from skillstack.runs.settings import Config, flatten, overlap
+from skillstack.runs.config.keys import Config, flatten, overlap
+from skillstack.runs.config.request import Request
+from skillstack.runs.config.run_steps import follow_steps
 
 PACKAGED = ("skillstack.configs", "hydra.conf", "")  # the last holds Hydra's structured configs
 

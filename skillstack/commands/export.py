@@ -4,11 +4,11 @@ import json
 from argparse import Namespace
 
 from skillstack.core.threads import use_threads
-from skillstack.runs.checkpoint import reading
-from skillstack.runs.embodiments import servos_of
+from skillstack.runs.building.embodiments import servos_of
+from skillstack.runs.config.trust import Trust
 from skillstack.runs.loading import open_stack
 from skillstack.runs.onnx_export import export
-from skillstack.runs.trust import Trust
+from skillstack.runs.store.checkpoint import reading
 
 
 def run(arguments: Namespace) -> None:

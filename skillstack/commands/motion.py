@@ -11,8 +11,8 @@ import numpy as np
 
 from skillstack.core.user_modules import make_importable
 from skillstack.core.writing import replacing
-from skillstack.envs.factory import make_environment
-from skillstack.envs.posing import Poser
+from skillstack.envs.adapters.factory import make_environment
+from skillstack.envs.adapters.posing import Poser
 from skillstack.motion.joint_map import read_joint_map
 from skillstack.motion.joints import hinges
 from skillstack.motion.screening import screen

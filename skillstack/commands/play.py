@@ -12,7 +12,6 @@ def run(arguments: Namespace) -> None:
     has_opengl = opengl.choose_backend()
     # Only now, because TorchRL imports MuJoCo.
     from skillstack.commands.stored_run import open_with_environment
-    from skillstack.runs.folder import RunFolder
     from skillstack.runs.media import (
         write_explorer,
         write_map,
@@ -20,6 +19,7 @@ def run(arguments: Namespace) -> None:
         write_style,
         write_video,
     )
+    from skillstack.runs.store.folder import RunFolder
 
     stored = open_with_environment(arguments)
     folder = RunFolder(arguments.run)

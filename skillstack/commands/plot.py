@@ -6,7 +6,7 @@ from argparse import Namespace
 from skillstack.core.errors import SkillstackError, suggestion
 from skillstack.core.writing import replacing
 from skillstack.reports.curves import curves_figure, write_curves
-from skillstack.runs.comparison import find_runs, read_curves
+from skillstack.runs.logs.scalars import find_runs, read_curves
 from skillstack.runs.methods import grouped
 
 # What skills are judged by. The environment's return says nothing of them.

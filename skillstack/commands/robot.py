@@ -26,7 +26,7 @@ def run(arguments: Namespace) -> None:
     from skillstack.sim.legged.robot import load_robot
 
     robot = load_robot(arguments.file, _overrides(arguments.settings))
-    from skillstack.reports.robot import standing_picture
+    from skillstack.reports.robot_picture import standing_picture
 
     picture = arguments.out / f"{Path(arguments.file).stem}.png"
     with replacing(picture) as draft:

@@ -2,9 +2,9 @@
 
 from argparse import Namespace
 
-from skillstack.runs.folder import RunFolder
+from skillstack.runs.config.trust import needs_trust
 from skillstack.runs.sharing import share
-from skillstack.runs.trust import needs_trust
+from skillstack.runs.store.folder import RunFolder
 
 
 def run(arguments: Namespace) -> None:

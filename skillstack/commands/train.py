@@ -44,7 +44,7 @@ def run(argv: list[str]) -> None:
 
 def _for_hydra(argument: str, sweeping: bool) -> str:
     """A path is taken as the shell gave it, and open mappings need no + for a new key."""
-    keys = r"run_dir|motions|joint_map|robot|maze|levels\.\w+\.load"
+    keys = r"run_dir|motions|joint_map|robot|maze|levels\.\w+\.load(?:_model)?"
     path = re.fullmatch(rf"({keys})=([^'\"\[{{].*)", argument)
     if path and path[2] != "null" and not (sweeping and "," in path[2]):
         return f"{path[1]}={QuotedString(path[2], Quote.single).with_quotes()}"
@@ -88,9 +88,9 @@ def _unless_disk_error(failure: threading.ExceptHookArgs) -> None:
 def _train(composed: DictConfig) -> float | None:
     # These are slow, and of no use to --help or --cfg.
     from skillstack.commands.composition import current_request, typed_overrides
-    from skillstack.runs.folder import RunFolder
+    from skillstack.runs.config.trust import needs_trust
+    from skillstack.runs.store.folder import RunFolder
     from skillstack.runs.training import train
-    from skillstack.runs.trust import needs_trust
 
     keep_mujoco_log_off_disk()
     threading.excepthook = _unless_disk_error

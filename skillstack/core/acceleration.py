@@ -6,20 +6,20 @@ from typing import Any
 
 import torch
 
-from skillstack.core.errors import SkillstackError, check_switches
+from skillstack.core.errors import SkillstackError
+from skillstack.core.settings import Settings
 
 
 @dataclass(frozen=True)
-class Acceleration:
-    """configs/config.yaml describes each setting."""
-
+class Acceleration(Settings):
     compile: bool = False
+    """torch.compile a world model's losses. It needs a C++ compiler."""
     cuda_graphs: bool = False
+    """Compile them, and replay them as CUDA graphs."""
     mixed_precision: bool = False
+    """Run their matrix products in bfloat16."""
     replay_on_device: bool = False
-
-    def __post_init__(self) -> None:
-        check_switches(**vars(self))
+    """Keep replay's transitions on the GPU."""
 
     def __call__(self, function: Callable[..., Any], device: torch.device) -> Callable[..., Any]:
         """A faster `function`, which must compute tensors from tensors and change nothing."""

@@ -1,11 +1,9 @@
-"""The error for mistakes of the user's, and the checks of settings that raise it."""
+"""The error for mistakes of the user's, and helpers for its messages."""
 
 import difflib
-import math
 import traceback
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from numbers import Integral, Real
 from typing import Any
 
 # The extra that brings each optional package.
@@ -23,22 +21,6 @@ EXTRAS = {
     "onnxruntime": "export",
     "wandb": "wandb",
     "mlflow": "mlflow",
-}
-# The largest value of each setting, by the last word of its key. Beyond these, memory runs out,
-# building takes hours or weights overflow before any other check could speak.
-LIMITS = {
-    **dict.fromkeys(["learning_rate", "model_learning_rate"], 1_000_000),
-    "model_width": 16_384,
-    "seconds": 36_000,
-    "calibration_steps": 10_000_000,
-    "warmup_decisions": 10_000_000,
-    "model_batch_size": 1_048_576,
-    **dict.fromkeys(["depth", "q_heads", "components", "frames", "threads"], 1024),
-    **dict.fromkeys(["width", "channels", "bins", "window", "horizon", "sequence_length"], 16_384),
-    **dict.fromkeys(["size", "latent_size", "memory_size", "state_size", "context_size"], 16_384),
-    **dict.fromkeys(["iterations", "epochs", "lookahead", "action_repeat"], 100_000),
-    **dict.fromkeys(["samples", "prior_samples", "prior_trajectories", "num_envs"], 131_072),
-    **dict.fromkeys(["batch_size", "episodes", "updates_per_step"], 1_048_576),
 }
 FULL_DISK = "Earlier checkpoints are whole. Make room on the disk, and the same command resumes."
 
@@ -89,51 +71,6 @@ def suggestion(word: str, known: Iterable[str]) -> str:
     return f" Did you mean '{close[0]}'?" if close else ""
 
 
-def whole(value: Any) -> Any:
-    """A float such as 1e5, which YAML and Hydra never read as an integer, as one."""
-    return int(value) if isinstance(value, float) and value.is_integer() else value
-
-
-def check_limits(**values: Any) -> None:
-    for name, value in values.items():
-        limit = LIMITS.get(name.rpartition(".")[2], math.inf)
-        if isinstance(value, int | float) and value > limit:
-            raise SkillstackError(f"{name} must be at most {limit:,}, not {value:,}.")
-
-
-def check_counts(minimum: int = 1, /, **values: Any) -> None:
-    wanted = f"a whole number, {minimum} or more"
-    _check(values, wanted, lambda value: value >= minimum and isinstance(value, Integral))
-
-
-def check_numbers(**values: Any) -> None:
-    _check(values, "a finite number", math.isfinite)
-
-
-def check_positive(**values: Any) -> None:
-    _check(values, "a number above 0", lambda value: 0 < value < math.inf)
-
-
-def check_not_negative(**values: Any) -> None:
-    _check(values, "a number, 0 or more", lambda value: 0 <= value < math.inf)
-
-
-def check_fractions(**values: Any) -> None:
-    _check(values, "a number from 0 to 1", lambda value: 0 <= value <= 1)
-
-
-def check_switches(**values: Any) -> None:
-    for name, value in values.items():
-        if not isinstance(value, bool):
-            raise SkillstackError(f"{name} must be true or false, not {value!r}.")
-
-
-def check_choices(options: Collection[str], /, **values: Any) -> None:
-    for name, value in values.items():
-        if not isinstance(value, str) or value not in options:
-            raise SkillstackError(f"{name} must be {' or '.join(options)}, not {value!r}.")
-
-
 def check_keys(prefix: str, section: Any, known: Collection[str]) -> None:
     if not isinstance(section, Mapping):
         raise SkillstackError(f"{prefix[:-1]} must be a mapping, not {section!r}.")
@@ -142,9 +79,3 @@ def check_keys(prefix: str, section: Any, known: Collection[str]) -> None:
             raise SkillstackError(
                 f"Unknown config key '{prefix}{key}'.{suggestion(str(key), known)}"
             )
-
-
-def _check(values: Mapping[str, Any], wanted: str, holds: Callable[[Any], bool]) -> None:
-    for name, value in values.items():
-        if isinstance(value, bool) or not isinstance(value, Real) or not holds(value):
-            raise SkillstackError(f"{name} must be {wanted}, not {value!r}.")

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from skillstack.core.errors import SkillstackError, check_positive
+from skillstack.core.errors import SkillstackError
 from skillstack.core.resumable import Resumable
 
 FACTOR = 1.5
@@ -13,7 +13,6 @@ class AdaptiveRate(Resumable):
 
     def __init__(self, initial: float, target_kl: float, minimum: float, maximum: float):
         super().__init__()
-        check_positive(target_kl=target_kl, min_learning_rate=minimum, max_learning_rate=maximum)
         if not minimum <= initial <= maximum:
             raise SkillstackError(
                 f"learning_rate ({initial}) must lie between min_learning_rate ({minimum}) and "

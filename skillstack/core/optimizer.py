@@ -8,11 +8,11 @@ from torch import Tensor, nn
 from torch.optim.adam import adam
 
 from skillstack.core import distributed
-from skillstack.core.errors import check_not_negative, check_positive
 from skillstack.core.finite_check import FiniteCheck
 from skillstack.core.learning_rates import AdaptiveRate
 from skillstack.core.resumable import Resumable
-from skillstack.core.schedules import Schedule, Scheduled
+from skillstack.core.schedules import LearningRate, Scheduled
+from skillstack.core.settings import Positive, checked
 
 
 class Optimizer(Resumable):
@@ -27,20 +27,20 @@ class Optimizer(Resumable):
         self,
         name: str,
         groups: Iterable[tuple[Iterable[nn.Parameter], float]],
-        learning_rate: Schedule | AdaptiveRate,
+        learning_rate: LearningRate | AdaptiveRate,
         max_gradient_norm: float = 20.0,
         epsilon: float = 1e-8,
         *,
         weight_decay: float = 0.0,
     ):
         super().__init__()
-        check_positive(max_gradient_norm=max_gradient_norm)
-        self.max_gradient_norm, self.epsilon = max_gradient_norm, epsilon
+        self.max_gradient_norm = checked(Positive, "max_gradient_norm", max_gradient_norm)
+        self.epsilon = epsilon
         self.weight_decay = weight_decay  # decoupled, as in AdamW
         self.learning_rate = (
             learning_rate
             if isinstance(learning_rate, AdaptiveRate)
-            else Scheduled("learning_rate", learning_rate, check_not_negative)
+            else Scheduled(checked(LearningRate, "learning_rate", learning_rate))
         )
         self.finite_check = FiniteCheck(
             f"The gradient of the {name} is not finite. Try a lower learning rate."

@@ -1,53 +1,47 @@
 """Coefficients that change as a level trains."""
 
 from collections.abc import Callable, Mapping
-from typing import TypeAlias
+from typing import Annotated, Generic, NotRequired, TypeAlias, TypeVar
 
+from annotated_types import Le
 from torch import nn
+from typing_extensions import TypedDict  # as pydantic requires before Python 3.12
 
-from skillstack.core.errors import (
-    SkillstackError,
-    check_not_negative,
-    check_numbers,
-    check_positive,
-)
+from skillstack.core.settings import NotNegative, Positive
 
-# A constant, a function of the step, or a ramp {"start": ..., "end": ..., "steps": ...}. A ramp is
-# linear, unless it has a "power" p: then it is end + (start - end) (1 - step / steps)^p.
-Schedule: TypeAlias = float | Mapping[str, float] | Callable[[int], float]
+Value = TypeVar("Value")
+
+
+class Ramp(TypedDict, Generic[Value]):
+    """end + (start - end) (1 - step / steps)^power, which by default is linear."""
+
+    start: Value
+    end: Value
+    steps: NotNegative  # `${steps}` may be 0
+    power: NotRequired[Positive]
+
+
+# A constant, a ramp, or a function of the step.
+Schedule: TypeAlias = Value | Ramp[Value] | Callable[[int], float]
+LearningRate: TypeAlias = Schedule[Annotated[NotNegative, Le(1_000_000)]]
 
 
 class Scheduled(nn.Module):
     """A schedule's current `value`. The level that holds it moves it to the steps of its run."""
 
-    def __init__(self, name: str, schedule: Schedule, check: Callable[..., None] = check_numbers):
+    def __init__(self, schedule: Schedule[float]):
         super().__init__()
-        self._value_at: Callable[[int], float]
-        if isinstance(schedule, Mapping):
-            if schedule.keys() - {"power"} != {"start", "end", "steps"}:
-                raise SkillstackError(
-                    f"The schedule {name} takes start, end and steps, and perhaps a power, not "
-                    f"{sorted(schedule)}."
-                )
-            start, end, steps = schedule["start"], schedule["end"], schedule["steps"]
-            check(**{f"{name}.start": start, f"{name}.end": end})
-            check_not_negative(**{f"{name}.steps": steps})  # `${steps}` may be 0
-            check_positive(**{f"{name}.power": (power := schedule.get("power", 1))})
-
-            def ramp(step: int) -> float:
-                done = min(step / (steps or 1), 1)
-                return start + (end - start) * (done if power == 1 else 1 - (1 - done) ** power)
-
-            self._value_at = ramp
-        elif callable(schedule):
-            self._value_at = schedule
-        else:
-            check(**{name: schedule})
-            self._value_at = lambda step: schedule
+        self.schedule = schedule
         self.move_to(0)
 
     def move_to(self, step: int) -> None:
-        self.value = float(self._value_at(step))
+        schedule = self.schedule
+        if isinstance(schedule, Mapping):
+            start, end, power = schedule["start"], schedule["end"], schedule.get("power", 1)
+            done = min(step / (schedule["steps"] or 1), 1)
+            self.value = start + (end - start) * (done if power == 1 else 1 - (1 - done) ** power)
+        else:
+            self.value = float(schedule(step) if callable(schedule) else schedule)
 
 
 class FirstSteps(nn.Module):

@@ -4,27 +4,24 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Annotated, Any
 
-import numpy as np
 import torch
 import torch.nn.functional as F
+from annotated_types import Ge
 from torch import Tensor
 
 from skillstack.core.errors import (
     SkillstackError,
-    check_counts,
-    check_fractions,
-    check_numbers,
-    check_positive,
 )
+from skillstack.core.settings import Fraction, Natural, Number, Positive, Settings, Size, checked
 
 
 @dataclass(frozen=True)
-class Space(ABC):
+class Space(Settings, ABC):
     """A set of commands or actions, whose members are vectors of `size` numbers."""
 
-    size: int
+    size: Natural
 
     @property
     def rank(self) -> int:
@@ -73,9 +70,6 @@ class Box(Space):
     """Vectors with every dimension from -1 to 1. `Box(0)` is the space of a level with no
     command."""
 
-    def __post_init__(self) -> None:
-        check_counts(0, size=self.size)
-
     def sample(self, *shape: int, device: torch.device | None = None) -> Tensor:
         return torch.rand(*shape, self.size, device=device) * 2 - 1
 
@@ -95,16 +89,13 @@ class Goals(Box):
     low: tuple[float, ...]
     high: tuple[float, ...]
 
-    def __init__(self, low: Sequence[float], high: Sequence[float]):
-        if not (np.ndim(low) == np.ndim(high) == 1 and len(low) == len(high) > 0):
+    def __init__(self, low: Sequence[Number], high: Sequence[Number]):
+        low, high = checked(Sequence[Number], "low", low), checked(Sequence[Number], "high", high)
+        if not len(low) == len(high) > 0:
             raise SkillstackError(f"low and high must be lists of one length, not {low}, {high}.")
-        for start, end in zip(low, high, strict=True):
-            check_numbers(low=start, high=end)
-            if start >= end:
-                raise SkillstackError(f"low ({low}) must be below high ({high}) in every entry.")
-        super().__init__(len(low))
-        object.__setattr__(self, "low", tuple(map(float, low)))
-        object.__setattr__(self, "high", tuple(map(float, high)))
+        if any(start >= end for start, end in zip(low, high, strict=True)):
+            raise SkillstackError(f"low ({low}) must be below high ({high}) in every entry.")
+        vars(self).update(size=len(low), low=tuple(low), high=tuple(high))
 
     def place(self, member: Tensor) -> Tensor:
         low, high = self._bounds(member)
@@ -139,14 +130,15 @@ class Velocities(Goals):
     min_speed: float
     standing: float
 
-    def __init__(self, max_speed: float = 1.6, min_speed: float = 0.3, standing: float = 0.1):
-        check_positive(max_speed=max_speed, min_speed=min_speed)
-        check_fractions(standing=standing)
+    def __init__(
+        self, max_speed: Positive = 1.6, min_speed: Positive = 0.3, standing: Fraction = 0.1
+    ):
+        max_speed = checked(Positive, "max_speed", max_speed)
+        min_speed = checked(Positive, "min_speed", min_speed)
         if min_speed > max_speed:
             raise SkillstackError(f"min_speed ({min_speed}) exceeds max_speed ({max_speed}).")
         super().__init__([-max_speed] * 2, [max_speed] * 2)
-        object.__setattr__(self, "min_speed", min_speed)
-        object.__setattr__(self, "standing", standing)
+        vars(self).update(min_speed=min_speed, standing=checked(Fraction, "standing", standing))
 
     def sample(self, *shape: int, device: torch.device | None = None) -> Tensor:
         share, chance = torch.rand(2, *shape, 1, device=device)
@@ -173,8 +165,7 @@ class Velocities(Goals):
 class Sphere(Space):
     """Vectors of length 1."""
 
-    def __post_init__(self) -> None:
-        check_counts(2, size=self.size)
+    size: Annotated[Size, Ge(2)]
 
     def sample(self, *shape: int, device: torch.device | None = None) -> Tensor:
         return self.project(torch.randn(*shape, self.size, device=device))
@@ -190,8 +181,7 @@ class Sphere(Space):
 class Discrete(Space):
     """`size` choices, as one-hot vectors. Users give the index."""
 
-    def __post_init__(self) -> None:
-        check_counts(2, size=self.size)
+    size: Annotated[int, Ge(2)]
 
     @property
     def rank(self) -> int:
@@ -229,8 +219,7 @@ class MultiDiscrete(Space):
     counts: tuple[int, ...]  # of each choice's options
 
     def __init__(self, counts: Sequence[int]):
-        super().__init__(sum(counts))
-        object.__setattr__(self, "counts", tuple(counts))
+        vars(self).update(size=sum(counts), counts=tuple(counts))
 
     def sample(self, *shape: int, device: torch.device | None = None) -> Tensor:
         return self.project(torch.rand(*shape, self.size, device=device))

@@ -2,7 +2,7 @@
 
 import torch
 
-from skillstack.core.errors import check_counts, check_limits
+from skillstack.core.settings import Few, checked
 
 _simulation_threads = 0
 
@@ -13,9 +13,7 @@ def use_threads(count: int | None) -> None:
     With None, PyTorch takes one, as small models gain little from more, and a simulation takes all.
     """
     global _simulation_threads
-    if count is not None:
-        check_counts(threads=count)
-        check_limits(threads=count)
+    count = checked(Few | None, "threads", count)
     torch.set_num_threads(count or 1)
     _simulation_threads = count or 0
 

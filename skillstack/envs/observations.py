@@ -20,7 +20,7 @@ MAX_CHANNELS, MIN_SIDE = 4, 8  # of an array of bytes that is taken for an image
 
 
 @dataclass(frozen=True)
-class Source:
+class GroupSource:
     """Where one group is found in an observation. Its fields are stored with a run, as JSON."""
 
     path: Sequence[str | int]  # through Dict and Tuple spaces
@@ -87,7 +87,7 @@ class Source:
         return values.float()
 
 
-def find_sources(space: spaces.Space, groups: Mapping[str, Selection]) -> dict[str, Source]:
+def find_sources(space: spaces.Space, groups: Mapping[str, Selection]) -> dict[str, GroupSource]:
     """A Dict's dimensions are groups. A Box is `image`, or `body` less what `groups` cuts from
     it."""
     leaves = _named(list(_leaves(space, ())))
@@ -98,9 +98,9 @@ def find_sources(space: spaces.Space, groups: Mapping[str, Selection]) -> dict[s
     return dict(sorted(sources.items()))
 
 
-def _named(leaves: list[Source]) -> dict[str, Source]:
+def _named(leaves: list[GroupSource]) -> dict[str, GroupSource]:
     """Nested keys are joined by `_`, or by `__` where that would give two dimensions one name."""
-    named: dict[str, Source] = {}
+    named: dict[str, GroupSource] = {}
     for each in sorted(leaves, key=lambda leaf: list(map(str, leaf.path)), reverse=True):
         keys = list(map(str, each.path)) or ["image" if each.image else "body"]
         name = "__".join(keys) if "_".join(keys) in named else "_".join(keys)
@@ -112,14 +112,14 @@ def _named(leaves: list[Source]) -> dict[str, Source]:
     return dict(reversed(named.items()))
 
 
-def _leaves(space: spaces.Space, path: tuple[str | int, ...]) -> Iterator[Source]:
+def _leaves(space: spaces.Space, path: tuple[str | int, ...]) -> Iterator[GroupSource]:
     if isinstance(space, spaces.Dict | spaces.Tuple):
         for key, child in space.items() if isinstance(space, spaces.Dict) else enumerate(space):
             yield from _leaves(child, (*path, key))
     elif isinstance(space, spaces.Discrete):
-        yield Source(path, (), choices=list(range(space.start, space.start + space.n)))
+        yield GroupSource(path, (), choices=list(range(space.start, space.start + space.n)))
     elif isinstance(space, spaces.Box | spaces.MultiBinary | spaces.MultiDiscrete):
-        yield Source(path, [int(length) for length in space.shape], image=_image(space))
+        yield GroupSource(path, [int(length) for length in space.shape], image=_image(space))
     else:
         raise SkillstackError(f"Observations in {space} are not supported.")
 
@@ -134,7 +134,7 @@ def _image(space: spaces.Space) -> list[int] | None:
     return shape if is_image else None
 
 
-def _cut(whole: Source, groups: Mapping[str, Selection]) -> dict[str, Source]:
+def _cut(whole: GroupSource, groups: Mapping[str, Selection]) -> dict[str, GroupSource]:
     sources, rest = {}, set(range(whole.size))
     for name, indices in groups.items():
         listed = isinstance(indices, Sequence) and len(indices) > 0
@@ -159,7 +159,9 @@ def _cut(whole: Source, groups: Mapping[str, Selection]) -> dict[str, Source]:
     return {"body": replace(whole, indices=sorted(rest)), **sources} if rest else sources
 
 
-def _rename(leaves: dict[str, Source], groups: Mapping[str, Selection]) -> dict[str, Source]:
+def _rename(
+    leaves: dict[str, GroupSource], groups: Mapping[str, Selection]
+) -> dict[str, GroupSource]:
     made, rest = {}, {key: set(range(source.size)) for key, source in leaves.items()}
     for name, selection in groups.items():
         cut = re.fullmatch(r"(.+)\[(\d*):(\d*)\]", str(selection))
@@ -184,7 +186,7 @@ def _rename(leaves: dict[str, Source], groups: Mapping[str, Selection]) -> dict[
     return kept | made
 
 
-def _keeping(source: Source, entries: Collection[int]) -> Source:
+def _keeping(source: GroupSource, entries: Collection[int]) -> GroupSource:
     return source if len(entries) == source.size else replace(source, indices=sorted(entries))
 
 

@@ -11,12 +11,13 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from skillstack.core.errors import SkillstackError, check_counts
+from skillstack.core.errors import SkillstackError
 from skillstack.core.groups import Mirrors
+from skillstack.core.settings import Few, checked
 from skillstack.core.spaces import Box, Discrete, MultiDiscrete, Space, Unbounded
 from skillstack.envs.embodiment import Embodiment
 from skillstack.envs.info_groups import InfoGroup, info_groups
-from skillstack.envs.observations import Selection, Source, find_sources
+from skillstack.envs.observations import GroupSource, Selection, find_sources
 from skillstack.networks.vision import Image
 
 NativeAction = gymnasium.spaces.Box | gymnasium.spaces.Discrete | gymnasium.spaces.MultiDiscrete
@@ -28,7 +29,7 @@ ACTOR_KEYS, CRITIC_KEY = ("policy", "actor"), "critic"
 class EnvSpaces:
     """Stored with a run, so that a policy loads without its environment's code."""
 
-    sources: Mapping[str, Source]
+    sources: Mapping[str, GroupSource]
     native_action: NativeAction
     tasks: tuple[str, ...] = ()
     frames: int = 1  # in the stack of each image
@@ -48,7 +49,7 @@ class EnvSpaces:
         tasks: Sequence[str] = (),
         frames: int = 1,
     ) -> "EnvSpaces":
-        check_counts(**{"env.frames": frames})
+        frames = checked(Few, "env.frames", frames)
         action = _binary_as_choices(action)
         if not isinstance(action, NativeAction):
             raise SkillstackError(
@@ -203,7 +204,7 @@ class EnvSpaces:
 
     @classmethod
     def from_json(cls, stored: Mapping[str, Any]) -> "EnvSpaces":
-        sources = {name: Source(**fields) for name, fields in stored["observation"].items()}
+        sources = {name: GroupSource(**fields) for name, fields in stored["observation"].items()}
         action, tasks = stored["action"], tuple(stored["tasks"])
         space: NativeAction
         if "n" in action:

@@ -20,7 +20,7 @@ class Carry:
     are on the environment's `device`, but for the learner's memory, which is on the model's.
     """
 
-    # What a checkpoint holds. These names are part of its format: see runs/migrations.py.
+    # What a checkpoint holds. These names are part of its format: see runs/store/migrations.py.
     STORED = (
         *("objective_states", "command", "decisions", "previous_transition", "memory"),
         *("observation", "action", "notes", "env_reward", "duration", "success"),
@@ -36,7 +36,7 @@ class Carry:
         self.objective_states = {
             name: {key: value.new_zeros(num_envs, *value.shape) for key, value in blank.items()}
             for name, objective in level.objectives.items()
-            if training and not level.frozen and (blank := objective.blank_tally())
+            if training and not level.frozen and (blank := objective.initial_episode_state())
         }
         # Since the command began, or for a recurrent learner's memory, since the episode did:
         self.command = zeros(level.interface.command.size)
@@ -47,7 +47,7 @@ class Carry:
         # Since the decision was made:
         self.observation = {
             name: zeros(size, dtype=torch.uint8 if name in level.interface.images else None)
-            for name, size in (level.groups.items() if training else ())
+            for name, size in (level.stored_groups.items() if training else ())
         }
         self.action = zeros(level.interface.action.size)
         self.notes: dict[str, Tensor] = {}

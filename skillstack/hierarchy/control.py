@@ -122,7 +122,7 @@ class Control:
         if carry.objective_states:
             transitions = TensorDict(transitions, transitions["duration"].shape)
             every_index = torch.arange(self.num_envs, device=self.turn.device)
-            ends = level.follow(transitions, envs.take(every_index), carry.objective_states)
+            ends = level.on_transition(transitions, envs.take(every_index), carry.objective_states)
             transitions["terminated"] = transitions["terminated"] | ends
             step = step._replace(terminated=envs.put(step.terminated, transitions["terminated"]))
         released = transitions["released"] = level.releases(transitions, envs.take(carry.decisions))

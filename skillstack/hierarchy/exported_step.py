@@ -8,11 +8,11 @@ from torch import Tensor, nn
 from skillstack.core.errors import SkillstackError
 from skillstack.core.spaces import Discrete, Goals, Sphere
 from skillstack.envs.frames import FrameStack
-from skillstack.envs.observations import Source
+from skillstack.envs.observations import GroupSource
 from skillstack.envs.vec_env import Step
 from skillstack.hierarchy.control import Control
 from skillstack.hierarchy.stack import Hierarchy
-from skillstack.levels.level import expected_decisions
+from skillstack.levels.termination import Termination
 
 
 def strip_to_policies(stack: Hierarchy) -> list[str]:
@@ -33,13 +33,11 @@ def strip_to_policies(stack: Hierarchy) -> list[str]:
                 f"'{name}' is exported as its policy prior, without its search, and may do "
                 "worse than in `skillstack eval`."
             )
-        if depth and level.termination_probability:
-            mean = expected_decisions(level.control_interval, level.termination_probability)
-            level.control_interval = round(mean)
-            notes.append(
-                f"'{name}' gives control back after {round(mean)} decisions, not at random."
-            )
-        level.termination_probability = 0.0
+        interval = level.termination.control_interval
+        if depth and level.termination.termination_probability:
+            interval = round(level.termination.expected_decisions)
+            notes.append(f"'{name}' gives control back after {interval} decisions, not at random.")
+        level.termination = Termination(interval)
     if isinstance(stack.top.interface.command, Sphere):
         notes.append(
             "A `command` is a direction of any length. Zeros give the middle of each action's "
@@ -125,11 +123,11 @@ class StepGraph(nn.Module):
         return space.project(space.member(command) if isinstance(space, Goals) else command)
 
 
-def input_name(source: Source) -> str:
+def input_name(source: GroupSource) -> str:
     return ".".join(["observation", *map(str, source.path)])
 
 
-def _example(source: Source) -> Tensor:
+def _example(source: GroupSource) -> Tensor:
     dtype = torch.uint8 if source.image else torch.long if source.choices else torch.float32
     return torch.zeros(2, *source.shape, dtype=dtype)
 

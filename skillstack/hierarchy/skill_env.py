@@ -11,14 +11,15 @@ import torch
 from gymnasium.utils import RecordConstructorArgs
 from gymnasium.vector import AutoresetMode, SyncVectorEnv
 
-from skillstack.core.errors import SkillstackError, check_counts
+from skillstack.core.errors import SkillstackError
 from skillstack.core.randomness import seeded
 from skillstack.core.spaces import Discrete, Goals, Space
+from skillstack.envs.adapters.instances import SUCCESS_KEYS
 from skillstack.envs.frames import FrameStack
-from skillstack.envs.instances import SUCCESS_KEYS
 from skillstack.envs.vec_env import Step
 from skillstack.hierarchy.control import ABOVE_TOP, Control
 from skillstack.hierarchy.policy import Policy
+from skillstack.levels.termination import Termination
 
 
 def _gymnasium_space(space: Space) -> gymnasium.Space:
@@ -75,9 +76,8 @@ class _Driver:
             raise SkillstackError("This stack's top level takes no command, so it has no skills.")
         self.levels = list(policy.stack.levels.values())
         if control_interval is not None:
-            check_counts(control_interval=control_interval)
             top = self.levels[0] = copy.copy(self.levels[0])  # it shares the weights
-            top.control_interval, top.termination_probability = control_interval, 0.0
+            top.termination = Termination(control_interval)
 
     def wrap(self, env: gymnasium.Env) -> _Instance:
         return _Instance(env, self)

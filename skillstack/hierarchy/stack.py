@@ -18,6 +18,7 @@ from skillstack.levels.level import Level, check_name
 from skillstack.levels.objectives.objective import Objective
 from skillstack.levels.part import Metrics
 from skillstack.motion.reference import Reference
+from skillstack.world_models.model import Model
 
 
 def _check_position(spaces: EnvSpaces, level: Level) -> None:
@@ -63,7 +64,7 @@ class Hierarchy(nn.Module):
                     raise SkillstackError("action_scale above 1 is for actions with no bounds.")
                 if built[name].action_scale != 1 and not scalable:
                     raise SkillstackError("action_scale is for a bottom level with Box actions.")
-            below = replace(built[name].offers, observations=spaces.groups)
+            below = replace(built[name].upwards, observations=spaces.groups)
         ordered = nn.ModuleDict({name: built[name] for name in levels})
         self.levels = cast(Mapping[str, Level], ordered)
 
@@ -78,8 +79,13 @@ class Hierarchy(nn.Module):
     @property
     def reference(self) -> Reference | None:
         """The motions that the stack imitates, if any."""
-        references = (level.lent("reference") for level in self.levels.values())
-        return next((each for each in references if each is not None), None)
+        tasks = (level.offer.motion_task for level in self.levels.values())
+        return next((each.reference for each in tasks if each is not None), None)
+
+    @property
+    def models(self) -> dict[str, Model]:
+        """The world model of each level that has one, by that level's name."""
+        return {name: level.model for name, level in self.levels.items() if level.model is not None}
 
     @property
     def objectives(self) -> list[Objective]:

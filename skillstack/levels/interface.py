@@ -1,20 +1,15 @@
 """All that a level, or a part of one, knows of its place in a stack."""
 
 import warnings
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, field, replace
-from typing import Literal
-
-from tensordict import TensorDict
-from torch import Tensor
 
 from skillstack.core.errors import SkillstackError, suggestion
 from skillstack.core.groups import Mirrors
 from skillstack.core.spaces import Box, Goals, Space
+from skillstack.levels.offers import LearnerOffer, LevelBelow, ObjectiveOffer
 from skillstack.networks.vision import Image
-from skillstack.world_models.encoder import Encoder
-from skillstack.world_models.representation import Representation
-from skillstack.world_models.skill_model import SkillModel
+from skillstack.world_models.model import Model, ModelShape
 
 # Packaged defaults hide these, or read them as angles, whether or not an environment has them.
 CONVENTIONAL_GROUPS = {"position", "goal"}
@@ -22,6 +17,10 @@ USE_TDMPC2 = (
     "TD-MPC2 can take its place: add learner@levels.NAME.learner=tdmpc2_skills for a level NAME "
     "that learns skills, or =tdmpc2 for any other."
 )
+
+
+def _new_model(shape: ModelShape, needed: Collection[str]) -> Model:
+    return Model(shape)
 
 
 @dataclass(frozen=True)
@@ -33,32 +32,32 @@ class Interface:
     tasks: tuple[str, ...] = ()  # names for the dimensions of the group `task`, if it has any
     images: Mapping[str, Image] = field(default_factory=dict)  # the groups that are bytes
     action_steps: float = 1.0  # the environment steps that an action is expected to last
-    skill_model: SkillModel | None = None  # what actions do, where they are skills
-    skill_decisions: float = 1.0  # how many of the skill model's steps an action lasts
-    representation: Representation | None = None  # where actions are directions in one
-    command: Space = Box(0)  # noqa: RUF009  (immutable)
+    privileged: tuple[str, ...] = ()  # groups that by default only a critic reads
+    mirrors: Mirrors | None = None  # of a bottom level, if the environment describes them
+    below: LevelBelow | None = None  # unless it acts in the environment
+    # The level itself adds these:
+    command: Space = Box(0)
     discount: float = 0.99  # for each environment step
     replay_capacity: int = 300_000
-    # What objectives know of the level's learner: whether it can learn from relabelled transitions,
-    # and what it shares (levels/shared.py).
-    off_policy: bool = True
-    learner_encoder: Encoder | None = None
-    log_importance: Callable[[TensorDict], Tensor] | None = None
-    mirrors_replay: bool = False  # whether it learns from mirror images of transitions
+    learner: LearnerOffer = LearnerOffer()
+    # From the shape of a new one, and the groups that it must predict, to the level's world model.
+    world_model: Callable[[ModelShape, Collection[str]], Model] = _new_model
     # Whether the level is being rebuilt from a run. A setting with no effect must then still load.
     restored: bool = False
-    privileged: tuple[str, ...] = ()  # groups that by default only a critic reads
-    goal_groups: tuple[str, ...] | None = None  # where actions are goals for these groups
-    below: Literal["environment", "frozen level", "learning level"] = "environment"
-    mirrors: Mirrors | None = None  # of a bottom level, if the environment describes them
     sorts_groups: bool = False  # as formats 1 and 2 did, for their levels with a user's own parts
+
+    @property
+    def offer_below(self) -> ObjectiveOffer:
+        return self.below.offer if self.below else ObjectiveOffer()
 
     @property
     def action_discount(self) -> float:
         """The discount across one action of the expected length."""
         return self.discount**self.action_steps
 
-    def groups(self, names: Iterable[str] | None, hide: Iterable[str] = ()) -> dict[str, int]:
+    def groups(
+        self, names: Iterable[str] | None, hide: Iterable[str] | None = ()
+    ) -> dict[str, int]:
         """The sizes of the named groups, in the order of a list, or of all, in that of their names.
 
         hide: groups to leave out, unless that leaves nothing.
@@ -87,7 +86,9 @@ class Interface:
             raise SkillstackError(f"This needs vectors, and the group '{min(images)}' is an image.")
         return groups
 
-    def inputs(self, names: Iterable[str] | None, hide: Iterable[str] = ()) -> dict[str, int]:
+    def inputs(
+        self, names: Iterable[str] | None, hide: Iterable[str] | None = ()
+    ) -> dict[str, int]:
         """As `groups`, for a network, whose weights then fit however the list was ordered."""
         return dict(sorted(self.groups(names, hide).items()))
 
@@ -113,7 +114,10 @@ class Interface:
         return self.command
 
     def actor_critic_groups(
-        self, names: Iterable[str] | None, hide: Iterable[str], privileged: Iterable[str]
+        self,
+        names: Iterable[str] | None,
+        hide: Iterable[str] | None,
+        privileged: Iterable[str] | None,
     ) -> tuple[dict[str, int], dict[str, int]]:
         """The `groups` for an actor, and for a critic that alone sees the `privileged` ones."""
         by_default = self.observations.keys() & set(self.privileged) if names is None else ()

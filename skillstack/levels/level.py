@@ -1,4 +1,4 @@
-"""One level of a hierarchy: a learner, the objectives that reward it, and its replay buffer.
+"""One level of a hierarchy: a learner, the objectives that reward it, its replay and its model.
 
 The level's policy is pi(a | s, z). z is its *command*: the action of the level above, or for the
 top level a draw from a prior, as a skill is. It holds z for several decisions and then *releases*
@@ -7,24 +7,24 @@ control to the level above, which is option termination in a semi-Markov decisio
 In training, `hierarchy/control.py` calls the first four of these for each decision, and the trainer
 calls the last after each step of the whole batch of environments:
 
-    act        learner.act chooses a
-    follow     each objective that keeps a state through the episode sees the new transition
-    releases   whether z ends here
-    store      the transition goes to replay
-    learn      every part's `observe`, then every part's `learn`: objectives first, learner last
+    act             learner.act chooses a
+    on_transition   each objective that keeps a state through the episode sees the new transition
+    releases        whether z ends here
+    store           the transition goes to replay
+    learn           every part's `observe`, then every part's `learn`: objectives first, learner
+    last
 
 When the learner samples replay, `_relabel` lets objectives replace some commands and a symmetry
-mirror some transitions, and `label` then computes the rewards. An argument named `rows` is a
-batch of transitions, whose keys are listed in core/transitions.py.
+mirror some transitions, and `label` then computes the rewards. core/transitions.py lists
+the keys of a batch of transitions.
 
 A *part* is the learner or an objective, and an observation is a dictionary of named *groups*. Steps
 are counted over all environments: one step of a batch of 16 is 16 environment steps.
 """
 
-import math
 import re
-from collections.abc import Callable, Mapping
-from dataclasses import replace
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import dataclass, replace
 from typing import Any, cast
 
 import torch
@@ -34,35 +34,42 @@ from torch import Tensor, nn
 from skillstack.core import distributed
 from skillstack.core.errors import (
     SkillstackError,
-    check_counts,
-    check_fractions,
-    check_positive,
-    check_switches,
     located,
 )
 from skillstack.core.finite_check import FiniteCheck
 from skillstack.core.groups import Groups
 from skillstack.core.resumable import Resumable
 from skillstack.core.schedules import FirstSteps, Scheduled
+from skillstack.core.settings import Count, Fraction, Positive, Settings, takes_settings
 from skillstack.core.spaces import Space
 from skillstack.core.transitions import Transitions, concatenated
 from skillstack.levels.imagination import RewardFunction
 from skillstack.levels.interface import Interface
 from skillstack.levels.learners.learner import Decision, Learner
-from skillstack.levels.objectives.objective import Objective, Tally
+from skillstack.levels.objectives.objective import EpisodeState, Objective
+from skillstack.levels.offers import LevelBelow, ObjectiveOffer
 from skillstack.levels.part import Built, Metrics, Part
 from skillstack.levels.replay import FIXED_TRANSITION_BYTES, Replay
+from skillstack.levels.termination import Termination
+from skillstack.world_models.model import Model, ModelShape
 
 
-def expected_decisions(control_interval: int | None, termination_probability: float) -> float:
-    """The mean number of decisions under one command: sum_{k < interval} (1 - p)^k.
-
-    A command ends with probability p after each decision, and at the latest after the interval.
-    """
-    interval = math.inf if control_interval is None else control_interval
-    if termination_probability == 0:
-        return interval
-    return (1 - (1 - termination_probability) ** interval) / termination_probability
+@dataclass(frozen=True)
+class LevelSettings(Settings):
+    command: Space | None = None
+    """The space of what the level above, or the prior, tells this one. By default, it takes
+    none."""
+    discount: Fraction = 0.99
+    """For each environment step, however long a decision lasts."""
+    action_scale: Positive = 1.0
+    """The bottom level uses this share of each action's range, about its middle. For actions with
+    no bounds, it may be any factor."""
+    replay_capacity: Count = 300_000
+    """In decisions."""
+    frozen: bool | None = None
+    """It acts, but neither stores nor learns. By default, a level is frozen if it is loaded."""
+    explore: bool | None = None
+    """Act with noise during training. By default it does, unless it is frozen."""
 
 
 def check_name(name: str) -> None:
@@ -86,85 +93,53 @@ def _built(make: Callable[[Interface], Built], interface: Interface, kind: type)
 
 
 class Level(Resumable):
-    """Any learner with any objectives. configs/level/base.yaml describes each setting.
+    """Any learner with any objectives.
 
-    below: what this level acts on: the environment, or what the level below `offers`. `Hierarchy`
-    supplies it.
+    below: what this level acts on: the environment, or what the level below shows `upwards`.
+    `Hierarchy` supplies it.
     learner, objectives: classes, or `functools.partial`s of them, that take an `Interface`.
-    command: the space of z. By default it is empty, and the level takes none.
-    action_scale: a factor on the actions of a bottom level.
-    discount: for one environment step, however long a decision lasts.
-    frozen: it acts, but neither stores nor learns.
+    model: a world model to go on with, such as another level's. Without it, the level makes one if
+    its learner asks for one.
     """
 
     age: Tensor  # environment steps trained for, over all runs
 
+    @takes_settings
     def __init__(
         self,
         below: Interface,
+        settings: LevelSettings,
+        termination: Termination,
         *,
-        learner: Callable[[Interface], Learner],
-        objectives: Mapping[str, Callable[[Interface], Objective]],
-        command: Space | None = None,
-        discount: float = 0.99,
-        action_scale: float = 1.0,
-        control_interval: int | None = None,
-        termination_probability: float = 0.0,
-        replay_capacity: int = 300_000,
-        frozen: bool = False,
-        explore: bool | None = None,
+        learner: Any,
+        objectives: Mapping[str, Any],
+        model: Model | None = None,
     ):
         super().__init__()
-        explore = not frozen if explore is None else explore
-        check_fractions(discount=discount, termination_probability=termination_probability)
-        check_switches(frozen=frozen, explore=explore)
-        check_positive(action_scale=action_scale)
-        if control_interval is not None:
-            check_counts(control_interval=control_interval)
         if not objectives:
             raise SkillstackError("A level needs at least one objective.")
-        if not isinstance(command, Space | None):
-            raise SkillstackError(f"command must be a space, such as a Sphere, not {command!r}.")
-        check_counts(replay_capacity=replay_capacity)
+        self.termination, self.action_scale = termination, settings.action_scale
+        self.frozen = bool(settings.frozen)
+        self.explore = not self.frozen if settings.explore is None else settings.explore
         self.interface = replace(
             below,
-            command=command or below.command,
-            discount=discount,
-            replay_capacity=replay_capacity,
+            command=settings.command or below.command,
+            discount=settings.discount,
+            replay_capacity=settings.replay_capacity,
         )
-        self.action_scale, self.control_interval = action_scale, control_interval
-        self.termination_probability = termination_probability
-        self.frozen, self.explore = frozen, explore
-
-        with located("learner"):
-            self.learner = _built(learner, self.interface, Learner)
-        for_objectives = replace(
-            self.interface,
-            off_policy=self.learner.off_policy,
-            learner_encoder=self.learner.shared().encoder,
-            log_importance=self.learner.shared().log_importance,
-            mirrors_replay=self.learner.off_policy and self.learner.symmetry is not None,
-        )
-        built = {}
-        for name, objective in objectives.items():
-            with located(f"objectives.{name}"):
-                check_name(name)
-                built[name] = _built(objective, for_objectives, Objective)
-        self.objectives = cast(Mapping[str, Objective], nn.ModuleDict(built))
-        read = {name: size for each in built.values() for name, size in each.groups.items()}
-        with located("learner"):
-            self.learner.connect(RewardFunction(self._reward, read, self.interface))
+        self.model: Model | None = None
+        self._build_parts(learner, objectives, model and model.within(below.observations))
+        self.offer = ObjectiveOffer.of_all(each.offer() for each in self.objectives.values())
         self.mirror = None
         if self.learner.symmetry is not None:
             with located("learner.symmetry"):
-                self.mirror = self.learner.symmetry.mirror(
-                    self.interface.seeing(self.groups), self.lent("goal_groups") or ()
-                )
+                seen = self.interface.seeing(self.stored_groups)
+                self.mirror = self.learner.symmetry.mirror(seen, self.offer.goal_groups)
                 if self.mirror is not None and not self.learner.off_policy:
                     self.learner.use_mirror(self.mirror)
         images = {name: image for name, image in below.images.items() if name in self.groups}
-        self.replay = Replay(replay_capacity, self.label, self._relabel, images)
-        if frozen:  # nor may a level above train what this one shares
+        self.replay = Replay(settings.replay_capacity, self.label, self._relabel, images)
+        if self.frozen:  # nor may a level above train what this one offers
             self.requires_grad_(False)
         self.register_buffer("age", torch.zeros((), dtype=torch.long))
         self._schedules = [module for module in self.modules() if isinstance(module, Scheduled)]
@@ -178,6 +153,32 @@ class Level(Resumable):
         self._unlearned_steps = 0
         self._new_transitions: list[Transitions] = []
 
+    def _build_parts(
+        self, learner: Any, objectives: Mapping[str, Any], given: Model | None
+    ) -> None:
+        def world_model(shape: ModelShape, needed: Collection[str]) -> Model:
+            self.model = model = given or Model(shape)
+            model.shape.check_serves(shape)
+            if unknown := sorted(set(needed) - model.shape.outputs.keys()):
+                raise SkillstackError(f"The given model does not predict {', '.join(unknown)}.")
+            return model
+
+        with located("learner"):
+            self.learner = _built(
+                learner, replace(self.interface, world_model=world_model), Learner
+            )
+        built, for_objectives = {}, replace(self.interface, learner=self.learner.offer())
+        for name, objective in objectives.items():
+            with located(f"objectives.{name}"):
+                check_name(name)
+                built[name] = _built(objective, for_objectives, Objective)
+        self.objectives = cast(Mapping[str, Objective], nn.ModuleDict(built))
+        read = {name: size for each in built.values() for name, size in each.groups.items()}
+        with located("learner"):
+            self.learner.connect(RewardFunction(self._reward, read, self.interface))
+        if given is not None and self.model is None:
+            raise SkillstackError("This level is given a world model, and its learner uses none.")
+
     @property
     def parts(self) -> dict[str, Part]:
         """The learner comes last, so that it trains on the rewards of the updated objectives."""
@@ -188,29 +189,23 @@ class Level(Resumable):
         """The observation groups that any part reads."""
         return {name: size for part in self.parts.values() for name, size in part.groups.items()}
 
-    def lent(self, attribute: str) -> Any:
-        """One field of `Shared`, such as `skill_model`, from the first objective that shares it."""
-        shared = (
-            objective.shared()._asdict().get(attribute) for objective in self.objectives.values()
-        )
-        return next((each for each in shared if each is not None), None)
+    @property
+    def stored_groups(self) -> dict[str, int]:
+        """Those, and any others that its world model predicts."""
+        return {**self.groups, **(self.model.shape.outputs if self.model else {})}
 
     @property
-    def offers(self) -> Interface:
+    def upwards(self) -> Interface:
         """What a level above acts on: its actions are this level's commands."""
-        decisions = expected_decisions(self.control_interval, self.termination_probability)
+        own, decisions = self.interface, self.termination.expected_decisions
         return Interface(
-            self.interface.observations,
-            action=self.interface.command,
-            tasks=self.interface.tasks,
-            action_steps=decisions * self.interface.action_steps,
-            images=self.interface.images,
-            privileged=self.interface.privileged,
-            skill_model=self.lent("skill_model"),
-            representation=self.lent("representation"),
-            skill_decisions=decisions,
-            goal_groups=self.lent("goal_groups"),
-            below="frozen level" if self.frozen else "learning level",
+            own.observations,
+            action=own.command,
+            tasks=own.tasks,
+            images=own.images,
+            action_steps=decisions * own.action_steps,
+            privileged=own.privileged,
+            below=LevelBelow(decisions, self.frozen, self.offer),
         )
 
     def begin_run(self) -> None:
@@ -237,38 +232,32 @@ class Level(Resumable):
         return Decision(action.to(home), memory, {x: notes[x].to(home) for x in notes if stored})
 
     @torch.no_grad()
-    def follow(self, rows: TensorDict, ids: Tensor, tallies: Mapping[str, Tally]) -> Tensor:
+    def on_transition(
+        self, transitions: TensorDict, ids: Tensor, states: Mapping[str, EpisodeState]
+    ) -> Tensor:
         """Show new transitions to the objectives that keep a state through each episode.
 
         ids: the environments that they come from.
-        tallies: those states, for all environments (`Carry.objective_states`), updated in place.
-        Returns where an objective terminates the episode early, as AMP may.
+        states: those, for all environments (`Carry.objective_states`), updated in place.
+        Returns where a motion task terminates the episode early.
         """
-        ends = torch.zeros_like(rows["terminated"])
-        for name, tally in tallies.items():
-            before = {key: values[ids.to(values.device)] for key, values in tally.items()}
-            after, ended = self.objectives[name].follow(rows, before)
+        ends = torch.zeros_like(transitions["terminated"])
+        for name, state in states.items():
+            before = {key: values[ids.to(values.device)] for key, values in state.items()}
+            after = self.objectives[name].on_transition(transitions, before)
             for key, values in after.items():
-                tally[key] = tally[key].index_copy(0, ids.to(values.device), values)
-            ends |= ended
+                state[key] = state[key].index_copy(0, ids.to(values.device), values)
+            if (task := self.objectives[name].offer().motion_task) is not None:
+                ends |= task.terminates(after["rejections"])
         return ends
 
-    def releases(self, rows: Transitions, decisions: Tensor) -> Tensor:
-        """Option termination: whether each transition ends its command and gives control back.
-
-        It does when the episode ends, after `control_interval` decisions, with
-        `termination_probability`, or when an objective says so, as on reaching a goal.
-        decisions: how many each environment has made under its command, this one included.
-        """
-        released = rows["terminated"] | rows["truncated"]
-        if self.control_interval is not None:
-            released |= decisions >= self.control_interval
-        if self.termination_probability:
-            released |= (
-                torch.rand(decisions.shape, device=decisions.device) < self.termination_probability
-            )
+    def releases(self, transitions: Transitions, decisions: Tensor) -> Tensor:
+        """Whether each transition ends its command. decisions: as for `Termination`."""
+        released = (
+            transitions["terminated"] | transitions["truncated"] | self.termination(decisions)
+        )
         for objective in self.objectives.values():
-            released |= objective.releases(rows["next_observation"], rows["command"])
+            released |= objective.releases(transitions["next_observation"], transitions["command"])
         return released
 
     def store(self, rows: Transitions, previous: Tensor) -> Tensor:
@@ -293,13 +282,13 @@ class Level(Resumable):
         interface, images = self.interface, self.interface.images
         seen = {
             name: torch.zeros(1, size, dtype=torch.uint8 if name in images else None)
-            for name, size in self.groups.items()
+            for name, size in self.stored_groups.items()
         }
         memory = self.learner.initial_memory().to(self.age.device)[None]
         with torch.random.fork_rng(devices=[]):
             action, _, notes = self.act(seen, torch.zeros(1, interface.command.size), memory, True)
-        tallies = (each.blank_tally().values() for each in self.objectives.values())
-        parts = [action, *notes.values(), *(each for tally in tallies for each in tally)]
+        states = (each.initial_episode_state().values() for each in self.objectives.values())
+        parts = [action, *notes.values(), *(each for state in states for each in state)]
         row = (
             sum(each.nbytes for each in parts) + 4 * interface.command.size + FIXED_TRANSITION_BYTES
         )
@@ -382,6 +371,8 @@ class Level(Resumable):
                 batch = batch.to(self.age.device)
             for part in self.parts.values():
                 part.observe(batch)
+            if self.model is not None:
+                self.model.observe(batch)
 
     def _relabel(self, windows: TensorDict) -> TensorDict:
         """Let each objective replace some commands, with goals reached or with other skills, and

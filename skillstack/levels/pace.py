@@ -1,29 +1,31 @@
 """The update-to-data ratio."""
 
 import math
-from numbers import Real
-from typing import Any
+from typing import Annotated, Any, TypeAlias
 
-from skillstack.core.errors import check_counts, check_not_negative
+from annotated_types import Le
+
 from skillstack.core.resumable import Resumable
 from skillstack.core.schedules import Schedule, Scheduled
+from skillstack.core.settings import Natural, NotNegative, checked
+
+UpdatesPerStep: TypeAlias = Schedule[Annotated[NotNegative, Le(1_048_576)]]
 
 
 class Pace(Resumable):
     """`updates_per_step` for each environment step after the first `warmup_steps`."""
 
-    def __init__(self, updates_per_step: Schedule, warmup_steps: int = 0):
+    def __init__(self, updates_per_step: UpdatesPerStep, warmup_steps: int = 0):
         super().__init__()
-        self._rate = Scheduled("updates_per_step", updates_per_step, check_not_negative)
-        check_counts(0, warmup_steps=warmup_steps)
-        self.updates_per_step, self.warmup_steps = updates_per_step, warmup_steps
+        self._rate = Scheduled(checked(UpdatesPerStep, "updates_per_step", updates_per_step))
+        self.warmup_steps = checked(Natural, "warmup_steps", warmup_steps)
         self.steps, self._fraction = 0, 0.0  # of an update, left over under a schedule
 
     def advance(self, steps: int) -> int:
         """Count `steps` more environment steps, and return the number of updates now due."""
         before, after = (max(self.steps + each - self.warmup_steps, 0) for each in (0, steps))
         self.steps += steps
-        if isinstance(rate := self.updates_per_step, Real):  # a product gathers no rounding errors
+        if isinstance(rate := self._rate.schedule, float):  # a product gathers no rounding errors
             return math.floor(after * rate) - math.floor(before * rate)
         updates, self._fraction = divmod(self._fraction + (after - before) * self._rate.value, 1)
         return int(updates)

@@ -8,7 +8,6 @@ from torch import Tensor, nn
 
 from skillstack.core.errors import SkillstackError, located
 from skillstack.levels.replay import Replay
-from skillstack.levels.shared import Shared
 
 Metrics = dict[str, Tensor]
 Built = TypeVar("Built")
@@ -27,9 +26,9 @@ class Part(nn.Module):
         super().__init__()
         self.groups = dict(groups)
 
-    def shared(self) -> Shared:
-        """What other parts may use of it."""
-        return Shared()
+    def borrow(self, **modules: nn.Module) -> None:
+        """Set attributes to modules that others own, so that this neither saves nor moves them."""
+        vars(self).update(modules)
 
     def observe(self, rows: TensorDict) -> None:
         """See the transitions stored since the last call, on its device: the place for normalisers.

@@ -7,36 +7,43 @@ construction (`networks/symmetric.py`). `MirrorSymmetry` is a loss on the policy
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import TypeAlias
+from typing import Annotated
 
 import torch
+from annotated_types import Len
 from tensordict import TensorDict
 from torch import Tensor, nn
+from typing_extensions import TypedDict
 
 from skillstack.core.errors import SkillstackError, check_keys
 from skillstack.core.groups import Groups
+from skillstack.core.settings import Natural, Number, Settings
 from skillstack.core.spaces import Discrete, Goals, Space
 from skillstack.core.transitions import SIDES
 from skillstack.levels.interface import Interface
 
-# `swap` lists pairs of dimensions that change places, and `negate` dimensions that change sign. Or
-# `matrix` lists the rows of M, where the mirror image of x is Mx.
-MirrorMap: TypeAlias = Mapping[str, Sequence]
+
+class MirrorMap(TypedDict, total=False):
+    swap: list[Annotated[list[Natural], Len(2, 2)]]  # pairs of dimensions that change places
+    negate: list[Natural]  # dimensions that change sign
+    matrix: list[list[Number]]  # or else the rows of M, where the mirror image of x is Mx
 
 
 @dataclass(frozen=True)
-class Symmetry:
+class Symmetry(Settings):
     """A learner's `symmetry`: what it learns on one side of the body, it knows on the other.
 
-    A legged robot's or a humanoid's environment supplies the maps. For another body, give them.
-    observation: a map for each group that a reflection changes.
-    command: by default, goals are reflected as their features are, a discrete command stays, and
-    a skill has every second entry negated, so that it comes to mean forwards and then sideways.
+    A legged robot's or a humanoid's environment supplies the maps. For another body, give each as
+    {swap: [[0, 3], [1, 4]], negate: [2]}, or as {matrix: ROWS}.
     """
 
     observation: Mapping[str, MirrorMap] | None = None
+    """A map for each group that a reflection changes."""
     action: MirrorMap | None = None
+    """Actions are negated about the middle of their range."""
     command: MirrorMap | None = None
+    """By default, goals are reflected as their features are, a discrete command stays, and a skill
+    has every second entry negated, so that it comes to mean forwards and then sideways."""
 
     def mirror(self, interface: Interface, goal_groups: Sequence[str] = ()) -> "Mirror | None":
         """For all the groups of `interface`. None if the environment finds its robot lopsided.
@@ -124,7 +131,6 @@ def _of_commands(space: Space, goal_groups: Sequence[str], groups: Groups) -> tu
 
 def _matrix(key: str, entries: MirrorMap | None, size: int) -> Tensor:
     entries = entries or {}
-    check_keys(f"{key}.", entries, ["swap", "negate", "matrix"])
     return (_given_matrix if "matrix" in entries else _signed_permutation)(key, entries, size)
 
 
@@ -142,12 +148,9 @@ def _given_matrix(key: str, entries: MirrorMap, size: int) -> Tensor:
 
 def _signed_permutation(key: str, entries: MirrorMap, size: int) -> Tensor:
     pairs, negated = entries.get("swap", []), entries.get("negate", [])
-    lists = isinstance(pairs, Sequence) and isinstance(negated, Sequence)
-    if not lists or not all(isinstance(each, Sequence) and len(each) == 2 for each in pairs):
-        raise SkillstackError(f"{key} must look like {{swap: [[0, 3], [1, 4]], negate: [2]}}.")
     swapped = [index for pair in pairs for index in pair]
     for index in [*swapped, *negated]:
-        if not isinstance(index, int) or not 0 <= index < size:
+        if index >= size:
             raise SkillstackError(f"{key} has {size} entries, so no entry {index!r}.")
     if len(set(swapped)) < len(swapped):
         raise SkillstackError(f"{key}.swap names an entry twice.")

@@ -5,22 +5,21 @@ from dataclasses import dataclass
 from importlib.resources import files
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
 import yaml
+from annotated_types import Len
 
 from skillstack.core.errors import (
     SkillstackError,
     check_keys,
-    check_numbers,
-    check_positive,
-    check_switches,
     explain_yaml,
     located,
     suggestion,
 )
 from skillstack.core.reading import check_file, plain_yaml
+from skillstack.core.settings import Number, Positive, checked
 from skillstack.motion.joint_names import LANDMARKS, LEGS, opposite
 
 MAX_BYTES, MAX_SEGMENTS = 100_000, 200
@@ -74,7 +73,6 @@ def read_joint_map(
 
 def _build(entries: dict[str, Any]) -> JointMap:
     hips, segments, names = entries["hips"], entries["segments"], entries["names"] or {}
-    check_positive(leg_length=entries["leg_length"])
     _check_entries("hips", hips, ["body", "at"], required=["body"])
     _check_entries("names", names, LANDMARKS, required=())
     if not isinstance(segments, list) or not segments:
@@ -84,7 +82,7 @@ def _build(entries: dict[str, Any]) -> JointMap:
             f"It has {len(segments):,} segments, and the limit is {MAX_SEGMENTS}."
         )
     return JointMap(
-        entries["leg_length"],
+        checked(Positive, "leg_length", entries["leg_length"]),
         str(hips["body"]),
         _vector("hips.at", hips.get("at", [0, 0, 0])),
         [_segment(f"segments[{index}]", each) for index, each in enumerate(segments)],
@@ -103,7 +101,7 @@ def _segment(key: str, entry: Any) -> Segment:
             )
     if entry["from"] == entry["to"] or not along.any():
         raise SkillstackError(f"{key} has no direction.")
-    check_switches(**{f"{key}.sole": (sole := entry.get("sole", False))})
+    sole = checked(bool, f"{key}.sole", entry.get("sole", False))
     return Segment(
         str(entry["body"]), along / np.linalg.norm(along), entry["from"], entry["to"], sole
     )
@@ -119,7 +117,4 @@ def _check_entries(key: str, entry: Any, known: Collection[str], required: Colle
 
 
 def _vector(key: str, values: Any) -> np.ndarray:
-    if not isinstance(values, list) or len(values) != 3:
-        raise SkillstackError(f"{key} must be three numbers, not {values!r}.")
-    check_numbers(**{f"{key}[{index}]": value for index, value in enumerate(values)})
-    return np.array(values, dtype=float)
+    return np.array(checked(Annotated[list[Number], Len(3, 3)], key, values))

@@ -1,6 +1,7 @@
 """The clips of each entry of `motions`, for a humanoid or for a body that cannot turn."""
 
 from collections.abc import Sequence
+from os import PathLike
 from typing import Any
 
 from skillstack.core.errors import SkillstackError
@@ -8,13 +9,13 @@ from skillstack.motion.humanoid.library import humanoid_clips
 from skillstack.motion.humanoid.matching import joint_map_for
 from skillstack.motion.joint_map import read_joint_map
 from skillstack.motion.library import Clip, check_names, load_clips
-from skillstack.motion.sources import Source
-from skillstack.sim.humanoid.robot import Humanoid
+from skillstack.motion.sources import MotionSource
+from skillstack.sim.humanoid.humanoid import Humanoid
 
 
 def load_sources(
-    sources: Sequence[Source],
-    joint_map: str | None,
+    sources: Sequence[MotionSource],
+    joint_map: str | PathLike | None,
     model: Any,
     dt: float,
     humanoid: Humanoid | None,

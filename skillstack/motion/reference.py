@@ -3,6 +3,7 @@
 import json
 from collections.abc import Mapping, Sequence
 from itertools import product
+from os import PathLike
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,7 @@ from torch import Tensor, nn
 from skillstack.core.errors import SkillstackError
 from skillstack.core.groups import join
 from skillstack.motion.screening import Body, runs, screen
-from skillstack.motion.sources import Source
+from skillstack.motion.sources import MotionSource
 
 
 class Reference(nn.Module):
@@ -30,8 +31,8 @@ class Reference(nn.Module):
 
     def __init__(
         self,
-        sources: Sequence[Source],
-        joint_map: str | None,
+        sources: Sequence[MotionSource],
+        joint_map: str | PathLike | None,
         mirror: bool,
         groups: Mapping[str, int],
         window: int,

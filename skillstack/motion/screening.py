@@ -8,7 +8,7 @@ from torch import Tensor
 from skillstack.motion.joints import horizontal_entries
 
 if TYPE_CHECKING:
-    from skillstack.sim.humanoid.robot import Humanoid
+    from skillstack.sim.humanoid.humanoid import Humanoid
 
 BACKWARD_SPEED = -0.2  # m/s
 

@@ -5,39 +5,38 @@ from dataclasses import dataclass
 from itertools import islice
 from os import PathLike
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any, Literal, TypeAlias
 
 from skillstack.core.errors import (
     SkillstackError,
-    check_choices,
     check_keys,
-    check_positive,
     located,
 )
+from skillstack.core.settings import Positive, Settings
 
 BUNDLED = ("skillstack/walk", "skillstack/run")
 FORMATS, PICKLES = (".bvh", ".npz", ".csv"), (".pkl", ".pickle", ".pt", ".pth", ".joblib")
 MAX_FILES = 5000  # of clips in one folder
 KEPT_MOTIONS = "kept_motions.npz"  # in the folder of a run that tracks clips
-# A file, a folder or a bundled name; or that as `path`, with the other fields of a `Source`.
+# A file, a folder or a bundled name; or that as `path`, with the other fields of a `MotionSource`.
 Entry: TypeAlias = str | PathLike[str] | Mapping[str, Any]
 Motions: TypeAlias = Entry | Sequence[Entry]
 
 
 @dataclass(frozen=True)
-class Source:
+class MotionSource(Settings):
     path: str
-    weight: float = 1.0  # of each of its clips
+    weight: Positive = 1.0  # of each of its clips
     command: Any = None  # that asks for this motion, as a user would give it
-    rate: float | None = None  # frames a second, for a file that does not say
-    quaternion: str | None = None  # wxyz or xyzw, for a robot's joint angles
+    rate: Positive | None = None  # frames a second, for a file that does not say
+    quaternion: Literal["wxyz", "xyzw"] | None = None  # for a robot's joint angles
 
     @property
     def is_bundled(self) -> bool:
         return self.path in BUNDLED
 
 
-def parse_sources(motions: Motions) -> list[Source]:
+def parse_sources(motions: Motions) -> list[MotionSource]:
     listed = isinstance(motions, Sequence) and not isinstance(motions, str)
     entries: Any = motions if listed else [motions]
     if not entries:
@@ -80,13 +79,9 @@ def refuse_pickle() -> None:
     )
 
 
-def _source(entry: Any) -> Source:
+def _source(entry: Any) -> MotionSource:
     fields: dict[str, Any] = dict(entry) if isinstance(entry, Mapping) else {"path": entry}
     check_keys("motions.", fields, ["path", "weight", "command", "rate", "quaternion"])
     if fields.get("path") in (None, ""):
         raise SkillstackError(f"Each of motions needs a path, and {entry!r} has none.")
-    check_positive(weight=fields.get("weight", 1.0))
-    if fields.get("rate") is not None:
-        check_positive(rate=fields["rate"])
-    check_choices(["wxyz", "xyzw"], quaternion=fields.get("quaternion") or "wxyz")
-    return Source(str(fields.pop("path")), **fields)
+    return MotionSource(str(fields.pop("path")), **fields)

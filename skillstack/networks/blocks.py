@@ -6,8 +6,6 @@ import torch
 from torch import Tensor, nn
 from torch.optim.swa_utils import get_ema_multi_avg_fn
 
-from skillstack.core.errors import check_counts
-
 
 class SimNorm(nn.Module):
     """A softmax over each of several simplices of `simplex_size` features (TD-MPC2, eq. 5).
@@ -54,7 +52,6 @@ def plain_mlp(
     inputs: int, width: int, depth: int, outputs: int, activation: type[nn.Module]
 ) -> nn.Sequential:
     """`depth` layers with no norm, then a Linear whose outputs start near 0."""
-    check_counts(width=width, depth=depth)
     layers: list[nn.Module] = []
     for before, after in pairwise([inputs, *[width] * depth]):
         layers += [_orthogonal(before, after, gain=2**0.5), activation()]

@@ -6,8 +6,6 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from skillstack.core.errors import check_counts
-
 
 class Ensemble(nn.Module):
     """`members` networks from [..., inputs] to a number each: [members, ...].
@@ -18,7 +16,6 @@ class Ensemble(nn.Module):
 
     def __init__(self, members: int, inputs: int, width: int, depth: int):
         super().__init__()
-        check_counts(width=width, depth=depth)
         self.members, self.weights, self.biases = members, nn.ParameterList(), nn.ParameterList()
         for before, after in pairwise([inputs, *[width] * depth, 1]):
             bound = before**-0.5  # as in nn.Linear

@@ -6,8 +6,6 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from skillstack.core.errors import check_counts
-
 
 class SpectralLinear(nn.Linear):
     """A layer whose weight is divided by its largest singular value (Miyato et al. 2018).
@@ -36,7 +34,6 @@ class LipschitzMLP(nn.Sequential):
     """‖f(x) - f(y)‖ ≤ ‖x - y‖, so long as `estimate_norms` follows each gradient step."""
 
     def __init__(self, inputs: int, width: int, depth: int, outputs: int):
-        check_counts(width=width, depth=depth)
         layers: list[nn.Module] = []
         for before, after in pairwise([inputs, *[width] * depth]):
             layers += [SpectralLinear(before, after), nn.ReLU()]

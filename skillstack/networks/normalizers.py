@@ -1,5 +1,7 @@
 """Running statistics. They change only in `update`, never by being used."""
 
+from typing import Any
+
 import torch
 from torch import Tensor, nn
 
@@ -15,6 +17,7 @@ class Normalizer(nn.Module):
     mean: Tensor
     variance: Tensor
     count: Tensor
+    std: Tensor
 
     def __init__(self, size: int, rate: float = 0.0):
         super().__init__()
@@ -22,6 +25,8 @@ class Normalizer(nn.Module):
         self.register_buffer("mean", torch.zeros(size))
         self.register_buffer("variance", torch.ones(size))
         self.register_buffer("count", torch.zeros((), dtype=torch.long))
+        self.register_buffer("std", torch.ones(size), persistent=False)
+        self.register_load_state_dict_post_hook(Normalizer._derive_std)
 
     @torch.no_grad()
     def update(self, values: Tensor) -> None:
@@ -31,11 +36,11 @@ class Normalizer(nn.Module):
         between = share * (1 - share) * (mean - self.mean).square()
         self.variance.lerp_(variance, share).add_(between)
         self.mean.lerp_(mean, share)
+        self._derive_std()
 
-    @property
-    def std(self) -> Tensor:
+    def _derive_std(self, *_: Any) -> None:
         # The floor is relative so that rounding in a constant dimension is not taken for a signal.
-        return self.variance.sqrt() + 1e-6 * self.mean.abs() + 1e-12
+        self.std.copy_(self.variance.sqrt() + 1e-6 * self.mean.abs() + 1e-12)
 
     def forward(self, values: Tensor) -> Tensor:
         """For inputs: a dimension that has hardly varied must not blow up when it first does."""

@@ -1,10 +1,12 @@
 """Penalties on a network's weights."""
 
+from dataclasses import dataclass
+
 import torch
 from torch import Tensor, nn
 
-from skillstack.core.errors import check_not_negative
 from skillstack.core.schedules import Schedule, Scheduled
+from skillstack.core.settings import NotNegative, Settings
 from skillstack.networks.eigen import main_axes
 
 
@@ -24,14 +26,24 @@ def spectral_penalty(weight: Tensor) -> Tensor:
     return (weight @ axis).square().sum()
 
 
+@dataclass(frozen=True)
+class Penalties(Settings):
+    orthogonal_weight: Schedule[NotNegative] = 0.0
+    """Of a penalty on each layer's weights W: |WᵀW - I|², on its shorter side."""
+    l2_weight: Schedule[NotNegative] = 0.0
+    """The same, for the sum of their squares."""
+    spectral_weight: Schedule[NotNegative] = 0.0
+    """The same, for their largest singular value, squared."""
+
+
 class WeightPenalty(nn.Module):
     """The weighted sum of the three penalties over a network's linear layers."""
 
-    def __init__(self, orthogonal: Schedule, l2: Schedule, spectral: Schedule):
+    def __init__(self, weights: Penalties):
         super().__init__()
-        self.orthogonal = Scheduled("orthogonal_weight", orthogonal, check_not_negative)
-        self.l2 = Scheduled("l2_weight", l2, check_not_negative)
-        self.spectral = Scheduled("spectral_weight", spectral, check_not_negative)
+        self.orthogonal = Scheduled(weights.orthogonal_weight)
+        self.l2 = Scheduled(weights.l2_weight)
+        self.spectral = Scheduled(weights.spectral_weight)
 
     def forward(self, network: nn.Module) -> Tensor | float:
         terms = [

@@ -5,7 +5,6 @@ from typing import NamedTuple
 import torch
 from torch import Tensor, nn
 
-from skillstack.core.errors import SkillstackError, check_counts
 from skillstack.networks.blocks import plain_mlp
 
 CELLS = {"gru": nn.GRUCell, "lstm": nn.LSTMCell}
@@ -37,9 +36,6 @@ class Recurrent(nn.Module):
 
     def __init__(self, cell: str, size: int, inputs: int, width: int, depth: int, outputs: int):
         super().__init__()
-        if cell not in CELLS:
-            raise SkillstackError(f"cell must be {' or '.join(CELLS)}, not {cell!r}.")
-        check_counts(memory_size=size)
         self.size, self.state_size = size, size * (2 if cell == "lstm" else 1)
         self.cell = CELLS[cell](inputs, size)
         self.layers = plain_mlp(inputs + size, width, depth, outputs, nn.Tanh)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import torch
 from torch import Tensor, nn
 
-from skillstack.core.errors import check_counts, check_fractions
+from skillstack.core.settings import Fraction, Settings, Size
 
 LAST_SIDE = 4  # convolutions halve an image until it is no larger than this
 
@@ -21,16 +21,15 @@ class Image(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Vision:
-    """How a part sees images. configs/vision/default.yaml describes each setting."""
+class Vision(Settings):
+    """How a part sees images."""
 
-    channels: int = 16
-    size: int = 32
-    shift: float = 0.05
-
-    def __post_init__(self) -> None:
-        check_counts(channels=self.channels, size=self.size)
-        check_fractions(shift=self.shift)
+    channels: Size = 16
+    """Of each convolution. They halve an image until it is 4 by 4."""
+    size: Size = 32
+    """Features for each image."""
+    shift: Fraction = 0.05
+    """Learners train on images moved by up to this share of a side. PPO's actor does not."""
 
 
 def random_shift(images: Tensor, share: float) -> Tensor:

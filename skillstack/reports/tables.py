@@ -9,11 +9,9 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from tabulate import tabulate
 
 from skillstack.reports.statistics import STATISTIC_NAMES, Estimate, estimate
-
-LATEX_WORDS = {"\\": "backslash", "~": "asciitilde", "^": "asciicircum"}
-LATEX_WORDS |= {"<": "less", ">": "greater", "|": "bar"}
 
 
 @dataclass(frozen=True)
@@ -60,11 +58,8 @@ def as_markdown(table: Table) -> str:
     def text(cell: str) -> str:  # an underscore inside a word marks nothing up
         return re.sub(r"[\\`*|<&$~]|\](?=\()|\b_+|_+\b", _escaped, " ".join(cell.split()))
 
-    lines = [list(map(text, line)) for line in table.cells()]
-    widths = [max(3, *map(len, column)) for column in zip(*lines, strict=True)]
-    lines.insert(1, ["-" * width for width in widths])
-    padded = [" | ".join(map(str.ljust, line, widths)) for line in lines]
-    return "".join(f"| {line} |\n" for line in padded) + f"\n{table.caption}"
+    header, *lines = (list(map(text, line)) for line in table.cells())
+    return f"{tabulate(lines, header, 'github', disable_numparse=True)}\n\n{table.caption}"
 
 
 def _escaped(match: re.Match[str]) -> str:
@@ -73,21 +68,12 @@ def _escaped(match: re.Match[str]) -> str:
 
 def as_latex(table: Table) -> str:
     """It needs the package booktabs."""
-
-    def text(cell: str) -> str:
-        def command(match: re.Match[str]) -> str:
-            word = LATEX_WORDS.get(match[0])
-            return f"\\text{word}{{}}" if word else _escaped(match)
-
-        safe = re.sub(r"[\\~^<>|&%$#_{}]", command, " ".join(cell.split()))
-        return (
-            "{}" * safe.startswith(("[", "*")) + safe
-        )  # or it would be an option of the line break
-
-    header, *lines = (" & ".join(map(text, line)) + r" \\" for line in table.cells())
-    begin = rf"\begin{{tabular}}{{l{'r' * (1 + len(table.metrics))}}}"
-    body = [r"\toprule", header, r"\midrule", *lines, r"\bottomrule"]
-    return "\n".join([f"% {table.caption}", begin, *body, r"\end{tabular}"])
+    header, *lines = ([" ".join(cell.split()) for cell in line] for line in table.cells())
+    alignment = ["left", *["right"] * (len(header) - 1)]
+    text = tabulate(lines, header, "latex_booktabs", disable_numparse=True, colalign=alignment)
+    # A line that begins so would be an option of the break before it, and | prints as a dash.
+    text = re.sub(r"(?m)^ (?=[\[*])", "{}", text).replace("|", r"\textbar{}")
+    return f"% {table.caption}\n{text}"
 
 
 def csv_text(cell: str) -> str:

@@ -14,7 +14,7 @@ from PIL import Image, ImageDraw, ImageOps
 from tqdm import tqdm
 
 from skillstack.core.errors import needs_extra
-from skillstack.envs.environment import Environment
+from skillstack.envs.adapters.environment import Environment
 from skillstack.hierarchy.stack import Hierarchy
 from skillstack.reports.episode_plots import command_name, episodes_figure
 from skillstack.training.evaluation import Episode, Moment, run_episodes, step_limit

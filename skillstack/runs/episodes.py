@@ -3,12 +3,13 @@
 import math
 from contextlib import closing
 
-from skillstack.core.errors import SkillstackError, check_counts, check_limits, located
+from skillstack.core.errors import SkillstackError, located
 from skillstack.core.randomness import seeded
-from skillstack.envs.environment import Environment
+from skillstack.core.settings import BatchSize, checked
+from skillstack.envs.adapters.environment import Environment
 from skillstack.hierarchy.stack import Hierarchy
-from skillstack.runs.construction import build_environment
-from skillstack.runs.settings import Config
+from skillstack.runs.building.construction import build_environment
+from skillstack.runs.config.keys import Config
 from skillstack.training.evaluation import Episode, run_episodes, summarize
 from skillstack.training.skill_metrics import skill_warnings
 
@@ -32,8 +33,7 @@ def _check_unchanged(stack: Hierarchy, environment: Environment) -> None:
 
 def sample_episodes(config: Config, stack: Hierarchy, count: int, seed: int) -> list[Episode]:
     """At least `count`, and as many of each task."""
-    check_counts(episodes=count)
-    check_limits(episodes=count)
+    count = checked(BatchSize, "episodes", count)
     tasks = len(stack.spaces.tasks) or 1
     count = math.ceil(count / tasks) * tasks
     num_envs = min(count, math.ceil(MAX_ENVS / tasks) * tasks)

@@ -9,12 +9,12 @@ from skillstack.core.devices import resolve_device
 from skillstack.core.randomness import seeded
 from skillstack.hierarchy.policy import Policy
 from skillstack.hierarchy.stack import Hierarchy
-from skillstack.runs.checkpoint import Checkpoint
-from skillstack.runs.construction import build_stack
-from skillstack.runs.folder import RunFolder
-from skillstack.runs.origin import with_its_files
-from skillstack.runs.settings import Config
-from skillstack.runs.trust import Trust
+from skillstack.runs.building.construction import build_stack
+from skillstack.runs.config.keys import Config
+from skillstack.runs.config.trust import Trust
+from skillstack.runs.store.checkpoint import Checkpoint
+from skillstack.runs.store.folder import RunFolder
+from skillstack.runs.store.origin import with_its_files
 
 
 @dataclass(frozen=True)

@@ -12,8 +12,8 @@ from matplotlib.figure import Figure
 from skillstack.core.errors import SkillstackError
 from skillstack.core.spaces import Discrete
 from skillstack.core.writing import replacing, write_whole
-from skillstack.envs.environment import Environment
-from skillstack.envs.posing import Poser
+from skillstack.envs.adapters.environment import Environment
+from skillstack.envs.adapters.posing import Poser
 from skillstack.levels.level import Level
 from skillstack.motion.joints import hinges
 from skillstack.reports.episode_plots import episodes_figure
@@ -22,7 +22,7 @@ from skillstack.reports.explorer.recording import record
 from skillstack.reports.maps import map_figure
 from skillstack.reports.motions import style_figure
 from skillstack.reports.video import animate, film
-from skillstack.runs.construction import build_environment
+from skillstack.runs.building.construction import build_environment
 from skillstack.runs.episodes import sample_episodes
 from skillstack.runs.loading import Run
 from skillstack.training.evaluation import Episode, run_episodes

@@ -4,10 +4,10 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Sequence
 
 from skillstack.core.errors import SkillstackError
-from skillstack.runs.contents import BODY, Content, contents
-from skillstack.runs.folder import RunFolder
+from skillstack.runs.store.contents import BODY, Content, contents
+from skillstack.runs.store.folder import RunFolder
 
-Settings = dict[str, str]
+Described = dict[str, str]
 MAX_SETTINGS_IN_NAME = 3  # beyond that, a name has only as many as it needs
 OBJECTIVES, ENVIRONMENT = "objectives", "env.id"
 MEASURING = [f"evaluation.{key}" for key in ("episodes", "max_steps", "cell_size")]
@@ -33,7 +33,7 @@ def grouped(
     return dict(zip(labels or names, members.values(), strict=True))
 
 
-def method_names(methods: Sequence[Settings]) -> list[str]:
+def method_names(methods: Sequence[Described]) -> list[str]:
     """A name begins with the environment, the objectives and the learner, where those vary.
 
     Then come the settings that differ among the methods which have all those in common.
@@ -62,7 +62,7 @@ def _contents(run: RunFolder) -> dict[str, Content]:
     return contents(run, run.checkpoint()) | {x: Content(str(y), str(y)) for x, y in more.items()}
 
 
-def _named(runs: list[dict[str, Content]], ignored: Collection[str]) -> list[Settings]:
+def _named(runs: list[dict[str, Content]], ignored: Collection[str]) -> list[Described]:
     """Each content by the first name that it has, with a number if another has that name too."""
     # The body is for what no key shows, such as an edited file of the user's environment.
     apart = {frozenset((x, y.value) for x, y in run.items() if x != BODY) for run in runs}
@@ -84,7 +84,7 @@ def _is_learner(key: str) -> bool:
     return key.endswith(".learner._target_")
 
 
-def _varied(methods: Sequence[Settings]) -> list[str]:
+def _varied(methods: Sequence[Described]) -> list[str]:
     """The environment and the objectives first, and then classes, which explain other keys."""
     keys = dict.fromkeys(key for each in methods for key in each)
     varied = [key for key in keys if len({each.get(key) for each in methods}) > 1]
@@ -93,7 +93,7 @@ def _varied(methods: Sequence[Settings]) -> list[str]:
     )
 
 
-def _needed(keys: Sequence[str], methods: Sequence[Settings]) -> list[str]:
+def _needed(keys: Sequence[str], methods: Sequence[Described]) -> list[str]:
     """Those that tell more methods apart than the ones before them do."""
 
     def distinct(chosen: list[str]) -> int:
@@ -106,7 +106,7 @@ def _needed(keys: Sequence[str], methods: Sequence[Settings]) -> list[str]:
     return needed
 
 
-def _short(key: str, methods: Sequence[Settings]) -> str:
+def _short(key: str, methods: Sequence[Described]) -> str:
     """The shortest end of a dotted key that no other key has."""
     others = {x.removesuffix("._target_") for each in methods for x in each if x != key}
     parts = key.removesuffix("._target_").split(".")
@@ -114,6 +114,6 @@ def _short(key: str, methods: Sequence[Settings]) -> str:
     return next((x for x in ends if not any(f".{y}".endswith(f".{x}") for y in others)), key)
 
 
-def _value(key: str, settings: Settings) -> str:
+def _value(key: str, settings: Described) -> str:
     value = settings.get(key, "unset")
     return value.rpartition(".")[2] if key.endswith("._target_") else value

@@ -14,7 +14,7 @@ import torch
 from skillstack.core.errors import SkillstackError, needs_extra
 from skillstack.core.spaces import Discrete, Goals
 from skillstack.core.writing import write_whole
-from skillstack.envs.observations import Source
+from skillstack.envs.observations import GroupSource
 from skillstack.hierarchy.exported_step import StepGraph, input_name, strip_to_policies
 from skillstack.hierarchy.policy import Policy
 from skillstack.hierarchy.stack import Hierarchy
@@ -122,7 +122,7 @@ def _observation_statistics(stack: Hierarchy) -> dict[tuple[str | int, ...], np.
     return found
 
 
-def _draw(source: Source, statistics: np.ndarray, random: np.random.Generator) -> np.ndarray:
+def _draw(source: GroupSource, statistics: np.ndarray, random: np.random.Generator) -> np.ndarray:
     shape = CHECKED_ENVS, *source.shape
     if source.image:
         return random.integers(256, size=shape, dtype=np.uint8)

@@ -5,22 +5,21 @@ import inspect
 from collections.abc import Mapping
 from contextlib import closing
 from functools import partial
-from importlib.resources import files
 from os import PathLike, fspath
 from typing import Any
 
 import numpy as np
-import yaml
 
 import skillstack
 from skillstack.core.errors import SkillstackError
 from skillstack.hierarchy.stack import Hierarchy
 from skillstack.levels.level import Level
-from skillstack.runs.arguments import completed
-from skillstack.runs.checkpoint import Snapshot
-from skillstack.runs.folder import RunFolder
-from skillstack.runs.kept_files import keep_files
-from skillstack.runs.settings import Config, differences
+from skillstack.runs.config.defaults import completed, run_defaults
+from skillstack.runs.config.keys import Config, differences
+from skillstack.runs.store.checkpoint import Snapshot
+from skillstack.runs.store.folder import RunFolder
+from skillstack.runs.store.kept_files import keep_files
+from skillstack.training.rollouts import Rollouts
 from skillstack.training.trainer import Trainer
 
 
@@ -33,7 +32,7 @@ def save(trained: Trainer | Hierarchy, run: str | PathLike[str]) -> None:
     """
     trainer = trained if isinstance(trained, Trainer) else None
     stack = trained.stack if isinstance(trained, Trainer) else trained
-    steps = trainer.environment.steps if trainer else max(int(x.age) for x in stack.levels.values())
+    steps = trainer.source.steps if trainer else max(int(x.age) for x in stack.levels.values())
     config = _config(stack, trainer) | {"run_dir": fspath(run), "steps": steps}
     with closing(RunFolder(run)) as folder:
         folder.check_trainable()
@@ -54,12 +53,11 @@ def save(trained: Trainer | Hierarchy, run: str | PathLike[str]) -> None:
 
 
 def _config(stack: Hierarchy, trainer: Trainer | None) -> Config:
-    config = yaml.safe_load(files("skillstack.configs").joinpath("config.yaml").read_bytes())
-    del config["defaults"], config["hydra"]
+    config = run_defaults()
     config["env"]["id"] = None
-    if trainer is not None:
-        config["seed"] = trainer.seed
-        config["env"] |= _as_config("env", trainer.environment.recipe)
+    if trainer is not None and isinstance(source := trainer.source, Rollouts):
+        config["seed"] = source.seed
+        config["env"] |= _as_config("env", source.environment.recipe)
     levels = {name: _level(f"levels.{name}", make) for name, make in stack.recipes.items()}
     return completed(config | {"stack": list(levels), "levels": levels})
 
@@ -67,7 +65,7 @@ def _config(stack: Hierarchy, trainer: Trainer | None) -> Config:
 def _level(key: str, make: Any) -> Config:
     if not (isinstance(make, partial) and make.func is Level and not make.args):
         raise SkillstackError(f"To be saved, {key} must be a functools.partial of Level.")
-    return _as_config(key, make.keywords)
+    return _as_config(key, {name: x for name, x in make.keywords.items() if name != "model"})
 
 
 def _as_config(key: str, value: Any) -> Any:

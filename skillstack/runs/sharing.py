@@ -11,11 +11,11 @@ from torch import Tensor
 
 from skillstack.core.errors import SkillstackError
 from skillstack.core.writing import DRAFTS, publish
-from skillstack.runs.checkpoint import Snapshot, reading
-from skillstack.runs.folder import RunFolder
-from skillstack.runs.kept_files import keep_files, robot_environments
-from skillstack.runs.origin import Origin, with_its_files
-from skillstack.runs.settings import Config, flatten
+from skillstack.runs.config.keys import Config, flatten
+from skillstack.runs.store.checkpoint import Snapshot, reading
+from skillstack.runs.store.folder import RunFolder
+from skillstack.runs.store.kept_files import keep_files, robot_environments
+from skillstack.runs.store.origin import Origin, with_its_files
 
 
 def share(folder: RunFolder, out: Path) -> list[str]:

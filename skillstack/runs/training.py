@@ -21,20 +21,26 @@ from skillstack.core.optimizer import Optimizer
 from skillstack.core.randomness import derive_seed, seed_everything
 from skillstack.core.threads import use_threads
 from skillstack.hierarchy.stack import Hierarchy
+from skillstack.levels.learners.ppo import PPO
 from skillstack.levels.pace import Pace
-from skillstack.runs.checkpoint import Snapshot, reading
-from skillstack.runs.construction import build_environment, build_stack, check_written_groups
-from skillstack.runs.embodiments import check_embodiments, with_servos_of
+from skillstack.runs.building.construction import (
+    build_environment,
+    build_stack,
+    check_written_groups,
+)
+from skillstack.runs.building.embodiments import check_embodiments, with_servos_of
+from skillstack.runs.building.start import Start, find_start
+from skillstack.runs.config.keys import ACCELERATION, Config
+from skillstack.runs.config.request import Request
+from skillstack.runs.config.schema import normalized
+from skillstack.runs.config.trust import Trust
 from skillstack.runs.episodes import measure, sample_episodes, score
-from skillstack.runs.folder import RunFolder
-from skillstack.runs.kept_files import keep_files, with_kept_files
-from skillstack.runs.loggers import check_logger
-from skillstack.runs.monitor import Monitor
-from skillstack.runs.origin import with_its_files
-from skillstack.runs.request import Request
-from skillstack.runs.settings import ACCELERATION, Config, normalized
-from skillstack.runs.start import Start, find_start
-from skillstack.runs.trust import Trust
+from skillstack.runs.logs.loggers import check_logger
+from skillstack.runs.logs.monitor import Monitor
+from skillstack.runs.store.checkpoint import Snapshot, reading
+from skillstack.runs.store.folder import RunFolder
+from skillstack.runs.store.kept_files import keep_files, with_kept_files
+from skillstack.runs.store.origin import with_its_files
 from skillstack.training.trainer import Trainer
 
 # Submitit sends SIGUSR2 shortly before a job's time limit. Windows has no such signal.
@@ -147,8 +153,8 @@ def _untrained(stack: Hierarchy) -> Iterator[str]:
         cause = "none has come due"
         if warmup := sum(x.warmup_steps for x in learner.children() if isinstance(x, Pace)):
             cause = f"it makes none in its first {warmup} steps (warmup_steps)"
-        if rollout := getattr(learner, "rollout_size", None):
-            cause = f"it waits for {rollout} decisions (rollout_size)"
+        if isinstance(learner, PPO):
+            cause = f"it waits for {learner.updates.rollout_size} decisions (rollout_size)"
         yield f"levels.{name} is untrained: its learner made no update, as {cause}. Raise steps."
 
 
@@ -156,7 +162,7 @@ def _announce(trainer: Trainer, exact: bool) -> None:
     line = (
         f"Training on {trainer.stack.device}. Replay will take up to {spelt(trainer.replay_bytes)}."
     )
-    if steps := trainer.environment.steps:
+    if steps := trainer.source.steps:
         line += f" Resuming at step {steps}{'' if exact else ', with new episodes'}."
     print(line, file=sys.stderr)
 
@@ -169,7 +175,7 @@ def _acknowledge(name: str) -> None:
 
 
 def _save(folder: RunFolder, trainer: Trainer) -> None:
-    folder.save(Snapshot.of(trainer.stack, trainer.environment.steps), trainer.training_state())
+    folder.save(Snapshot.of(trainer.stack, trainer.source.steps), trainer.training_state())
 
 
 def _stopping(stop: StopOnSignal) -> bool:
@@ -180,12 +186,12 @@ def _loop(
     config: Config, trainer: Trainer, folder: RunFolder, monitor: Monitor, stop: StopOnSignal
 ) -> dict[str, float] | None:
     """Returns the metrics of its last evaluation."""
-    stack, environment, figures = trainer.stack, trainer.environment, None
+    stack, source, figures = trainer.stack, trainer.source, None
     total, evaluations = config["steps"], config["evaluation"]["count"]
     saved_at = time.monotonic()
-    while (before := environment.steps) < total and not _stopping(stop):
+    while (before := source.steps) < total and not _stopping(stop):
         metrics = trainer.step()
-        steps = environment.steps
+        steps = source.steps
         if monitor.record(steps, metrics):
             monitor.warn(stack.concerns())
         evaluate = min(steps, total) * evaluations // total > before * evaluations // total

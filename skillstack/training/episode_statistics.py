@@ -1,6 +1,7 @@
-"""The return, length and success of training episodes."""
+"""The return, length and success of training episodes, and the terms of their rewards."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 import torch
 from torch import Tensor
@@ -19,9 +20,15 @@ class EpisodeStatistics:
         # Of the episodes under way: the return, the length, and whether it has had a success.
         self.totals = torch.zeros(3, len(task), device=task.device)
         self._unreported: list[tuple[Tensor, Tensor]] = []
+        self._term_sums: dict[str, Any] = {}  # for each environment, since the last report
+        self._moves = torch.zeros_like(task)  # the steps in those
 
-    def add(self, step: Step, length: Tensor | int) -> None:
+    def add(self, step: Step, length: Tensor | int, terms: Mapping[str, Any]) -> None:
         """length: of the step, in those of the simulator."""
+        for name, values in terms.items():
+            if not name.startswith("_"):  # Gymnasium's mask of the environments that gave it
+                self._term_sums[name] = self._term_sums.get(name, 0) + values
+        self._moves = self._moves + step.moved
         returns, lengths, successes = self.totals
         totals = torch.stack(
             [returns + step.reward, lengths + length * step.moved, successes + step.success]
@@ -46,4 +53,7 @@ class EpisodeStatistics:
         for index, name in enumerate(self._tasks):
             if len(own := returns[self._task.repeat(len(steps))[ended] == index]):
                 metrics[f"episode/return/{name}"] = own
+        for name, sums in self._term_sums.items():  # each one's mean in a step
+            metrics[f"reward/{name}"] = (torch.as_tensor(sums).sum() / self._moves.sum()).float()
+        self._term_sums, self._moves = {}, torch.zeros_like(self._moves)
         return metrics

@@ -9,9 +9,9 @@ import torch
 from torch import Tensor
 from torch.utils.data import default_collate
 
-from skillstack.core.errors import check_counts, check_positive
 from skillstack.core.groups import Groups, join
 from skillstack.core.randomness import derive_seed, seeded
+from skillstack.core.settings import BatchSize, Count, Natural, Positive, checked
 from skillstack.envs.vec_env import VecEnv, on_cpu
 from skillstack.hierarchy.control import Control
 from skillstack.hierarchy.stack import Hierarchy
@@ -58,7 +58,7 @@ def evaluate(
     cell_size: float = 1.0,
 ) -> dict[str, float]:
     """The metrics that `skillstack eval` prints. It resets `environment`, and changes no more."""
-    check_positive(cell_size=cell_size)
+    cell_size = checked(Positive, "cell_size", cell_size)
     return summarize(stack, run_episodes(stack, environment, episodes, seed, max_steps), cell_size)
 
 
@@ -69,8 +69,7 @@ def step_limit(environment: VecEnv, max_steps: int | None) -> int:
     """
     if max_steps is None:
         return environment.time_limit or DEFAULT_MAX_STEPS
-    check_counts(max_steps=max_steps)
-    return math.ceil(max_steps / environment.action_repeat)
+    return math.ceil(checked(Count, "max_steps", max_steps) / environment.action_repeat)
 
 
 def run_episodes(
@@ -87,8 +86,7 @@ def run_episodes(
     `watch` is called before each step.
     """
     limit = step_limit(environment, max_steps)
-    check_counts(episodes=count)
-    check_counts(0, seed=seed)
+    count, seed = checked(BatchSize, "episodes", count), checked(Natural, "seed", seed)
     num_envs, episodes = environment.num_envs, []
     with seeded(derive_seed(seed)):
         commands = stack.top.interface.command.sweep(count)

@@ -2,7 +2,7 @@
 
 from torch import Tensor, nn
 
-from skillstack.core.errors import SkillstackError, check_counts
+from skillstack.core.errors import SkillstackError
 from skillstack.core.groups import Groups
 from skillstack.networks.blocks import SimNorm, mlp
 from skillstack.networks.inputs import Inputs
@@ -12,7 +12,6 @@ def latent_network(
     inputs: int, width: int, latent_size: int, simplex_size: int, depth: int
 ) -> nn.Sequential:
     """A network whose output is a latent state."""
-    check_counts(width=width, latent_size=latent_size, simplex_size=simplex_size)
     if latent_size % simplex_size:
         raise SkillstackError(
             f"latent_size ({latent_size}) must be a multiple of simplex_size ({simplex_size})."

@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterable, Mapping
 import torch
 from torch import Tensor, nn
 
-from skillstack.core.errors import check_counts
 from skillstack.core.groups import Groups, join
 from skillstack.networks.blocks import plain_mlp
 from skillstack.networks.inputs import Inputs
@@ -53,7 +52,6 @@ class EuclideanRepresentation(Representation):
         self, groups: Mapping[str, int], size: int, network: nn.Module, calibration_steps: int
     ):
         super().__init__(groups, size)
-        check_counts(calibration_steps=calibration_steps)
         self.network, self.normalizer = network, Normalizer(sum(groups.values()))
         self.calibration_steps = calibration_steps
 

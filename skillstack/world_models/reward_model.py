@@ -6,7 +6,6 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from skillstack.core.errors import check_counts
 from skillstack.core.groups import Groups, join
 from skillstack.networks.blocks import mlp
 from skillstack.networks.normalizers import Normalizer
@@ -19,7 +18,6 @@ class RewardModel(nn.Module):
         self, groups: Mapping[str, int], features: Mapping[str, int], command_size: int, width: int
     ):
         super().__init__()
-        check_counts(width=width)
         self.groups, self.features = dict(groups), dict(features)
         inputs = sum(groups.values()) + sum(features.values()) + command_size
         self.input_normalizer, self.reward_normalizer = Normalizer(inputs), Normalizer(1)

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor
 
-from skillstack.core.errors import SkillstackError, check_counts, check_not_negative, check_positive
+from skillstack.core.errors import SkillstackError
+from skillstack.core.settings import Count, Many, NotNegative, Positive, Settings, Size
 from skillstack.core.spaces import Space
 
 
@@ -24,29 +25,24 @@ def rollout_return(
 
 
 @dataclass(frozen=True)
-class MPPI:
+class MPPI(Settings):
     """Refits a Gaussian over action sequences to its best samples (Williams et al. 2015).
 
     An elite's weight is exp(`temperature` * its return), as in TD-MPC2.
     """
 
-    horizon: int = 3
-    samples: int = 64
-    elites: int = 8
-    iterations: int = 3
-    temperature: float = 0.5
-    min_std: float = 0.05
-    max_std: float = 1.0
+    horizon: Size = 3
+    """The actions in a sequence."""
+    samples: Many = 64
+    elites: Count = 8
+    iterations: Many = 3
+    temperature: NotNegative = 0.5
+    """Higher is greedier."""
+    min_std: NotNegative = 0.05
+    max_std: Positive = 1.0
 
     def __post_init__(self) -> None:
-        check_counts(
-            horizon=self.horizon,
-            samples=self.samples,
-            elites=self.elites,
-            iterations=self.iterations,
-        )
-        check_not_negative(temperature=self.temperature, min_std=self.min_std)
-        check_positive(max_std=self.max_std)
+        super().__post_init__()
         if self.elites > self.samples:
             raise SkillstackError(f"elites ({self.elites}) exceeds samples ({self.samples}).")
         if self.min_std > self.max_std:

@@ -2,16 +2,17 @@
 
 import math
 from collections.abc import Mapping
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from skillstack.core.errors import check_counts, check_positive, check_switches
 from skillstack.core.groups import Groups, join
 from skillstack.core.rotations import turned
 from skillstack.core.schedules import Schedule, Scheduled
+from skillstack.core.settings import Few, Positive, Settings, Size
 from skillstack.networks.blocks import mlp
 from skillstack.networks.normalizers import Normalizer
 from skillstack.world_models.skill_encoder import SkillEncoder
@@ -35,6 +36,20 @@ class Mixture(NamedTuple):
         return (self.log_weights - log_normalizer - 0.5 * error.square().sum(-1)).logsumexp(-1)
 
 
+@dataclass(frozen=True)
+class SkillModelSettings(Settings):
+    heading: str | None = None
+    """A group with the cosine and sine of a body's yaw. Skills are then in that body's frame."""
+    components: Few = 1
+    """Of the Gaussian mixture."""
+    width: Size = 64
+    std: Schedule[Positive] = 2.0
+    """Of q(Δx | z), in units of recent changes. If it is large, the reward is nearly linear in Δx,
+    and so favours speed over predictability."""
+    learn_std: bool = False
+    """If true, `std` is the floor of the learned one."""
+
+
 class SkillModel(nn.Module):
     """A mixture over the change of the `features` groups in one decision, in standard units.
 
@@ -42,8 +57,8 @@ class SkillModel(nn.Module):
     scheduled `std` is the floor of the learned one. With an `encoder`, the groups may be its
     outputs, and the other methods take observations that `encode` has added them to.
 
-    heading: a group that holds the cosine and sine of a body's yaw. The change of two features,
-    x and y, is then modelled in that body's frame, and `predict` turns it back into the world's.
+    With a `heading`, the change of two features, x and y, is modelled in the body's frame, and
+    `predict` turns it back into the world's.
     """
 
     def __init__(
@@ -51,26 +66,22 @@ class SkillModel(nn.Module):
         features: Mapping[str, int],
         context: Mapping[str, int],
         skill_size: int,
-        *,
-        components: int,
-        width: int,
-        std: Schedule,
-        learn_std: bool,
+        settings: SkillModelSettings,
         encoder: SkillEncoder | None = None,
-        heading: str | None = None,
     ):
         super().__init__()
-        check_counts(components=components, width=width)
-        check_switches(learn_std=learn_std)
+        components, learn_std, heading = settings.components, settings.learn_std, settings.heading
         self.features, self.context, self.learn_std = dict(features), dict(context), learn_std
         self.size, context_size = sum(features.values()), sum(context.values())
-        self.std = Scheduled("std", std, check_positive)
+        self.std = Scheduled(settings.std)
         # Skills speed up as they are learned, so the unit of change follows the recent ones.
         self.change_normalizer = Normalizer(self.size, rate=0.02)
         self.context_normalizer = Normalizer(context_size)
         self._outputs = [1, self.size, self.size if learn_std else 0]
         outputs = components * sum(self._outputs)
-        self.network = mlp(context_size + skill_size, width, outputs, depth=1, zero_output=True)
+        self.network = mlp(
+            context_size + skill_size, settings.width, outputs, depth=1, zero_output=True
+        )
         # Components that start equal would get equal gradients and stay so.
         self.offsets = nn.Parameter(0.1 * torch.randn(components, self.size))
         # An untrained model already gives each skill a direction of its own. The policy can follow

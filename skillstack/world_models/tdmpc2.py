@@ -5,16 +5,19 @@ The reward, the values and the policy prior do.
 """
 
 import copy
+from dataclasses import dataclass
 from itertools import accumulate
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
 import torch
+from annotated_types import Ge
 from torch import Tensor, nn
 
-from skillstack.core.errors import check_counts, check_fractions, check_positive
+from skillstack.core.settings import Count, Few, Fraction, Positive, Settings, Size
 from skillstack.core.spaces import Space
 from skillstack.networks.blocks import mlp
 from skillstack.networks.heads import squashed_log_prob
+from skillstack.networks.inputs import Inputs
 from skillstack.networks.two_hot import TwoHot
 from skillstack.world_models.encoder import Encoder, latent_network
 
@@ -26,25 +29,27 @@ class PriorAction(NamedTuple):
     log_prob: Tensor
 
 
-class WorldModel(nn.Module):
-    def __init__(
-        self,
-        encoder: Encoder,
-        command: Space,
-        action: Space,
-        *,
-        width: int,
-        q_heads: int,
-        bins: int,
-        symlog_limit: float,
-        dropout: float,
-    ):
+@dataclass(frozen=True)
+class LatentModelSettings(Settings):
+    width: Size = 128
+    latent_size: Size = 64
+    simplex_size: Count = 8
+    """The latent state is made of softmaxes of this size."""
+    q_heads: Annotated[Few, Ge(2)] = 2
+    bins: Annotated[Size, Ge(2)] = 101
+    symlog_limit: Positive = 10.0
+    """Rewards and values may reach e^limit - 1 in size."""
+    dropout: Fraction = 0.0
+    """In the Q heads."""
+
+
+class LatentModel(nn.Module):
+    def __init__(self, inputs: Inputs, command: Space, action: Space, sizes: LatentModelSettings):
         super().__init__()
-        check_counts(2, q_heads=q_heads, bins=bins)
-        check_positive(symlog_limit=symlog_limit)
-        check_fractions(dropout=dropout)
+        width, bins = sizes.width, sizes.bins
+        encoder = Encoder(inputs, width, sizes.latent_size, sizes.simplex_size)
         self.encoder, self.action_space = encoder, action
-        self.two_hot = TwoHot(bins, symlog_limit)
+        self.two_hot = TwoHot(bins, sizes.symlog_limit)
         latent = encoder.latent_size
         everything = latent + action.size + command.size
         self.dynamics = latent_network(latent + action.size, width, latent, encoder.simplex_size, 2)
@@ -53,7 +58,8 @@ class WorldModel(nn.Module):
         nn.init.constant_(self.termination.get_parameter("3.bias"), -4)  # it is rare
         self.policy = mlp(latent + command.size, width, 2 * action.size)
         self.q = nn.ModuleList(
-            mlp(everything, width, bins, dropout=dropout, zero_output=True) for _ in range(q_heads)
+            mlp(everything, width, bins, dropout=sizes.dropout, zero_output=True)
+            for _ in range(sizes.q_heads)
         )
         self.target_q = copy.deepcopy(self.q).requires_grad_(False)
 

@@ -10,8 +10,8 @@ from skillstack.commands.cli import main
 from skillstack.reports.curves import Curve, write_curves
 from skillstack.reports.statistics import estimate
 from skillstack.reports.tables import Table, as_latex, as_markdown
-from skillstack.runs.folder import RunFolder
 from skillstack.runs.methods import grouped, method_names
+from skillstack.runs.store.folder import RunFolder
 from tests.command_line import QUICK, refusal, train
 from tests.robots.files import written
 

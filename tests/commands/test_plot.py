@@ -6,7 +6,7 @@ from PIL import Image
 
 from skillstack.commands.cli import main
 from skillstack.reports.curves import Curve, aggregate, curves_figure
-from skillstack.runs.comparison import find_runs, read_curves
+from skillstack.runs.logs.scalars import find_runs, read_curves
 from skillstack.runs.methods import grouped
 from tests.command_line import QUICK, refusal, train
 

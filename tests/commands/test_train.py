@@ -9,7 +9,7 @@ import torch
 
 from skillstack.commands.cli import main
 from skillstack.commands.train import LauncherAdvice
-from skillstack.runs.folder import RunFolder
+from skillstack.runs.store.folder import RunFolder
 from tests.command_line import QUICK, refusal, start, train, weights
 
 GPUS = torch.cuda.device_count()

@@ -1,8 +1,8 @@
 import pytest
 
-from skillstack.runs import start
-from skillstack.runs.folder import RunFolder
-from skillstack.runs.targets import parts
+from skillstack.runs.building import start
+from skillstack.runs.config.targets import parts
+from skillstack.runs.store.folder import RunFolder
 from tests.docs.pages import assert_each_has_learned
 
 SOON = {

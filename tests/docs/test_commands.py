@@ -11,7 +11,7 @@ import gymnasium
 import numpy as np
 import pytest
 
-from skillstack.runs.folder import RunFolder
+from skillstack.runs.store.folder import RunFolder
 from tests.clips import bvh, saved
 from tests.command_line import ROOT
 from tests.docs.pages import PAGES, blocks, commands, run

@@ -11,8 +11,8 @@ import numpy as np
 import pytest
 
 import skillstack
-from skillstack.runs.comparison import read_curves
-from skillstack.runs.folder import RunFolder
+from skillstack.runs.logs.scalars import read_curves
+from skillstack.runs.store.folder import RunFolder
 from tests.command_line import ROOT, train
 from tests.docs.pages import blocks, commands, run
 

@@ -5,9 +5,7 @@ import pytest
 import torch
 
 import skillstack as ss
-from skillstack.envs.batched_robot_env import TensorRobotEnv
 from skillstack.envs.tasks.ant import AntTask
-from skillstack.sim.cpu import CpuSimulator
 from tests.parts import level, stored_rows, tiny_ppo, trained
 
 
@@ -65,7 +63,7 @@ def test_warp_starts_an_episode_afresh_without_its_slow_reset(monkeypatch):
 
 def test_contacts_that_warp_has_no_room_for_are_an_error(monkeypatch):
     pytest.importorskip("mujoco_warp")
-    from skillstack.sim import warp
+    from skillstack.sim.backends import warp
 
     assert warp.capacity(AntTask().robot.model)[0] == 4 * 13
     options = {"backend": "warp", "device": "cpu"}

@@ -15,7 +15,7 @@ import skillstack as ss
 from skillstack.commands.cli import main
 from skillstack.core.acceleration import Acceleration
 from skillstack.envs.spaces import EnvSpaces
-from skillstack.sim.simulator import State
+from skillstack.sim.scene import State
 from tests.command_line import refusal, train
 from tests.parts import LEARNERS, level, skill_level, stored_rows, tiny_ppo, trained
 from tests.second_device import DEVICE, SecondDevice

@@ -9,9 +9,8 @@ import torch
 from scipy.spatial.transform import Rotation
 
 from skillstack import SkillstackError
-from skillstack.envs.tasks.humanoid import HumanoidTask
 from skillstack.motion.retarget import velocities
-from skillstack.sim.humanoid.robot import load_humanoid
+from skillstack.sim.humanoid.humanoid import load_humanoid
 from skillstack.sim.legged.archive import BUNDLED
 from skillstack.sim.legged.symmetry import mirrored
 from tests.clips import SHARED

@@ -12,7 +12,7 @@ from skillstack.motion.humanoid.feet import feet_in, foot_slide
 from skillstack.motion.humanoid.looping import looped
 from skillstack.motion.loading import load_sources
 from skillstack.motion.sources import parse_sources
-from skillstack.sim.humanoid.robot import load_humanoid
+from skillstack.sim.humanoid.humanoid import load_humanoid
 from tests.clips import CAPTURES, angles, bvh, saved
 
 ROBOT = load_humanoid("skillstack/humanoid", {})

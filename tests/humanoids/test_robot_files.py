@@ -13,7 +13,7 @@ from skillstack.motion.humanoid.tracked_clips import tracked_clips
 from skillstack.motion.loading import load_sources
 from skillstack.motion.screening import screen_for_humanoid
 from skillstack.motion.sources import parse_sources
-from skillstack.sim.humanoid.robot import load_humanoid
+from skillstack.sim.humanoid.humanoid import load_humanoid
 from skillstack.sim.legged.archive import BUNDLED
 from tests.clips import CAPTURES, bvh, saved
 from tests.command_line import ROOT

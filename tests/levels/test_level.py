@@ -14,7 +14,6 @@ from skillstack import (
     Trainer,
     make_environment,
 )
-from skillstack.levels.level import expected_decisions
 from tests.environments import clocks
 from tests.parts import Obedient, level, stored_rows, tiny_tdmpc2, trained
 

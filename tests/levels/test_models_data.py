@@ -10,7 +10,6 @@ from torch.testing import assert_close
 import skillstack as ss
 from skillstack.core.transitions import with_next_observations
 from skillstack.levels.replay import NO_TRANSITION
-from skillstack.world_models.dynamics import Dynamics
 from tests.parts import level, stored_rows, tiny_svg, tiny_tdmpc2, trained
 from tests.tensor_envs import Reach
 

@@ -6,7 +6,7 @@ from tensordict import TensorDict
 
 from skillstack import SkillstackError
 from skillstack.levels.replay import NO_TRANSITION, Replay
-from skillstack.runs.files import load_tree, save_tree
+from skillstack.runs.store.tensor_files import load_tree, save_tree
 from tests.environments import clocks
 from tests.parts import level, trained
 

@@ -12,7 +12,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from skillstack import SkillstackError
-from skillstack.envs.bundled import Walker
 from skillstack.motion.bvh import MAX_BYTES, read_bvh
 from skillstack.motion.joint_map import read_joint_map
 from skillstack.motion.library import load_clips

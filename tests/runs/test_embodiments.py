@@ -8,7 +8,7 @@ import onnx
 import pytest
 
 from skillstack.commands.cli import main
-from skillstack.runs.folder import RunFolder
+from skillstack.runs.store.folder import RunFolder
 from tests.clips import bvh, saved
 from tests.command_line import QUICK, ROOT, refusal, train
 from tests.robots.files import written

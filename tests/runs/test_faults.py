@@ -7,7 +7,7 @@ import pytest
 
 import skillstack
 from skillstack import Trainer, make_environment
-from skillstack.runs.folder import RunFolder
+from skillstack.runs.store.folder import RunFolder
 from tests.command_line import QUICK, refusal, start, train, weights
 from tests.parts import level, stored_rows, tiny_ppo, tiny_sac, trained
 
@@ -96,7 +96,9 @@ def test_a_missing_extra_is_named(missing, env_id, extra, monkeypatch):
     for name in [
         each
         for each in sys.modules
-        if each.startswith((missing, "skillstack.envs.bundled", "skillstack.envs.robot_env"))
+        if each.startswith(
+            (missing, "skillstack.envs.builtin.entry_points", "skillstack.envs.builtin.single")
+        )
     ]:
         monkeypatch.delitem(sys.modules, name)
     monkeypatch.setitem(sys.modules, missing, None)

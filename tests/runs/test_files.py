@@ -2,7 +2,7 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from skillstack.runs.files import load_tree, save_tree
+from skillstack.runs.store.tensor_files import load_tree, save_tree
 
 TENSORS = st.lists(st.integers(-9, 9), max_size=3).map(torch.tensor)
 TREES = st.recursive(

@@ -9,13 +9,13 @@ from types import SimpleNamespace
 import pytest
 
 from skillstack.core import writing
-from skillstack.runs.folder import RunFolder
+from skillstack.runs.store.folder import RunFolder
 from tests.clips import bvh, saved
 from tests.command_line import QUICK, refusal, train
 
 PLANTED = "open({marker!r}, 'w').close()\n"
 ENVIRONMENT = """import gymnasium, my_neighbour
-gymnasium.register("Mine-v0", "skillstack.envs.point_mass:PointMass", max_episode_steps=5)
+gymnasium.register("Mine-v0", "skillstack.envs.builtin.point_mass:PointMass", max_episode_steps=5)
 """
 
 

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 import skillstack
-from skillstack.runs.folder import RunFolder
+from skillstack.runs.store.folder import RunFolder
 from tests.command_line import QUICK, refusal, train, weights
 
 

@@ -6,8 +6,8 @@ import sys
 import pytest
 from hydra.core.config_store import ConfigStore
 
-from skillstack.runs.comparison import read_curves
-from skillstack.runs.folder import RunFolder
+from skillstack.runs.logs.scalars import read_curves
+from skillstack.runs.store.folder import RunFolder
 from tests.command_line import QUICK, refusal, train
 
 METRIC = "evaluation/coverage"

@@ -12,7 +12,7 @@ import pytest
 
 import skillstack
 from skillstack.commands.cli import main
-from skillstack.runs.folder import RunFolder
+from skillstack.runs.store.folder import RunFolder
 from tests.clips import bvh, saved
 from tests.command_line import QUICK, ROOT, refusal, train
 from tests.robots.files import QUADRUPED, TETRAHEDRON, written
@@ -68,9 +68,8 @@ def test_a_module_beside_the_run_needs_trust(module, run, tmp_path, monkeypatch)
 def test_a_module_on_the_python_path_needs_none_and_the_hint_says_which(
     tmp_path, monkeypatch, capsys
 ):
-    register = (
-        "import gymnasium; gymnasium.register('{}-v0', 'skillstack.envs.point_mass:PointMass')"
-    )
+    entry_point = "skillstack.envs.builtin.point_mass:PointMass"
+    register = f"import gymnasium; gymnasium.register('{{}}-v0', '{entry_point}')"
     saved(tmp_path, register.format("OnPath"), "library/on_path.py")
     saved(tmp_path, register.format("Loose"), "loose.py")
     monkeypatch.syspath_prepend(tmp_path / "library")
@@ -189,7 +188,7 @@ def sparse(path):
 
 UNDER_A_CAP = """
 import resource, sys, time
-import skillstack.commands.compare, skillstack.runs.training, skillstack.envs.bundled
+import skillstack.commands.compare, skillstack.runs.training, skillstack.envs.builtin.entry_points
 from skillstack.commands.cli import main
 
 resource.setrlimit(resource.RLIMIT_DATA, (2 * 10**9,) * 2)

@@ -3,7 +3,7 @@ import shutil
 import pytest
 from torch.testing import assert_close
 
-from skillstack.runs.folder import RunFolder
+from skillstack.runs.store.folder import RunFolder
 from tests.command_line import QUICK, train
 
 TASK, STYLE = "levels.task.learner", "levels.style.learner"

@@ -9,7 +9,7 @@ from torch.testing import assert_close
 
 import skillstack as ss
 from skillstack.commands.cli import main
-from skillstack.runs.folder import RunFolder
+from skillstack.runs.store.folder import RunFolder
 from tests.command_line import train
 from tests.parts import level, skill_level, tiny_ppo, tiny_sac, trained
 

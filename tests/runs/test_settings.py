@@ -13,9 +13,9 @@ from omegaconf import OmegaConf
 import skillstack
 from skillstack.commands.cli import main
 from skillstack.commands.train import _for_hydra
-from skillstack.runs.folder import RunFolder
-from skillstack.runs.request import Request
-from skillstack.runs.settings import flatten
+from skillstack.runs.config.keys import flatten
+from skillstack.runs.config.request import Request
+from skillstack.runs.store.folder import RunFolder
 from skillstack.runs.training import train as train_on
 from tests.command_line import QUICK, refusal, train
 from tests.stored.make import settings as command_of

@@ -5,9 +5,9 @@ from torch.testing import assert_close
 
 import skillstack
 from skillstack.core.resumable import load_training_state, training_state
-from skillstack.runs import checkpoint as checkpoint_module
-from skillstack.runs.folder import RunFolder
-from skillstack.runs.migrations import FORMAT_VERSION
+from skillstack.runs.store import checkpoint as checkpoint_module
+from skillstack.runs.store.folder import RunFolder
+from skillstack.runs.store.migrations import FORMAT_VERSION
 from tests.command_line import QUICK, refusal, train, weights
 
 

@@ -10,8 +10,8 @@ import gymnasium
 
 import skillstack
 from skillstack.commands.cli import main
-from skillstack.runs.folder import RunFolder
-from skillstack.runs.migrations import FORMAT_VERSION
+from skillstack.runs.store.folder import RunFolder
+from skillstack.runs.store.migrations import FORMAT_VERSION
 from tests.command_line import train
 
 

@@ -11,12 +11,11 @@ import torch
 from hydra._internal.config_repository import ConfigRepository
 
 import skillstack
-from skillstack.runs import migrations
-from skillstack.runs.arguments import parameters
-from skillstack.runs.folder import RunFolder
-from skillstack.runs.migrations import FORMAT_VERSION
-from skillstack.runs.settings import differences, flatten
-from skillstack.runs.targets import OWN_TARGETS
+from skillstack.runs.config.keys import differences, flatten
+from skillstack.runs.config.targets import OWN_TARGETS
+from skillstack.runs.store import migrations
+from skillstack.runs.store.folder import RunFolder
+from skillstack.runs.store.migrations import FORMAT_VERSION
 from tests.command_line import refusal, train
 from tests.stored.make import COMMANDS, actions, figures, settings
 

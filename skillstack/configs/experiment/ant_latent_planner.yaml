@@ -1,20 +1,16 @@
 # @package _global_
 # A planner learns a model of what the frozen skills of ant_latent_skills do, and plans in it.
 defaults:
-  - /level@levels.task: base
-  - /learner@levels.task.learner: planner
+  - /recipe: over_skills
   - /dynamics@levels.task.learner.dynamics: learned
-  - /objective@levels.task.objectives.task: task
-  - /level@levels.skill: base
   - _self_
+  - override /learner@levels.task.learner: planner
 
 steps: 60000
 env:
   id: skillstack/AntGoal-v0
 evaluation:
   count: 1
-  episodes: 50
-stack: [task, skill]
 levels:
   task:
     learner:

@@ -1,17 +1,13 @@
 # @package _global_
 # METRA on PPO on the Ant. Every part reads the whole observation.
 defaults:
-  - /level@levels.skill: base
-  - /command@levels.skill.command: sphere
-  - /learner@levels.skill.learner: ppo_skills
-  - /objective@levels.skill.objectives.metra: metra
+  - /recipe: metra
   - _self_
 
 steps: 1600000
 env:
   id: skillstack/Ant-v0
   num_envs: 128
-stack: [skill]
 levels:
   skill:
     discount: 0.97

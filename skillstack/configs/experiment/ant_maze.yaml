@@ -1,10 +1,7 @@
 # @package _global_
 # SAC finds its way through a maze, from a sparse reward, over the frozen skills of maze_skills.
 defaults:
-  - /level@levels.task: base
-  - /learner@levels.task.learner: sac
-  - /objective@levels.task.objectives.task: task
-  - /level@levels.skill: base
+  - /recipe: over_skills
   - _self_
 
 steps: 480000
@@ -17,8 +14,6 @@ env:
     body: observation[0:27]  # the rest is contact forces
 evaluation:
   count: 0
-  episodes: 50
-stack: [task, skill]
 levels:
   task:
     discount: 0.997

@@ -1,7 +1,7 @@
 # @package _global_
 # DADS on SVG on the Ant.
 defaults:
-  - base/skills
+  - /recipe: dads
   - _self_
   - override /learner@levels.skill.learner: svg_ant
 

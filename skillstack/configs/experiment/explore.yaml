@@ -1,11 +1,9 @@
 # @package _global_
 # A route planner maps one of OGBench's mazes, over the frozen skills of ogbench_skills.
 defaults:
-  - /level@levels.task: base
-  - /learner@levels.task.learner: routes
-  - /objective@levels.task.objectives.task: task
-  - /level@levels.skill: base
+  - /recipe: over_skills
   - _self_
+  - override /learner@levels.task.learner: routes
 
 steps: 190000
 env:
@@ -16,8 +14,6 @@ env:
     goal: info.goal[0:2]
 evaluation:
   count: 0
-  episodes: 50
-stack: [task, skill]
 levels:
   task:
     replay_capacity: 10000  # the graph keeps what it needs

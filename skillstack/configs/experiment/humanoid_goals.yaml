@@ -1,11 +1,9 @@
 # @package _global_
 # PPO reaches goals with a humanoid's frozen skills. The robot comes from their run.
 defaults:
-  - /level@levels.task: base
-  - /learner@levels.task.learner: ppo
-  - /objective@levels.task.objectives.task: task
-  - /level@levels.skill: base
+  - /recipe: over_skills
   - _self_
+  - override /learner@levels.task.learner: ppo
 
 steps: 400000
 env:
@@ -16,9 +14,6 @@ env:
     goal_radius: 5.0
     seconds: 20.0
     randomize: false
-evaluation:
-  episodes: 50
-stack: [task, skill]
 levels:
   task:
     learner:

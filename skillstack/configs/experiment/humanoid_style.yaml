@@ -1,12 +1,11 @@
 # @package _global_
 # AMP on PPO: a humanoid turns and walks at the commanded velocity, in the style of `motions`.
 defaults:
-  - /level@levels.style: base
+  - /recipe: amp
   - /command@levels.style.command: velocities
-  - /learner@levels.style.learner: ppo_humanoid
-  - /objective@levels.style.objectives.amp: amp
   - /objective@levels.style.objectives.steer: steer
   - _self_
+  - override /learner@levels.style.learner: ppo_humanoid
 
 steps: 4400000
 env:
@@ -15,12 +14,9 @@ env:
   kwargs:
     robot: ${robot}
     randomize: {mass: 1, friction: 1, gains: 1, delay: 0, push: [0.3, 0.7]}
-stack: [style]
 levels:
   style:
-    discount: 0.97
     termination_probability: 0.008
-    replay_capacity: 20000
     command:
       standing: 0.15
     learner:
@@ -28,12 +24,8 @@ levels:
       learning_rate: {start: 3.5e-4, end: 3.0e-5, steps: '${steps}'}
     objectives:
       amp:
-        motions: ${motions}
-        joint_map: ${joint_map}
         updates_per_step: 0.0007
       steer:
         scale: 0.35
 
 robot: skillstack/humanoid
-motions: skillstack/walk
-joint_map: null

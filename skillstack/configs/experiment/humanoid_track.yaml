@@ -1,9 +1,7 @@
 # @package _global_
 # DeepMimic on PPO: a humanoid follows the clips of `motions`, frame by frame.
 defaults:
-  - /level@levels.track: base
-  - /learner@levels.track.learner: ppo_humanoid
-  - /objective@levels.track.objectives.deepmimic: deepmimic
+  - /recipe: deepmimic
   - _self_
 
 steps: 900000
@@ -17,13 +15,6 @@ env:
     randomize: false
 evaluation:
   count: 1
-stack: [track]
-levels:
-  track:
-    discount: 0.97
-    replay_capacity: 20000
-    learner:
-      observations: [body, velocity, turn, reference]
 
 robot: skillstack/humanoid
 motions: skillstack/walk

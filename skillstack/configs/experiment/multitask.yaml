@@ -1,10 +1,9 @@
 # @package _global_
 # One policy stands, walks or runs, as its task says.
 defaults:
-  - /level@levels.task: base
-  - /learner@levels.task.learner: multitask_sac
-  - /objective@levels.task.objectives.task: task
+  - /recipe: task
   - _self_
+  - override /learner@levels.task.learner: multitask_sac
 
 steps: 600000
 env:
@@ -18,7 +17,6 @@ env:
 evaluation:
   count: 6
   episodes: 15
-stack: [task]
 levels:
   task:
     discount: 0.98

@@ -1,22 +1,18 @@
 # @package _global_
 # Skills for latent_explore: METRA on SAC reads OGBench's whole observation, and nothing names x and y.
 defaults:
-  - /level@levels.skill: base
-  - /command@levels.skill.command: sphere
-  - /learner@levels.skill.learner: sac_skills
-  - /objective@levels.skill.objectives.metra: metra
+  - /recipe: metra
   - _self_
+  - override /learner@levels.skill.learner: sac_skills
 
 steps: 800000
 env:
   id: skillstack/OgbenchAnt-v0
   num_envs: 128
-stack: [skill]
 levels:
   skill:
     discount: 0.975
     action_scale: 0.7  # at full strength they leap, and flip against walls
-    termination_probability: 0.02
     learner:
       learning_rate: {start: 2.0e-3, end: 1.0e-4, steps: '${steps}'}
     objectives:

@@ -1,21 +1,17 @@
 # @package _global_
 # METRA on SAC, from the point mass's picture alone. `position` is there to measure by.
 defaults:
-  - /level@levels.skill: base
-  - /command@levels.skill.command: sphere
-  - /learner@levels.skill.learner: sac
-  - /objective@levels.skill.objectives.metra: metra
+  - /recipe: metra
   - _self_
+  - override /learner@levels.skill.learner: sac
 
 steps: 30000
 env:
   id: skillstack/PointPixels-v0
   frames: 2
-stack: [skill]
 levels:
   skill:
     discount: 0.9
-    termination_probability: 0.02
     learner:
       observations: [image]
       updates_per_step: 0.015

@@ -1,7 +1,7 @@
 # @package _global_
 # A planner and its skills learn together to reach goals, in the space of the planner's encoder.
 defaults:
-  - base/skills
+  - /recipe: dads
   - /skill_encoder@levels.skill.objectives.dads.encoder: planner
   - /level@levels.task: base
   - /learner@levels.task.learner: planner

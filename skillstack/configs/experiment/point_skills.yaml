@@ -1,7 +1,7 @@
 # @package _global_
 # DADS on TD-MPC2 on a point mass with inertia.
 defaults:
-  - base/skills
+  - /recipe: dads
   - _self_
   - override /learner@levels.skill.learner: tdmpc2_skills
 

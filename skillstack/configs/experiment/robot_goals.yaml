@@ -1,11 +1,9 @@
 # @package _global_
 # A planner reaches goals with a robot's frozen skills. The robot comes from their run.
 defaults:
-  - /level@levels.task: base
-  - /learner@levels.task.learner: planner
-  - /objective@levels.task.objectives.task: task
-  - /level@levels.skill: base
+  - /recipe: over_skills
   - _self_
+  - override /learner@levels.task.learner: planner
 
 steps: 0
 env:
@@ -15,9 +13,6 @@ env:
     goal_radius: 5.0
     seconds: 20.0
     randomize: false
-evaluation:
-  episodes: 50
-stack: [task, skill]
 levels:
   task:
     frozen: true

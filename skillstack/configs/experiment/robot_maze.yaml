@@ -1,11 +1,9 @@
 # @package _global_
 # A route planner maps a maze with a robot's frozen skills: maze=FILE.txt. The robot comes from their run.
 defaults:
-  - /level@levels.task: base
-  - /learner@levels.task.learner: routes
-  - /objective@levels.task.objectives.task: task
-  - /level@levels.skill: base
+  - /recipe: over_skills
   - _self_
+  - override /learner@levels.task.learner: routes
 
 steps: 200000
 env:
@@ -18,7 +16,6 @@ env:
 evaluation:
   count: 0
   episodes: 20
-stack: [task, skill]
 levels:
   task:
     replay_capacity: 10000  # the graph keeps what it needs

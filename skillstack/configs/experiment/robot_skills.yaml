@@ -1,12 +1,10 @@
 # @package _global_
 # DADS on SAC for a legged robot: robot=FILE.xml. A skill is a direction in the body's frame.
 defaults:
-  - /level@levels.skill: base
-  - /command@levels.skill.command: sphere
-  - /learner@levels.skill.learner: sac_robot
-  - /objective@levels.skill.objectives.dads: dads
+  - /recipe: dads
   - /objective@levels.skill.objectives.gait: task
   - _self_
+  - override /learner@levels.skill.learner: sac_robot
 
 steps: 800000
 env:
@@ -16,13 +14,11 @@ env:
     robot: ${robot}
     randomize: false
     survival_reward: 1.0  # DADS's offset pays for staying up, and more would drown its reward
-stack: [skill]
 levels:
   skill:
-    discount: 0.95
-    termination_probability: 0.02
     learner:
       observations: [body]  # what the robot can measure on board
+      hide: []
       privileged: [velocity, ground]
       warmup_steps: 3200
       learning_rate: {start: 2.0e-3, end: 2.0e-4, steps: '${steps}'}
@@ -36,6 +32,9 @@ levels:
         spread_about_zero: true
         learning_rate: 1.0e-4
         relabel_fraction: 0.5
+        updates_per_step: 0.004
+        recent_rows: 20000
+        scale: 1.0
         offset: 2.0    # or toppling in the skill's direction would pay better than a first step
         clip_max: 4.0
       gait:

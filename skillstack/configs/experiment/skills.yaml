@@ -1,7 +1,7 @@
 # @package _global_
 # DADS on SVG in any environment. env.position names the dimensions that skills should vary.
 defaults:
-  - base/skills
+  - /recipe: dads
   - _self_
 
 steps: 40000

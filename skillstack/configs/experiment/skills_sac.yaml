@@ -1,7 +1,7 @@
 # @package _global_
 # DADS on SAC, on the Ant unless env.id says otherwise.
 defaults:
-  - base/skills
+  - /recipe: dads
   - _self_
   - override /learner@levels.skill.learner: sac_skills
 

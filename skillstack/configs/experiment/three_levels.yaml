@@ -2,14 +2,12 @@
 # From nothing, on the point mass: `task` names places, `goal` goes there by picking skills, and
 # `skill` discovers those.
 defaults:
-  - /level@levels.task: base
-  - /learner@levels.task.learner: sac
-  - /objective@levels.task.objectives.task: task
+  - /recipe/task
   - /level@levels.goal: base
   - /command@levels.goal.command: goals
   - /learner@levels.goal.learner: sac
   - /objective@levels.goal.objectives.goal: goal
-  - base/skills
+  - /recipe: dads
   - _self_
   - override /learner@levels.skill.learner: sac
 

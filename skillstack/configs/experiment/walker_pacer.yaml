@@ -1,9 +1,7 @@
 # @package _global_
 # SAC keeps up with a pacer by telling the frozen level of walker_style how fast to walk.
 defaults:
-  - /level@levels.task: base
-  - /learner@levels.task.learner: sac
-  - /objective@levels.task.objectives.task: task
+  - /recipe: task
   - /level@levels.style: base
   - _self_
 

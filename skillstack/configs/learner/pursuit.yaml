@@ -1,5 +1,6 @@
-_target_: skillstack.Pursuit
-_partial_: true
+# A compass for a level whose commands are places.
+defaults:
+  - compass
+  - _self_
 
-position: position  # the group that should come to equal the command
-speed: 0.8          # m/s
+goal: null

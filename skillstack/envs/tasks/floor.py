@@ -1,11 +1,12 @@
 """An open floor, with or without a goal. The Ant and the point mass share it."""
 
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Annotated, Any, TypeVar
 
 import numpy as np
+from annotated_types import Ge
 
-from skillstack.core.errors import SkillstackError, check_positive
+from skillstack.core.settings import Number, Settings
 
 GOAL_TOLERANCE = 0.5
 NEAREST_GOAL = 1.0
@@ -13,17 +14,11 @@ Array = TypeVar("Array", bound=Any)  # NumPy's or PyTorch's, perhaps with a batc
 
 
 @dataclass(frozen=True)
-class Floor:
+class Floor(Settings):
     """With a `goal_radius`, the reward is the progress |p - g| - |p' - g| in metres, and coming
     within GOAL_TOLERANCE of the goal g is a success. Without, it is the progress along x."""
 
-    goal_radius: float | None
-
-    def __post_init__(self) -> None:
-        if self.goal_radius is not None:
-            check_positive(goal_radius=self.goal_radius)
-            if self.goal_radius < NEAREST_GOAL:
-                raise SkillstackError(f"goal_radius must be {NEAREST_GOAL} m or more.")
+    goal_radius: Annotated[Number, Ge(NEAREST_GOAL)] | None
 
     def draw_goal(self, start: np.ndarray, random: np.random.Generator) -> np.ndarray:
         """Uniform over the floor between NEAREST_GOAL and `goal_radius` from the start."""

@@ -6,16 +6,14 @@ one set of weights serves robots of any size. None prescribes a rhythm or names 
 """
 
 from collections.abc import Mapping
-from typing import NamedTuple
 
 import numpy as np
-import torch
 from torch import Tensor
 
 from skillstack.core.constants import constant, entries
-from skillstack.core.errors import check_keys, check_not_negative
-from skillstack.sim.legged.robot import LeggedRobot
-from skillstack.sim.simulator import State
+from skillstack.core.errors import check_keys
+from skillstack.envs.tasks.robots import Legged, Trunk
+from skillstack.sim.scene import State
 
 WEIGHTS = {
     "tilt": 4.0,  # the squared sine of the trunk's lean
@@ -37,43 +35,36 @@ CLEARANCE = 0.18  # of L
 TROT = 0.45  # of L / T
 
 
-class Trunk(NamedTuple):
-    """In the world's frame."""
+def gait_weights(costs: Mapping[str, float]) -> dict[str, float]:
+    """costs: replacements for some of `WEIGHTS`."""
+    check_keys("costs.", costs, WEIGHTS)
+    return WEIGHTS | dict(costs)
 
-    up: Tensor  # the axis that is vertical when it stands
-    angular_velocity: Tensor
 
-
-class GaitCost:
-    """weights: replacements for some of `WEIGHTS`."""
-
-    def __init__(self, robot: LeggedRobot, weights: Mapping[str, float]):
-        check_keys("costs.", weights, WEIGHTS)
-        check_not_negative(**{f"costs.{name}": each for name, each in weights.items()})
-        self.robot, self.weights = robot, WEIGHTS | dict(weights)
-        self.time = float(np.sqrt(robot.leg_length / -robot.model.opt.gravity[2]))
+class GaitCosts:
+    def __init__(self, body: Legged):
+        self.body, robot = body, body.robot
+        self.time = robot.time_scale
         self._height = (robot.standing[2] + robot.settings.qpos[2]) / 2  # with half of its sag
         own = robot.settings
         self._servos = np.array(
             [own.pose, own.action_range, own.stiffness, own.damping, own.torque_limit]
         )
-        footprint = robot.sensors.at_rest[:, :2] - robot.sensors.at_rest[:, :2].mean(0)
+        footprint = robot.feet.at_rest[:, :2] - robot.feet.at_rest[:, :2].mean(0)
         self._footprint = footprint / max(np.sqrt(np.square(footprint).sum(1).mean()), 1e-6)
 
-    def __call__(self, before: State, state: State, trunk: Trunk) -> Tensor:
-        costs = self.terms(before, state, trunk)
-        weights = constant([self.weights[name] for name in costs], state.qpos)
-        return torch.stack(list(costs.values()), dim=-1) @ weights
-
-    def terms(self, before: State, state: State, trunk: Trunk) -> dict[str, Tensor]:
-        robot, time = self.robot, self.time
+    def __call__(self, before: State, state: State, trunk: Trunk) -> dict[str, Tensor]:
+        body, robot, scene, time = self.body, self.body.robot, self.body.scene, self.time
+        qpos, qvel = body.entity.qpos(state), body.entity.qvel(state)
         length, steps = robot.leg_length, time / robot.dt
 
-        pose, ranges, kp, kd, limits = constant(self._servos, state.qpos)
-        offsets, actions = entries(state.qpos, robot.angles) - pose, state.controls.clamp(-1, 1)
-        torques = kp * (ranges * actions - offsets) - kd * entries(state.qvel, robot.dofs)
-        feet, earlier = map(robot.sensors.read, (state.sensors, before.sensors))
-        lift = (feet.positions[..., 2] - constant(robot.sensors.at_rest[:, 2], pose)) / length
+        pose, ranges, kp, kd, limits = constant(self._servos, qpos)
+        offsets, actions = entries(qpos, robot.angles) - pose, state.controls.clamp(-1, 1)
+        torques = kp * (ranges * actions - offsets) - kd * entries(qvel, robot.dofs)
+        feet, touched = robot.feet.read(scene, state), robot.feet.touching(scene, before)
+        lift = (
+            scene.above_ground(feet.positions) - constant(robot.feet.at_rest[:, 2], pose)
+        ) / length
         speeds = feet.velocities[..., :2].norm(dim=-1) * time / length
         count = feet.touching.sum(-1)
         support = feet.touching @ constant(self._footprint, pose) / count.clamp(min=1)[..., None]
@@ -82,14 +73,14 @@ class GaitCost:
             "tilt": trunk.up[..., :2].square().sum(-1),
             "rocking": spin[..., :2].sum(-1),
             "turning": spin[..., 2],
-            "speeding": (state.qvel[..., :2].norm(dim=-1) * time / length - TROT).relu().square(),
-            "bouncing": (state.qvel[..., 2] * time / length).square(),
-            "height": ((state.qpos[..., 2] - self._height) / length).square(),
+            "speeding": (qvel[..., :2].norm(dim=-1) * time / length - TROT).relu().square(),
+            "bouncing": (qvel[..., 2] * time / length).square(),
+            "height": ((body.height(state) - self._height) / length).square(),
             "action_rate": (steps * (actions - before.controls.clamp(-1, 1))).square().mean(-1),
             "posture": (offsets / ranges.clamp(min=0.1)).square().mean(-1),
             "torque": (torques / limits).clamp(-1, 1).square().mean(-1),
             "dragging": (speeds * (1 - lift / CLEARANCE).clamp(0, 1)).mean(-1),
-            "touchdowns": steps * (feet.touching * (1 - earlier.touching)).mean(-1),
+            "touchdowns": steps * (feet.touching * (1 - touched)).mean(-1),
             "imbalance": support.square().sum(-1),
             "stance": (2 * feet.touching.mean(-1) - 1).abs(),
             "knees": feet.others_touch,

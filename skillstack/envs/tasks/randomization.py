@@ -1,14 +1,15 @@
 """Domain randomisation: each episode has a robot and a floor of its own, and pushes."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Mapping
+from typing import Annotated, Any
 
 import numpy as np
 import torch
+from annotated_types import Len
 from torch import Tensor
 
-from skillstack.core.errors import SkillstackError, check_keys, check_not_negative, check_switches
-from skillstack.sim.robot import Robot
+from skillstack.core.errors import SkillstackError, check_keys
+from skillstack.core.settings import NotNegative, checked
 
 # Each is drawn uniformly from its range.
 RANGES = {
@@ -18,6 +19,7 @@ RANGES = {
     "delay": (0.0, 0.02),  # seconds from an action to its servo
     "push": (0.5, 0.5),  # m/s that are added to the trunk's velocity, in a random direction
 }
+Range = NotNegative | Annotated[list[NotNegative], Len(2, 2)]
 PUSH_INTERVAL, MAX_DELAY = 2.0, 0.5  # seconds
 
 
@@ -28,12 +30,10 @@ class Randomization:
     """
 
     def __init__(self, ranges: Any, absolute_friction: bool = False):
-        check_switches(absolute_friction=absolute_friction)
         self.absolute_friction = absolute_friction
-        if ranges is not True and not isinstance(ranges, Mapping):
-            raise SkillstackError(f"randomize must be true, false or a mapping, not {ranges!r}.")
-        check_keys("randomize.", ranges := {} if ranges is True else ranges, RANGES)
-        self.ranges = RANGES | {name: _range(name, each) for name, each in ranges.items()}
+        given = checked(bool | Mapping[str, Range], "randomize", ranges)
+        check_keys("randomize.", given := {} if given is True else given, RANGES)
+        self.ranges = RANGES | {name: (np.min(x), np.max(x)) for name, x in given.items()}
         self.max_delay = self.ranges["delay"][1]
         if self.max_delay > MAX_DELAY or not self.ranges["mass"][0]:
             raise SkillstackError(
@@ -44,8 +44,9 @@ class Randomization:
         """A value of each range, the angle of the first push, and the turn to each next one."""
         return random.uniform(*np.array([*self.ranges.values(), *[(0, 2 * np.pi)] * 2]).T)
 
-    def fields(self, robot: Robot, drawn: np.ndarray) -> dict[str, np.ndarray]:
-        model, (mass, friction, gains, delay, *_) = robot.model, drawn
+    def fields(self, model: Any, drawn: np.ndarray) -> dict[str, np.ndarray]:
+        """Those of MuJoCo's model that differ in one episode."""
+        mass, friction, gains, delay, *_ = drawn
         of_geoms, of_pairs = model.geom_friction.copy(), model.pair_friction.copy()
         for sliding in (of_geoms[:, :1], of_pairs[:, :2]):
             sliding[:] = friction if self.absolute_friction else friction * sliding
@@ -59,15 +60,9 @@ class Randomization:
             "actuator_delay": np.full_like(model.actuator_delay, delay),
         }
 
-    def push(self, robot: Robot, seconds: Tensor, drawn: Tensor) -> Tensor:
+    def push(self, dt: float, seconds: Tensor, drawn: Tensor) -> Tensor:
+        """What to add to the trunk's horizontal velocity before the next step."""
         speed, first, turn = drawn[..., -3:].unbind(-1)
-        step, period = (seconds / robot.dt).round(), round(PUSH_INTERVAL / robot.dt)
+        step, period = (seconds / dt).round(), round(PUSH_INTERVAL / dt)
         angle, due = first + turn * step / period, (step % period == 0) & (step > 0)
         return (speed * due)[..., None] * torch.stack([angle.cos(), angle.sin()], dim=-1)
-
-
-def _range(name: str, given: Any) -> tuple[float, float]:
-    pair = list(given) if isinstance(given, Sequence) and len(given) == 2 else [given, given]
-    for each in pair:
-        check_not_negative(**{f"randomize.{name}": each})
-    return min(pair), max(pair)

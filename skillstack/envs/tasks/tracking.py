@@ -3,7 +3,6 @@
 import copy
 import math
 from dataclasses import replace
-from os import PathLike
 from typing import Any
 
 import numpy as np
@@ -12,17 +11,15 @@ from scipy.linalg import block_diag
 from torch import Tensor
 
 from skillstack.core.constants import constant
-from skillstack.core.errors import SkillstackError
 from skillstack.core.rotations import angle_from, rotated
-from skillstack.envs.tasks.humanoid import HumanoidTask
-from skillstack.envs.tasks.legged import DOWN
-from skillstack.envs.tasks.task import Result, Start
+from skillstack.envs.tasks.robots import DOWN, Upright
+from skillstack.envs.tasks.task import Draws, Outcome, Start
+from skillstack.envs.tasks.walking import StayUp
+from skillstack.motion.humanoid.kept_clips import TrackedClips
 from skillstack.motion.humanoid.looping import looped
-from skillstack.motion.humanoid.tracked_clips import tracked_clips
 from skillstack.motion.joint_names import ARM
 from skillstack.motion.retarget import velocities
-from skillstack.motion.sources import Motions
-from skillstack.sim.simulator import State
+from skillstack.sim.scene import State
 
 LOOK_AHEAD = 0.2  # seconds, to the second pose in `reference`
 ARM_SHARE = 0.5  # of `action_range`, by which an action moves an arm. It needs less than a leg.
@@ -30,7 +27,7 @@ BESIDE = 1.1  # leg lengths from the robot to the clip, in a picture
 FALL_DEPTH = 0.2  # of the leg's length, below the clip's root
 
 
-class TrackingTask(HumanoidTask):
+class TrackClips(StayUp):
     """An episode starts in a random frame of a looping clip (reference state initialisation).
 
     Actions are offsets of the servos' targets from the clip's next pose. The episode ends if the
@@ -43,21 +40,13 @@ class TrackingTask(HumanoidTask):
                    its velocity and its height
     """
 
-    def __init__(
-        self,
-        robot: str | PathLike[str] | None = None,
-        motions: Motions = "skillstack/walk",
-        *,
-        joint_map: str | None = None,
-        **settings: Any,
-    ):
-        if "goal_radius" in settings:
-            raise SkillstackError("goal_radius has no effect on tracking.")
-        super().__init__(robot, **settings)
-        model, dt = copy.copy(self.robot.model), self.robot.dt
+    body: Upright
+
+    def __init__(self, body: Upright, clips: TrackedClips, seconds: float, survival_reward: float):
+        model, dt = copy.copy(body.robot.model), body.robot.dt
         model.actuator_ctrllimited = False  # the clip's pose may be far from the standing one
-        self.robot = replace(self.robot, model=model)
-        self.clips = tracked_clips(motions, joint_map, self.robot)
+        self.robot, self.clips = body.robot.in_model(model), clips
+        super().__init__(replace(body, robot=self.robot), seconds, survival_reward)
         roles = [self.robot.limbs.roles[each] for each in self.robot.anatomy.joints]
         self._shares = [ARM_SHARE if each in ARM else 1.0 for each in roles]
         self._ahead = round(LOOK_AHEAD / dt)
@@ -67,39 +56,39 @@ class TrackingTask(HumanoidTask):
         self._qpos = np.concatenate(long)
         self._qvel = np.concatenate([velocities(model, each, dt) for each in long])
         qpos, qvel = torch.tensor(self._qpos), torch.tensor(self._qvel)
-        groups = self._of_the_body(qpos, qvel)
+        groups = self.body.groups_of(qpos, qvel)
         self._table = torch.cat([_motion(groups), groups["heading"], qpos[:, 3:7]], dim=1)
 
     def draw_start(self, random: np.random.Generator) -> Start:
-        """`goal` begins with the first frame's index, and the index of its clip's last."""
+        """`frames` is the first frame's index, and the index of its clip's last."""
         clip = random.choice(len(weights := self.clips.weights), p=weights / weights.sum())
         frame = self._firsts[clip] + random.integers(len(self.clips.qpos[clip]))
-        goal = super().draw_start(random).goal
-        goal[:2] = frame, self._firsts[clip + 1] - 1
-        return Start(np.r_[0, 0, self._qpos[frame, 2:]], self._qvel[frame].copy(), goal)
+        draws = {"frames": np.array([frame, self._firsts[clip + 1] - 1], dtype=float)}
+        draws |= self.body.draw_start(random).draws
+        return Start(np.r_[0, 0, self._qpos[frame, 2:]], self._qvel[frame].copy(), draws)
 
-    def ghost(self, state: State, goal: Tensor) -> np.ndarray:
+    def ghost(self, state: State, draws: Draws) -> np.ndarray:
         place = state.qpos[:2].numpy() + np.array([BESIDE * self.robot.limbs.leg_length, 0])
-        return np.r_[place, self._qpos[int(self._frame(state, goal)), 2:]]
+        return np.r_[place, self._qpos[int(self._frame(state, draws)), 2:]]
 
     def aim(self, camera: Any, state: State) -> None:
         super().aim(camera, state)
         camera.lookat[0] += BESIDE * self.robot.limbs.leg_length / 2
 
-    def controls(self, state: State, goal: Tensor, actions: Tensor) -> Tensor:
+    def controls(self, state: State, draws: Draws, actions: Tensor) -> Tensor:
         """A damped servo lags by kd / kp seconds, so its target leads the clip by as much."""
         settings, joints = self.robot.settings, len(self.robot.angles)
         kp, kd, ranges, shares = constant(
             [settings.stiffness, settings.damping, settings.action_range, self._shares], state.qpos
         )
-        clip = (self._clip(state, goal, 0) + self._clip(state, goal, 1)) / 2
+        clip = (self._clip(state, draws, 0) + self._clip(state, draws, 1)) / 2
         targets = clip[..., :joints] + kd / kp * clip[..., joints : 2 * joints]
         return targets / ranges.clamp(min=1e-6) + shares * actions.clamp(-1, 1)
 
-    def observe(self, state: State, goal: Tensor) -> dict[str, Tensor]:
-        groups, joints = super().observe(state, goal), len(self.robot.angles)
+    def observe(self, state: State, draws: Draws) -> dict[str, Tensor]:
+        groups, joints = super().observe(state, draws), len(self.robot.angles)
         motion, height = _motion(groups), 2 * joints + 3
-        now, later = (self._clip(state, goal, each) for each in (0, self._ahead))
+        now, later = (self._clip(state, draws, each) for each in (0, self._ahead))
         off_course = angle_from(groups["heading"], now[..., -6:-4])
         reference = [
             off_course[..., None],
@@ -121,32 +110,31 @@ class TrackingTask(HumanoidTask):
             "errors": torch.stack(errors, dim=-1),
         }
 
-    def result(self, before: State, state: State, goal: Tensor) -> Result:
+    def outcome(self, before: State, state: State, draws: Draws) -> Outcome:
         start = 2 * len(self.robot.angles)
-        gravity, height = self._clip(state, goal, 0)[..., start : start + 4].split([3, 1], dim=-1)
+        gravity, height = self._clip(state, draws, 0)[..., start : start + 4].split([3, 1], dim=-1)
         own = rotated(constant(DOWN, gravity), state.qpos[..., 3:7], inverse=True)
         fallen = (gravity * own).sum(-1) < math.cos(math.radians(self.robot.settings.fall_tilt))
-        fallen |= state.qpos[..., 2] < height[..., 0] - FALL_DEPTH * self.robot.limbs.leg_length
-        return self._survival(fallen, state)
+        fallen |= (
+            self.body.height(state) < height[..., 0] - FALL_DEPTH * self.robot.limbs.leg_length
+        )
+        return Outcome({"alive": ~fallen}, fallen)
 
     @property
     def metadata(self) -> dict[str, Any]:
         """Its actions are offsets from the clips, so the servos' law does not hold."""
-        return super().metadata | {"servos": {}}
+        if (mirror := self.body.mirrors()) is not None:
+            mirror["reference"] = block_diag(-1, mirror["action"], np.diag([1, 1, -1, -1]))
+        return self.body.metadata | {"servos": {}, "mirror": mirror}
 
-    def _mirrors(self) -> dict[str, np.ndarray] | None:
-        if (mirrors := super()._mirrors()) is None:
-            return None
-        return mirrors | {"reference": block_diag(-1, mirrors["action"], np.diag([1, 1, -1, -1]))}
+    def _frame(self, state: State, draws: Draws, ahead: int = 0) -> Tensor:
+        first, last = draws["frames"].unbind(-1)
+        return (first + (state.seconds / self.robot.dt).round() + ahead).minimum(last).long()
 
-    def _frame(self, state: State, goal: Tensor, ahead: int = 0) -> Tensor:
-        frame = goal[..., 0] + (state.seconds / self.robot.dt).round() + ahead
-        return frame.minimum(goal[..., 1]).long()
-
-    def _clip(self, state: State, goal: Tensor, ahead: int) -> Tensor:
+    def _clip(self, state: State, draws: Draws, ahead: int) -> Tensor:
         """`_motion`, the heading and the root's quaternion, so many steps from now."""
         self._table = self._table.to(state.qpos)
-        return self._table[self._frame(state, goal, ahead)]
+        return self._table[self._frame(state, draws, ahead)]
 
 
 def _motion(groups: dict[str, Tensor]) -> Tensor:

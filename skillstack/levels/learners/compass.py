@@ -1,35 +1,44 @@
-"""Reaching goals over METRA's skills with no training (Park, Rybkin and Levine 2024)."""
+"""Heading straight for a goal, with no training, over any level that can be steered."""
 
-import torch.nn.functional as F
+from dataclasses import dataclass
+
 from torch import Tensor
 
-from skillstack.core.errors import SkillstackError
 from skillstack.core.groups import Groups
+from skillstack.core.settings import takes_settings
 from skillstack.levels.interface import Interface
 from skillstack.levels.learners.learner import Decision, Learner
+from skillstack.levels.learners.steering import (
+    SteeringSettings,
+    check_goal,
+    goal_place,
+    steering_for,
+)
+
+
+@dataclass(frozen=True)
+class CompassSettings(SteeringSettings):
+    goal: str | None = "goal"
+    """The group that says where the body should go. With null, the level's command says so."""
 
 
 class Compass(Learner):
-    """Picks the skill z ∝ φ(g) - φ(s), which points from the state's representation to the goal's.
+    """Sends the level below `toward` the goal. Above METRA, that is the skill z ∝ φ(g) - φ(s)."""
 
-    The goal's state g is the present one with the group `goal` in place of the group `position`.
-    """
-
-    def __init__(self, interface: Interface, *, position: str = "position", goal: str = "goal"):
-        representation = interface.representation
-        if representation is None:
-            raise SkillstackError("A compass needs a level with a METRA objective right below it.")
-        pair = interface.groups([position, goal])
-        if position not in representation.groups or pair[position] != pair[goal]:
-            raise SkillstackError(
-                f"position must be a group that METRA reads ({', '.join(representation.groups)}), "
-                f"and goal one of the same size. They are {pair}."
-            )
-        super().__init__(representation.groups | pair)
-        self._way = representation.way  # not a submodule: the level below owns it
-        self.skills, self.position, self.goal = interface.action, position, goal
+    @takes_settings
+    def __init__(self, interface: Interface, settings: CompassSettings):
+        steering, position, goal = (
+            steering_for(interface, settings),
+            settings.position,
+            settings.goal,
+        )
+        named = interface.vectors([position] if goal is None else [position, goal])
+        super().__init__({**steering.groups, **named})
+        self.steering, self.settings = steering, settings
+        self.goals = interface.goals_for(named) if goal is None else None
+        check_goal(steering, position, named[goal or position])
 
     def act(self, observation: Groups, command: Tensor, memory: Tensor, explore: bool) -> Decision:
-        there = {**observation, self.position: observation[self.goal]}
-        way = F.normalize(self._way(observation, there), dim=-1)
-        return Decision(self.skills.project(way), memory)
+        goal = self.goals.place(command) if self.goals else observation[str(self.settings.goal)]
+        target = goal_place(self.steering, observation, self.settings.position, goal)
+        return Decision(self.steering.toward(observation, target), memory)

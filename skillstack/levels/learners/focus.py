@@ -1,12 +1,14 @@
 """Which of a rollout's transitions an on-policy actor learns from."""
 
+from dataclasses import dataclass
+
 import torch
 from tensordict import TensorDict
 from torch import Tensor, nn
 
 from skillstack.core import distributed
-from skillstack.core.errors import check_fractions
 from skillstack.core.schedules import Schedule, Scheduled
+from skillstack.core.settings import Fraction, Settings, takes_settings
 from skillstack.levels.interface import Interface
 from skillstack.levels.part import Metrics
 
@@ -23,17 +25,25 @@ class Focus(nn.Module):
         return torch.ones_like(returns), {}
 
 
+@dataclass(frozen=True)
+class WorstGroupSettings(Settings):
+    group: str = "task"
+    """A one-hot observation group."""
+    others: Schedule[Fraction] = 0.0
+    """The weight of the other groups' transitions, against 1 for the worst's."""
+
+
 class WorstGroup(Focus):
     """Those of the group whose mean discounted return is lowest (Rajeswaran et al. 2017).
 
     The critic still learns from all, or the others' returns would go stale.
-    group: a one-hot observation group. others: the weight of the other transitions, against 1.
     """
 
-    def __init__(self, interface: Interface, *, group: str = "task", others: Schedule = 0.0):
+    @takes_settings
+    def __init__(self, interface: Interface, settings: WorstGroupSettings):
         super().__init__(interface)
-        self.group, self.groups = group, interface.groups([group])
-        self.others = Scheduled("others", others, check_fractions)
+        self.group, self.groups = settings.group, interface.groups([settings.group])
+        self.others = Scheduled(settings.others)
 
     def forward(self, rollout: TensorDict, returns: Tensor) -> tuple[Tensor, Metrics]:
         member = rollout["observation", self.group]

@@ -2,25 +2,41 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 import torch
 from torch import Tensor
 
-from skillstack.core.errors import SkillstackError
 from skillstack.core.groups import Groups
+from skillstack.core.settings import Few, Names, Settings, Size
 from skillstack.levels.imagination import RewardFunction
+from skillstack.levels.offers import LearnerOffer
 from skillstack.levels.part import Part
 from skillstack.levels.symmetry import Mirror, Symmetry
+from skillstack.networks.vision import Vision
 
 # Who acts for a learner with a world model: a search in it, or the policy (TD-MPC2's policy prior).
 Actor = Literal["planner", "prior"]
 
 
-def check_actors(**actors: Actor) -> None:
-    for name, actor in actors.items():
-        if actor not in ("planner", "prior"):
-            raise SkillstackError(f"{name} must be planner or prior, not {actor!r}.")
+@dataclass(frozen=True)
+class Observed(Settings):
+    observations: Names = None
+    """The groups that it reads. By default, all."""
+    hide: Names = ()
+    """Less these."""
+    symmetry: Symmetry | None = None
+    """The body's left-right symmetry: +symmetry@levels.NAME.learner.symmetry=default."""
+
+
+@dataclass(frozen=True)
+class ActorCritic(Observed):
+    privileged: Names = ()
+    """Groups that only the critic reads."""
+    vision: Vision = Vision()
+    width: Size = 128
+    depth: Few = 2
 
 
 class Decision(NamedTuple):
@@ -50,6 +66,9 @@ class Learner(Part, ABC):
         super().__init__(groups)
         self.acting_groups = set(acting_groups or groups)  # those that its policy reads
         self.search_groups: set[str] = set()  # any that its search reads as well
+
+    def offer(self) -> LearnerOffer:
+        return LearnerOffer(self.off_policy, self.off_policy and self.symmetry is not None)
 
     def connect(self, reward: RewardFunction) -> None:
         """Called once the level's objectives are built, for a learner that imagines transitions."""

@@ -1,6 +1,6 @@
 """Model-predictive control over skills, with a model of what they do (Sharma et al. 2020)."""
 
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 
 import torch
@@ -9,19 +9,26 @@ from torch import Tensor
 
 from skillstack.core.errors import (
     SkillstackError,
-    check_counts,
-    check_fractions,
-    check_not_negative,
 )
 from skillstack.core.groups import Groups
 from skillstack.core.optimizer import Optimizer
-from skillstack.core.schedules import Schedule, Scheduled
+from skillstack.core.schedules import LearningRate, Schedule, Scheduled
+from skillstack.core.settings import (
+    BatchSize,
+    Fraction,
+    Names,
+    NotNegative,
+    Settings,
+    Size,
+    takes_settings,
+)
 from skillstack.core.transitions import SIDES
 from skillstack.levels.interface import Interface
-from skillstack.levels.learners.dynamics.extrapolated import MakeDynamics, given_or_extrapolated
+from skillstack.levels.learners.dynamics.extrapolated import Extrapolated, check_releases
+from skillstack.levels.learners.dynamics.protocol import SkillDynamics
 from skillstack.levels.learners.learner import Decision, Learner
-from skillstack.levels.pace import Pace
-from skillstack.levels.part import Metrics
+from skillstack.levels.pace import Pace, UpdatesPerStep
+from skillstack.levels.part import Metrics, build_part
 from skillstack.levels.replay import Replay
 from skillstack.world_models.reward_model import RewardModel
 from skillstack.world_models.search import MPPI
@@ -35,7 +42,7 @@ PROBES = 64
 
 
 @dataclass(frozen=True)
-class GoalDistance:
+class GoalDistance(Settings):
     """A given reward: minus the distance between two observation groups after the decision."""
 
     position: str = "position"
@@ -43,6 +50,37 @@ class GoalDistance:
 
     def __call__(self, observation: Groups, next_observation: Groups, command: Tensor) -> Tensor:
         return -(next_observation[self.position] - next_observation[self.goal]).norm(dim=-1)
+
+
+@dataclass(frozen=True)
+class PlanningSettings(Settings):
+    reward: Reward | None = None
+    """A given reward. By default, it learns the reward of the level's objectives."""
+    observations: Names = None
+    """The groups that the reward reads. By default all, or the outputs of the skills' encoder."""
+    dynamics: Callable[[Interface], SkillDynamics] | None = None
+    """A model of its own: +dynamics@levels.NAME.learner.dynamics=learned. By default, DADS's."""
+    costs: Mapping[str, Cost] | None = None
+    """By name, functions of (observation, next observation, skill) to subtract."""
+    failure_cost: NotNegative = 10.0
+    """For a termination without success, if the model predicts those."""
+    random_fraction: Schedule[Fraction] = 0.3
+    """The share of random skills while it explores."""
+    search: MPPI = MPPI(horizon=3, samples=128, elites=12, iterations=3, temperature=5.0)
+    """Over skills, each held for the control interval of the level below."""
+
+
+@dataclass(frozen=True)
+class RewardFitting(Settings):
+    """Of the learned reward."""
+
+    width: Size = 64
+    learning_rate: LearningRate = 1e-3
+    encoder_rate_factor: NotNegative = 1.0
+    """On that rate, for the skills' encoder if it is the planner's."""
+    batch_size: BatchSize = 256
+    updates_per_step: UpdatesPerStep = 0.004
+    """For each environment step."""
 
 
 def idle_groups(
@@ -86,57 +124,39 @@ class Planner(Learner):
     skills have an encoder, it plans in that space, and r's loss trains the encoder unless it is
     frozen. If the dynamics predict failure, it costs `failure_cost`, and after it positive terms
     are lost while negative ones still count, so that falling over is never a way to escape a cost.
-    configs/learner/planner.yaml describes each setting.
     """
 
     has_policy = False
 
-    def __init__(
-        self,
-        interface: Interface,
-        *,
-        reward: Reward | None = None,
-        observations: Sequence[str] | None = None,
-        search: MPPI = MPPI(horizon=3, samples=128, elites=12, iterations=3, temperature=5.0),  # noqa: B008
-        random_fraction: Schedule = 0.3,
-        width: int = 64,
-        learning_rate: Schedule = 1e-3,
-        encoder_rate_factor: float = 1.0,
-        batch_size: int = 256,
-        updates_per_step: float = 0.004,
-        dynamics: MakeDynamics | None = None,
-        costs: Mapping[str, Cost] | None = None,
-        failure_cost: float = 10.0,
-    ):
-        model = given_or_extrapolated(interface, dynamics)
-        check_counts(batch_size=batch_size, width=width)
-        Scheduled("learning_rate", learning_rate, check_not_negative)  # a given reward needs none
-        check_not_negative(encoder_rate_factor=encoder_rate_factor, failure_cost=failure_cost)
-        encoder = model.encoder
+    @takes_settings
+    def __init__(self, interface: Interface, planning: PlanningSettings, fitting: RewardFitting):
+        model = (
+            build_part("dynamics", planning.dynamics, interface)
+            if planning.dynamics
+            else Extrapolated(interface)
+        )
+        check_releases(interface)
+        encoder, observations, reward = model.encoder, planning.observations, planning.reward
         reward_groups = interface.vector_inputs(
             [] if observations is None and encoder else observations
         )
         super().__init__(reward_groups | model.groups)
         self.dynamics, self.state_groups = model, reward_groups | model.state_groups
-        self.skills, self.search = interface.action, search
+        self.skills, self.search = interface.action, planning.search
         self.discount, self.step_discount = interface.action_discount, interface.discount
-        if not isinstance(costs, Mapping | None):
-            raise SkillstackError(
-                f"costs must be a mapping from names to functions, not {costs!r}."
-            )
-        self.costs, self.failure_cost = dict(costs or {}), failure_cost
+        self.costs, self.failure_cost = dict(planning.costs or {}), planning.failure_cost
         for name, cost in self.costs.items():
             self._try(f"The cost '{name}'", cost, interface, interface.action.size, strict=True)
-        self.random_fraction = Scheduled("random_fraction", random_fraction, check_fractions)
-        self.batch_size, self.pace = batch_size, Pace(updates_per_step)
+        self.random_fraction = Scheduled(planning.random_fraction)
+        self.batch_size, self.pace = fitting.batch_size, Pace(fitting.updates_per_step)
         self.reward: Reward
         if reward is None:
             self.reward = RewardModel(
-                self.state_groups, model.predicted, interface.command.size, width
+                self.state_groups, model.predicted, interface.command.size, fitting.width
             )
             lent = [each for each in encoder.parameters() if each.requires_grad] if encoder else []
-            trained = [(self.reward.parameters(), 1), (lent, encoder_rate_factor)]
-            self.optimizer = Optimizer("reward model", trained, learning_rate)
+            trained = [(self.reward.parameters(), 1), (lent, fitting.encoder_rate_factor)]
+            self.optimizer = Optimizer("reward model", trained, fitting.learning_rate)
         elif isinstance(reward, GoalDistance) and encoder:
             raise SkillstackError(
                 f"These skills predict a latent state and not '{reward.position}'. Let the planner "
@@ -152,8 +172,6 @@ class Planner(Learner):
     ) -> None:
         """Fail now, with a message, if a given reward or cost reads a group to no purpose."""
         predicted, last = self.dynamics.predicted, torch.zeros(PROBES, last_size)
-        if not callable(function):
-            raise SkillstackError(f"{what} must be a function, not {function!r}.")
         try:
             zeros = {name: torch.zeros(PROBES, size) for name, size in self.state_groups.items()}
             result = function(zeros, zeros, last)
@@ -190,7 +208,7 @@ class Planner(Learner):
             discount: Tensor | float = 1.0
             alive: Tensor | float = 1.0  # the probability of no failure so far
             for skill in plans:
-                before, (state, duration, failure) = state, self.dynamics.predict(state, skill)
+                before, (state, duration, failure, *_) = state, self.dynamics.predict(state, skill)
                 gain = self.reward(before, state, command[:, None].expand(shape))
                 for cost in self.costs.values():
                     gain = gain - cost(before, state, skill)

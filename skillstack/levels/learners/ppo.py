@@ -2,8 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import replace
-from numbers import Real
+from dataclasses import dataclass, replace
 from typing import Any, Literal, cast
 
 import torch
@@ -14,39 +13,107 @@ from torch.distributions import Distribution, kl_divergence
 from skillstack.core import distributed
 from skillstack.core.errors import (
     SkillstackError,
-    check_choices,
-    check_counts,
-    check_fractions,
-    check_not_negative,
-    check_positive,
 )
 from skillstack.core.groups import Groups
 from skillstack.core.learning_rates import AdaptiveRate
 from skillstack.core.optimizer import Optimizer
 from skillstack.core.resumable import Resumable
-from skillstack.core.schedules import Schedule, Scheduled
+from skillstack.core.schedules import LearningRate, Schedule, Scheduled
+from skillstack.core.settings import (
+    Count,
+    Fraction,
+    Many,
+    NotNegative,
+    Positive,
+    Settings,
+    Size,
+    takes_settings,
+)
 from skillstack.core.spaces import Discrete, MultiDiscrete, Unbounded
 from skillstack.levels.interface import Interface
 from skillstack.levels.learners.focus import Focus
-from skillstack.levels.learners.learner import Decision, Learner
+from skillstack.levels.learners.learner import ActorCritic, Decision, Learner
 from skillstack.levels.learners.regularizers.regularizer import (
     Actions,
-    RegularizerMakers,
+    Regularized,
     Regularizers,
 )
 from skillstack.levels.part import Metrics, build_part
 from skillstack.levels.replay import NO_TRANSITION, Replay
-from skillstack.levels.symmetry import Mirror, Symmetry
+from skillstack.levels.symmetry import Mirror
 from skillstack.networks.blocks import plain_mlp
 from skillstack.networks.heads import Categorical, Gaussian, Head, MultiCategorical
 from skillstack.networks.inputs import VelocityInputs, policy_inputs
 from skillstack.networks.normalizers import Normalizer
 from skillstack.networks.symmetric import Symmetric
 from skillstack.networks.tanh import Tanh
-from skillstack.networks.vision import Vision
 
 DEFAULT_MINIBATCH_SIZE = 256
 CPU_CHUNK = 4096  # transitions whose activations stay in a CPU's cache
+
+
+@dataclass(frozen=True)
+class PPONetworks(ActorCritic):
+    width: Size = 64
+    initial_std: Positive = 0.7
+    """Of continuous actions, whose bounds are -1 and 1."""
+
+
+@dataclass(frozen=True)
+class PPOLoss(Regularized):
+    gae_lambda: Fraction = 0.95
+    """For each decision."""
+    normalize_advantages: Literal["minibatch", "rollout"] = "minibatch"
+    """Where their mean and deviation come from."""
+    clip: Schedule[Positive] = 0.2
+    value_clip: Positive | None = None
+    """In standard deviations of recent returns."""
+    entropy_weight: Schedule[NotNegative] = 0.0
+    bounds_weight: NotNegative = 0.01
+    """Of the loss on action means outside the bounds."""
+    focus: Callable[[Interface], Focus] | None = None
+    """Which transitions the actor learns from: +focus@levels.NAME.learner.focus=worst_group."""
+
+
+@dataclass(frozen=True)
+class PPOUpdates(Settings):
+    rollout_size: Count = 2048
+    """Decisions between updates, summed over the environments."""
+    epochs: Many = 8
+    minibatch_size: Count | None = None
+    """At most so many transitions in each. By default, 256."""
+    minibatches: Count | None = None
+    """Or so many in an epoch."""
+    learning_rate: LearningRate = 1e-3
+    critic_rate_factor: Positive = 1.0
+    """The critic learns at so many times that rate."""
+    max_gradient_norm: Positive = 0.5
+    """For the actor, and for the critic."""
+    target_kl: Positive | None = None
+    """Adapt the learning rate to keep each update's KL divergence near this."""
+    adapt_rate: Literal["minibatch", "rollout"] = "rollout"
+    """Whether that is done after each update, or before each gradient step."""
+    min_learning_rate: Positive = 1e-5
+    max_learning_rate: Positive = 1e-2
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.minibatch_size and self.minibatches:
+            raise SkillstackError("Set minibatch_size or minibatches, not both.")
+        if (given := self.minibatch_size or self.minibatches or 0) > self.rollout_size:
+            name = "minibatches" if self.minibatches else "minibatch_size"
+            raise SkillstackError(f"{name} ({given}) exceeds rollout_size ({self.rollout_size}).")
+        if self.adapt_rate == "minibatch" and self.target_kl is None:
+            raise SkillstackError("adapt_rate=minibatch needs a target_kl to adapt the rate to.")
+
+    def adaptive_rate(self) -> AdaptiveRate | None:
+        if self.target_kl is None:
+            return None
+        if not isinstance(rate := self.learning_rate, float):
+            raise SkillstackError(
+                "learning_rate is a schedule and target_kl adapts it: set only one of the two."
+            )
+        return AdaptiveRate(rate, self.target_kl, self.min_learning_rate, self.max_learning_rate)
 
 
 def linked_advantages(errors: Tensor, decay: Tensor, successor: Tensor) -> Tensor:
@@ -86,84 +153,34 @@ class PPO(Learner, Resumable):
     """Maximises E[min(r A, clip(r, 1 - ε, 1 + ε) A)] on policy, with r = π(a|s) / π_old(a|s).
 
     A is the generalised advantage estimate, and the critic regresses on A + V(s). The rollout is
-    the transitions stored since the last update. configs/learner/ppo.yaml describes each setting.
+    the transitions stored since the last update.
     """
 
     off_policy = False
 
+    @takes_settings
     def __init__(
-        self,
-        interface: Interface,
-        *,
-        observations: Sequence[str] | None = None,
-        hide: Sequence[str] = (),
-        privileged: Sequence[str] = (),
-        vision: Vision = Vision(),  # noqa: B008  (immutable)
-        width: int = 64,
-        depth: int = 2,
-        initial_std: float = 0.7,
-        rollout_size: int = 2048,
-        epochs: int = 8,
-        minibatch_size: int | None = None,
-        minibatches: int | None = None,
-        gae_lambda: float = 0.95,
-        clip: Schedule = 0.2,
-        value_clip: float | None = None,
-        entropy_weight: Schedule = 0.0,
-        bounds_weight: float = 0.01,
-        max_gradient_norm: float = 0.5,
-        learning_rate: Schedule = 1e-3,
-        target_kl: float | None = None,
-        min_learning_rate: float = 1e-5,
-        max_learning_rate: float = 1e-2,
-        regularizers: RegularizerMakers | None = None,
-        focus: Callable[[Interface], Focus] | None = None,
-        normalize_advantages: Literal["minibatch", "rollout"] = "minibatch",
-        adapt_rate: Literal["minibatch", "rollout"] = "rollout",
-        critic_rate_factor: float = 1.0,
-        symmetry: Symmetry | None = None,
+        self, interface: Interface, networks: PPONetworks, loss: PPOLoss, updates: PPOUpdates
     ):
-        actor_groups, critic_groups = interface.actor_critic_groups(observations, hide, privileged)
-        weigher = build_part("focus", focus or Focus, interface)
+        actor_groups, critic_groups = interface.actor_critic_groups(
+            networks.observations, networks.hide, networks.privileged
+        )
+        weigher = build_part("focus", loss.focus or Focus, interface)
         super().__init__(critic_groups | weigher.groups, actor_groups)
-        self.focus = weigher
-        self.regularizers = Regularizers(regularizers, interface.seeing(actor_groups))
-        self.symmetry, self._mirror_observation = symmetry, _unmirrored
-        # Above another level, a decision may still be under way when an update changes the policy.
-        self._notes_log_prob = interface.below != "environment"
-        self._restored = interface.restored
-        check_counts(rollout_size=rollout_size, epochs=epochs)
-        check_fractions(gae_lambda=gae_lambda)
-        check_positive(
-            initial_std=initial_std,
-            critic_rate_factor=critic_rate_factor,
-            min_learning_rate=min_learning_rate,
-            max_learning_rate=max_learning_rate,
-        )
-        check_choices(
-            ["minibatch", "rollout"],
-            normalize_advantages=normalize_advantages,
-            adapt_rate=adapt_rate,
-        )
-        if adapt_rate == "minibatch" and target_kl is None:
-            raise SkillstackError("adapt_rate=minibatch needs a target_kl to adapt the rate to.")
-        self.normalize_advantages, self.adapt_rate = normalize_advantages, adapt_rate
-        check_not_negative(bounds_weight=bounds_weight)
-        if value_clip is not None:
-            check_positive(value_clip=value_clip)
-        if rollout_size > interface.replay_capacity:
+        if updates.rollout_size > interface.replay_capacity:
             raise SkillstackError(
-                f"rollout_size ({rollout_size}) exceeds the level's replay_capacity "
+                f"rollout_size ({updates.rollout_size}) exceeds the level's replay_capacity "
                 f"({interface.replay_capacity})."
             )
-        _check_minibatches(rollout_size, minibatch_size=minibatch_size, minibatches=minibatches)
-        self.rollout_size, self.epochs, self.gae_lambda = rollout_size, epochs, gae_lambda
-        self.minibatch_size = minibatch_size or DEFAULT_MINIBATCH_SIZE
-        self.minibatches = minibatches
-        self.clip, self.value_clip = Scheduled("clip", clip, check_positive), value_clip
-        self.entropy_weight = Scheduled("entropy_weight", entropy_weight, check_not_negative)
-        self.bounds_weight = 0.0 if isinstance(interface.action, Unbounded) else bounds_weight
-        self.rows_learned = 0
+        self.loss, self.updates, self.focus = loss, updates, weigher
+        self.regularizers = Regularizers(loss.regularizers, interface.seeing(actor_groups))
+        self.symmetry, self._mirror_observation = networks.symmetry, _unmirrored
+        # Above another level, a decision may still be under way when an update changes the policy.
+        self._notes_log_prob, self._restored = interface.below is not None, interface.restored
+        self.clip, self.entropy_weight = Scheduled(loss.clip), Scheduled(loss.entropy_weight)
+        self.bounds_weight = 0.0 if isinstance(interface.action, Unbounded) else loss.bounds_weight
+        self.learned = 0  # how many of replay's transitions it has used up
+        vision, width, depth = networks.vision, networks.width, networks.depth
 
         action, command = interface.action, interface.command
         self.head: Head
@@ -172,8 +189,8 @@ class PPO(Learner, Resumable):
         elif isinstance(action, MultiDiscrete):
             self.head = MultiCategorical(action)
         else:
-            self.head = Gaussian(action, initial_std)
-        if symmetry is not None and (self.remembers_episode or not isinstance(self.head, Gaussian)):
+            self.head = Gaussian(action, networks.initial_std)
+        if self.symmetry and (self.remembers_episode or not isinstance(self.head, Gaussian)):
             raise SkillstackError("PPO's symmetry needs continuous actions, and no memory.")
         # The ratio compares two policies on one image, so the actor's is not shifted.
         steady = replace(vision, shift=0)
@@ -184,23 +201,13 @@ class PPO(Learner, Resumable):
         # The critic predicts in units of recent returns, so that the reward's units do not matter.
         self.return_normalizer = Normalizer(1, rate=0.1)
 
-        self.adaptive_rate = None
-        if target_kl is not None:
-            if not isinstance(learning_rate, Real):
-                raise SkillstackError(
-                    "learning_rate is a schedule and target_kl adapts it: set only one of the two."
-                )
-            self.adaptive_rate = AdaptiveRate(
-                float(learning_rate), target_kl, min_learning_rate, max_learning_rate
-            )
-        rate = self.adaptive_rate or learning_rate
+        self.adaptive_rate = updates.adaptive_rate()
+        rates = self.adaptive_rate or updates.learning_rate, updates.max_gradient_norm
         policy = nn.ModuleList([self.actor, self.actor_inputs, self.head, self.regularizers])
         value = nn.ModuleList([self.critic, self.critic_inputs])
-        self.actor_optimizer = Optimizer(
-            "actor", [(policy.parameters(), 1)], rate, max_gradient_norm, 1e-5
-        )
+        self.actor_optimizer = Optimizer("actor", [(policy.parameters(), 1)], *rates, 1e-5)
         self.critic_optimizer = Optimizer(
-            "critic", [(value.parameters(), critic_rate_factor)], rate, max_gradient_norm, 1e-5
+            "critic", [(value.parameters(), updates.critic_rate_factor)], *rates, 1e-5
         )
 
     def act(self, observation: Groups, command: Tensor, memory: Tensor, explore: bool) -> Decision:
@@ -230,26 +237,27 @@ class PPO(Learner, Resumable):
         self._mirror_observation = mirror.observation
 
     def learn(self, replay: Replay, steps: int) -> Metrics:
-        counts = distributed.each(replay.written - self.rows_learned)
-        if len(counts) * min(counts) < self.rollout_size:
+        counts = distributed.each(replay.written - self.learned)
+        if len(counts) * min(counts) < self.updates.rollout_size:
             return {}
-        rollout, self.rows_learned = replay.since(self.rows_learned), replay.written
+        rollout, self.learned = replay.since(self.learned), replay.written
         return self.update(rollout)
 
     def update(self, rollout: TensorDict) -> Metrics:
         """The epochs on one rollout, [batch], which has each transition's `successor`."""
         batch, old_policy, metrics = self._prepare(rollout)
         counts = distributed.each(len(batch))
-        count = min(self.minibatches or math.ceil(sum(counts) / self.minibatch_size), *counts)
+        size = self.updates.minibatch_size or DEFAULT_MINIBATCH_SIZE
+        count = min(self.updates.minibatches or math.ceil(sum(counts) / size), *counts)
         steps = [
             self._step(_selected(batch, index))
-            for _ in range(self.epochs)
+            for _ in range(self.updates.epochs)
             for index in self._minibatches(batch, count)
         ]
         with torch.no_grad():
             kl = distributed.mean(kl_divergence(old_policy, self._policy(batch)).mean())
         rate = kl.new_full((), self.actor_optimizer.learning_rate.value)
-        if self.adaptive_rate is not None and self.adapt_rate == "rollout":
+        if self.adaptive_rate is not None and self.updates.adapt_rate == "rollout":
             self.adaptive_rate.adapt(kl.item())
         # Only now, so that the policy that acted is the one that the first ratio compares with.
         # With their mirror images, standardising commutes with the reflection.
@@ -276,7 +284,7 @@ class PPO(Learner, Resumable):
         """The advantages and the values."""
         value, next_value = self.values(rollout)
         errors = rollout["reward"] + rollout["discount"] * next_value - value
-        decay = self.gae_lambda * rollout["discount"]
+        decay = self.loss.gae_lambda * rollout["discount"]
         return linked_advantages(errors, decay, rollout["successor"]), value
 
     @torch.no_grad()
@@ -301,7 +309,7 @@ class PPO(Learner, Resumable):
                 batch[f"{network}_inputs"] = self._inputs(network, rollout)
         if images or self.regularizers or self.remembers_episode:  # else it slows each minibatch
             batch.update(rollout.exclude("serial"))
-        if self.normalize_advantages == "rollout":
+        if self.loss.normalize_advantages == "rollout":
             batch["advantage"] = _standardized(advantage)
         policy = self._policy(batch)
         batch["log_prob"] = policy.log_prob(batch["draw"])
@@ -313,19 +321,19 @@ class PPO(Learner, Resumable):
     def _step(self, batch: TensorDict) -> Metrics:
         policy = self._policy(batch)
         ratio = (policy.log_prob(batch["draw"]) - batch["log_prob"]).exp()
-        if self.adaptive_rate is not None and self.adapt_rate == "minibatch":
+        if self.adaptive_rate is not None and self.updates.adapt_rate == "minibatch":
             # E[r - 1 - log r] estimates the KL divergence. An update's first step is at 0.
             kl = distributed.mean((ratio - 1 - ratio.log()).mean()).item()
             if kl > 1e-9:
                 self.adaptive_rate.adapt(kl)
         advantage = batch["advantage"]
-        if self.normalize_advantages == "minibatch":
+        if self.loss.normalize_advantages == "minibatch":
             advantage = _standardized(advantage)
         advantage = batch["weight"] * advantage
         surrogate = surrogate_loss(ratio, advantage, self.clip.value)
         entropy, bounds = policy.entropy().mean(), bounds_loss(policy.mean)
         value = self._run("critic", self._inputs("critic", batch), batch)[:, 0]
-        critic_loss = value_loss(value, batch["value"], batch["target"], self.value_clip)
+        critic_loss = value_loss(value, batch["value"], batch["target"], self.loss.value_clip)
 
         loss = surrogate - self.entropy_weight.value * entropy + self.bounds_weight * bounds
         loss, metrics = self.regularizers.add_to(loss, self._actions(batch))
@@ -373,10 +381,10 @@ class PPO(Learner, Resumable):
         )
 
     def training_state(self) -> dict[str, Any]:
-        return {"rows_learned": self.rows_learned}
+        return {"rows_learned": self.learned}
 
     def load_training_state(self, state: dict[str, Any]) -> None:
-        self.rows_learned = state["rows_learned"]
+        self.learned = state["rows_learned"]
 
 
 def _unmirrored(observation: Groups) -> Groups | None:
@@ -391,13 +399,3 @@ def _selected(batch: TensorDict, indices: Tensor) -> TensorDict:
 def _standardized(advantage: Tensor) -> Tensor:
     _, mean, variance = distributed.moments(advantage)
     return (advantage - mean) / (variance.sqrt() + 1e-8)
-
-
-def _check_minibatches(rollout_size: int, **settings: int | None) -> None:
-    given = {name: value for name, value in settings.items() if value is not None}
-    if len(given) > 1:
-        raise SkillstackError("Set minibatch_size or minibatches, not both.")
-    check_counts(**given)
-    for name, value in given.items():
-        if value > rollout_size:
-            raise SkillstackError(f"{name} ({value}) exceeds rollout_size ({rollout_size}).")

@@ -1,27 +1,35 @@
 """PPO whose actor and critic each have a GRU or an LSTM."""
 
-import inspect
 from collections.abc import Sequence
-from typing import Any
+from dataclasses import dataclass
+from typing import Literal
 
 import torch
 from tensordict import TensorDict
 from torch import Tensor, nn
 
 from skillstack.core import distributed
-from skillstack.core.errors import check_counts, check_keys
 from skillstack.core.groups import Groups
+from skillstack.core.settings import Settings, Size, takes_settings
 from skillstack.levels.interface import Interface
 from skillstack.levels.learners.learner import Decision
-from skillstack.levels.learners.ppo import PPO
+from skillstack.levels.learners.ppo import PPO, PPOLoss, PPONetworks, PPOUpdates
 from skillstack.levels.learners.regularizers.regularizer import Actions
 from skillstack.networks.recurrent import Layout, Recurrent
 
 EXACT = 2**24  # a float32 holds every whole number below this
 
 
+@dataclass(frozen=True)
+class MemorySettings(Settings):
+    cell: Literal["gru", "lstm"] = "gru"
+    memory_size: Size = 32
+    sequence_length: Size = 16
+    """Decisions that a gradient reaches back over. A minibatch holds whole sequences."""
+
+
 class RecurrentPPO(PPO):
-    """Its memory lasts through an episode, across commands. `settings` are those of PPO.
+    """Its memory lasts through an episode, across commands.
 
     While acting, it cuts episodes into sequences of `sequence_length` decisions, gives each a
     random name, and notes in each transition the name, the step and the states before it. An update
@@ -32,20 +40,17 @@ class RecurrentPPO(PPO):
     critic: Recurrent
     remembers_episode = True
 
+    @takes_settings
     def __init__(
         self,
         interface: Interface,
-        *,
-        cell: str = "gru",
-        memory_size: int = 32,
-        sequence_length: int = 16,
-        **settings: Any,
+        memory: MemorySettings,
+        networks: PPONetworks,
+        loss: PPOLoss,
+        updates: PPOUpdates,
     ):
-        known = inspect.signature(PPO).parameters | inspect.signature(RecurrentPPO).parameters
-        check_keys("", settings, known)
-        check_counts(sequence_length=sequence_length)
-        self.cell, self.memory_size, self.sequence_length = cell, memory_size, sequence_length
-        super().__init__(interface, **settings)
+        self.memory = memory
+        super().__init__(interface, networks, loss, updates)
         self._layout = [self.actor.state_size, self.critic.state_size, 2, 1]
 
     def initial_memory(self) -> Tensor:
@@ -65,7 +70,7 @@ class RecurrentPPO(PPO):
             "sequence": name[:, 0].long() * EXACT + name[:, 1].long(),
             "step": step[:, 0].long(),
         }
-        after = [actor_after, critic_after, name, (step + 1) % self.sequence_length]
+        after = [actor_after, critic_after, name, (step + 1) % self.memory.sequence_length]
         return Decision(self.head.action(notes["draw"]), torch.cat(after, dim=-1), notes)
 
     def values(self, rollout: TensorDict) -> tuple[Tensor, Tensor]:
@@ -76,7 +81,7 @@ class RecurrentPPO(PPO):
         return values[0], values[1]
 
     def _network(self, inputs: int, width: int, depth: int, outputs: int) -> nn.Module:
-        return Recurrent(self.cell, self.memory_size, inputs, width, depth, outputs)
+        return Recurrent(self.memory.cell, self.memory.memory_size, inputs, width, depth, outputs)
 
     def _run(self, network: str, inputs: Tensor, batch: TensorDict) -> Tensor:
         return self._unroll(network, inputs, batch)[0]

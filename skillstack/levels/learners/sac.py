@@ -5,35 +5,49 @@ For discrete actions, expectations are sums over every action (Christodoulou 201
 
 import copy
 import math
-from collections.abc import Sequence
+from dataclasses import dataclass
 
 import torch
 from tensordict import TensorDict
 from torch import Tensor, nn
 
-from skillstack.core.errors import check_counts, check_fractions, check_positive
 from skillstack.core.groups import Groups
 from skillstack.core.optimizer import Optimizer
-from skillstack.core.schedules import Schedule, Scheduled
+from skillstack.core.schedules import LearningRate, Schedule, Scheduled
+from skillstack.core.settings import BatchSize, Fraction, Natural, Number, Positive, takes_settings
 from skillstack.core.spaces import Discrete, Space
 from skillstack.levels.interface import Interface
-from skillstack.levels.learners.learner import Decision, Learner
+from skillstack.levels.learners.learner import ActorCritic, Decision, Learner
 from skillstack.levels.learners.regularizers.regularizer import (
     Actions,
-    RegularizerMakers,
+    Regularized,
     Regularizers,
 )
-from skillstack.levels.pace import Pace
+from skillstack.levels.offers import LearnerOffer
+from skillstack.levels.pace import Pace, UpdatesPerStep
 from skillstack.levels.part import Metrics
 from skillstack.levels.replay import Replay
-from skillstack.levels.shared import Shared
-from skillstack.levels.symmetry import Symmetry
 from skillstack.networks.blocks import plain_mlp, polyak_update
 from skillstack.networks.ensemble import Ensemble
 from skillstack.networks.heads import Categorical, Expectation, SquashedGaussian
 from skillstack.networks.inputs import Inputs
 from skillstack.networks.normalizers import Normalizer
-from skillstack.networks.vision import Vision
+
+
+@dataclass(frozen=True)
+class SACUpdates(Regularized):
+    warmup_steps: Natural = 200
+    """Environment steps with no updates."""
+    updates_per_step: UpdatesPerStep = 0.75
+    """For each environment step, however many environments there are."""
+    batch_size: BatchSize = 128
+    learning_rate: LearningRate = 2e-3
+    max_gradient_norm: Positive = 100.0
+    target_rate: Fraction = 0.02
+    """Of the target critics."""
+    initial_temperature: Positive = 0.2
+    target_entropy: Schedule[Number] | None = None
+    """By default, minus the action's size, or 0.4 log(choices)."""
 
 
 def soft_value(policy: Expectation, q: Tensor, temperature: Tensor) -> Tensor:
@@ -55,14 +69,14 @@ def scaled_reward(reward: Tensor, seen: Normalizer) -> Tensor:
 
 
 def head_and_entropy(
-    action: Space, target_entropy: Schedule | None
+    action: Space, target_entropy: Schedule[float] | None
 ) -> tuple[Categorical | SquashedGaussian, Scheduled]:
     """The policy's head for `action`, and the entropy to aim for."""
     discrete = isinstance(action, Discrete)
     if target_entropy is None:
         target_entropy = 0.4 * math.log(action.size) if discrete else -action.size
     head = Categorical(action) if discrete else SquashedGaussian(action)
-    return head, Scheduled("target_entropy", target_entropy)
+    return head, Scheduled(target_entropy)
 
 
 class SAC(Learner):
@@ -70,40 +84,21 @@ class SAC(Learner):
 
     Two critics regress on r + discount * V(s'), with Polyak-averaged targets, and the actor
     maximises V. The temperature T moves until the entropy meets its target.
-    configs/learner/sac.yaml describes each setting.
     """
 
-    def __init__(
-        self,
-        interface: Interface,
-        *,
-        observations: Sequence[str] | None = None,
-        hide: Sequence[str] = (),
-        privileged: Sequence[str] = (),
-        vision: Vision = Vision(),  # noqa: B008  (immutable)
-        width: int = 128,
-        depth: int = 2,
-        warmup_steps: int = 200,
-        updates_per_step: float = 0.75,
-        batch_size: int = 128,
-        learning_rate: Schedule = 2e-3,
-        max_gradient_norm: float = 100.0,
-        target_rate: float = 0.02,
-        initial_temperature: float = 0.2,
-        target_entropy: Schedule | None = None,
-        regularizers: RegularizerMakers | None = None,
-        symmetry: Symmetry | None = None,
-    ):
-        actor_groups, critic_groups = interface.actor_critic_groups(observations, hide, privileged)
+    @takes_settings
+    def __init__(self, interface: Interface, networks: ActorCritic, updates: SACUpdates):
+        actor_groups, critic_groups = interface.actor_critic_groups(
+            networks.observations, networks.hide, networks.privileged
+        )
         super().__init__(critic_groups, actor_groups)
-        check_counts(batch_size=batch_size)
-        check_fractions(target_rate=target_rate)
-        check_positive(initial_temperature=initial_temperature)
-        self.batch_size, self.target_rate = batch_size, target_rate
-        self.pace, self.symmetry = Pace(updates_per_step, warmup_steps), symmetry
+        self.settings, self.symmetry = updates, networks.symmetry
+        self.pace = Pace(updates.updates_per_step, updates.warmup_steps)
+        vision, width, depth = networks.vision, networks.width, networks.depth
+        rates = updates.learning_rate, updates.max_gradient_norm
 
         action, command_size = interface.action, interface.command.size
-        self.head, self.target_entropy = head_and_entropy(action, target_entropy)
+        self.head, self.target_entropy = head_and_entropy(action, updates.target_entropy)
         self.critic_inputs = seen = Inputs(self.groups, command_size, interface.images, vision)
         self.actor_inputs = Inputs(actor_groups, command_size, interface.images, vision, seen)
         # It starts near uniform, so the warm-up needs no random policy of its own.
@@ -111,14 +106,12 @@ class SAC(Learner):
         self.critics = Ensemble(2, self.critic_inputs.size + action.size, width, depth)
         self.target_critics = copy.deepcopy(self.critics).requires_grad_(False)
         self.reward_normalizer = Normalizer(1)
-        self.log_temperature = nn.Parameter(torch.tensor(math.log(initial_temperature)))
+        self.log_temperature = nn.Parameter(torch.tensor(math.log(updates.initial_temperature)))
         critics = [*self.critics.parameters(), *self.critic_inputs.parameters()]
-        self.critic_optimizer = Optimizer(
-            "critics", [(critics, 1)], learning_rate, max_gradient_norm
-        )
-        self.regularizers = Regularizers(regularizers, interface.seeing(actor_groups))
+        self.critic_optimizer = Optimizer("critics", [(critics, 1)], *rates)
+        self.regularizers = Regularizers(updates.regularizers, interface.seeing(actor_groups))
         policy = [*self.actor.parameters(), *self.regularizers.parameters(), self.log_temperature]
-        self.actor_optimizer = Optimizer("actor", [(policy, 1)], learning_rate, max_gradient_norm)
+        self.actor_optimizer = Optimizer("actor", [(policy, 1)], *rates)
 
     def act(self, observation: Groups, command: Tensor, memory: Tensor, explore: bool) -> Decision:
         policy = self.head(self.actor(self.actor_inputs(observation, command)))
@@ -132,8 +125,8 @@ class SAC(Learner):
         policy = self.head(self.actor(self.actor_inputs(rows["observation"], rows["command"])))
         return policy.log_prob(rows["notes", "draw"]) - rows["notes", "log_prob"]
 
-    def shared(self) -> Shared:
-        return Shared(log_importance=self.log_importance)
+    def offer(self) -> LearnerOffer:
+        return super().offer()._replace(log_importance=self.log_importance)
 
     def observe(self, rows: TensorDict) -> None:
         self.actor_inputs.observe(rows["observation"])
@@ -141,7 +134,7 @@ class SAC(Learner):
 
     def learn(self, replay: Replay, steps: int) -> Metrics:
         metrics: Metrics = {}
-        for batch in replay.batches(self.pace.advance(steps), self.batch_size):
+        for batch in replay.batches(self.pace.advance(steps), self.settings.batch_size):
             metrics = self.update(batch[0])
         return metrics
 
@@ -168,7 +161,7 @@ class SAC(Learner):
         )
         loss, metrics = self.regularizers.add_to(temperature_loss - value, actions)
         self.actor_optimizer.step(loss)
-        polyak_update(self.target_critics, self.critics, self.target_rate)
+        polyak_update(self.target_critics, self.critics, self.settings.target_rate)
         return metrics | {
             "critic_loss": critic_loss.detach(),
             "value": value.detach(),

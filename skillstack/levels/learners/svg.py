@@ -7,7 +7,7 @@ observations, and an entropy bonus has a learned temperature.
 
 import copy
 import math
-from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import NamedTuple
 
@@ -17,31 +17,87 @@ from torch import Tensor, nn
 
 from skillstack.core.errors import (
     SkillstackError,
-    check_counts,
-    check_fractions,
-    check_not_negative,
-    check_positive,
 )
 from skillstack.core.groups import Groups
 from skillstack.core.optimizer import Optimizer
-from skillstack.core.schedules import Schedule, Scheduled
+from skillstack.core.schedules import LearningRate, Schedule, Scheduled
+from skillstack.core.settings import (
+    BatchSize,
+    Fraction,
+    Names,
+    Natural,
+    NotNegative,
+    Number,
+    Positive,
+    Settings,
+    Size,
+    takes_settings,
+)
 from skillstack.core.spaces import Box, Discrete, MultiDiscrete
 from skillstack.levels.imagination import RewardFunction
 from skillstack.levels.interface import USE_TDMPC2, Interface
-from skillstack.levels.learners.learner import Actor, Decision, Learner, check_actors
+from skillstack.levels.learners.learner import Actor, Decision, Learner, Observed
 from skillstack.levels.learners.sac import scaled_reward
-from skillstack.levels.pace import Pace
+from skillstack.levels.pace import Pace, UpdatesPerStep
 from skillstack.levels.part import Metrics
 from skillstack.levels.replay import Replay
-from skillstack.levels.symmetry import Symmetry
 from skillstack.networks.blocks import plain_mlp, polyak_update
 from skillstack.networks.ensemble import Ensemble
 from skillstack.networks.heads import SquashedGaussian
 from skillstack.networks.inputs import Inputs
 from skillstack.networks.normalizers import Normalizer
 from skillstack.networks.vision import Vision
-from skillstack.world_models.dynamics import Dynamics
+from skillstack.world_models.model import Model, ModelShape
 from skillstack.world_models.search import MPPI
+
+
+@dataclass(frozen=True)
+class SVGActing(Observed):
+    angles: Names = None
+    """Groups in radians, which it reads as sines and cosines."""
+    noise_scale: Schedule[NotNegative] = 1.0
+    """A factor on the actor's noise when it collects data."""
+    noise_correlation: Fraction = 0.0
+    """Of that noise, from one step to the next."""
+    explore_with: Actor = "prior"
+    """Who collects data: the actor alone (prior), or a search over corrections to its actions."""
+    act_with: Actor = "prior"
+    """And who acts when it is not exploring."""
+    search: MPPI = MPPI(horizon=2, samples=32, iterations=2, temperature=20.0, max_std=0.3)
+
+
+@dataclass(frozen=True)
+class ModelFitting(Settings):
+    """The world model reads what the actor reads, and predicts every vector group."""
+
+    model_width: Size = 256
+    model_batch_size: BatchSize = 256
+    model_learning_rate: LearningRate = 2e-3
+    model_weight_decay: NotNegative = 0.3
+    """Without it, the model overfits the first few thousand transitions."""
+
+
+@dataclass(frozen=True)
+class SVGUpdates(Settings):
+    """Of the actor and the critics, which learn in the model."""
+
+    width: Size = 128
+    horizon: Size = 6
+    """The steps of each imagined rollout."""
+    return_lambda: Fraction = 0.9
+    batch_size: BatchSize = 96
+    """Rollouts for each update."""
+    learning_rate: LearningRate = 2e-3
+    max_gradient_norm: Positive = 1.0
+    """Of the actor."""
+    target_rate: Fraction = 0.05
+    initial_temperature: Positive = 0.02
+    entropy_per_dimension: Schedule[Number] = -0.3
+    """The target entropy, for each dimension of an action."""
+    warmup_steps: Natural = 500
+    """Environment steps with no updates."""
+    updates_per_step: UpdatesPerStep = 0.25
+    """For each environment step, however many environments there are."""
 
 
 def lambda_returns(rewards: Tensor, discounts: Tensor, next_values: Tensor, mix: float) -> Tensor:
@@ -67,7 +123,7 @@ class Rollout(NamedTuple):
 
 
 class SVG(Learner):
-    """Learns dynamics p(s' | s, a) from replay, and an actor and critics inside them.
+    """Fits the level's world model to replay, and trains an actor and critics inside it.
 
     Each update fits the model to real transitions, and then rolls the actor out in it for
     `horizon` steps. The level's own objectives reward those steps, so no reward network has to
@@ -77,41 +133,17 @@ class SVG(Learner):
         two critics V(s, z) regress on G_t, which bootstraps from the lesser of their slow copies.
 
     The temperature T moves until the entropy meets its target. A search is optional: MPPI over
-    corrections to the actor's actions. configs/learner/svg.yaml describes each setting.
+    corrections to the actor's actions.
     """
 
     heavy = "model_losses", "imagined_returns"
+    model: Model
 
+    @takes_settings
     def __init__(
-        self,
-        interface: Interface,
-        *,
-        observations: Sequence[str] | None = None,
-        hide: Sequence[str] = (),
-        angles: Sequence[str] | None = None,
-        model_width: int = 256,
-        model_batch_size: int = 256,
-        model_learning_rate: Schedule = 2e-3,
-        model_weight_decay: float = 0.3,
-        width: int = 128,
-        horizon: int = 6,
-        return_lambda: float = 0.9,
-        batch_size: int = 96,
-        learning_rate: Schedule = 2e-3,
-        max_gradient_norm: float = 1.0,
-        target_rate: float = 0.05,
-        initial_temperature: float = 0.02,
-        entropy_per_dimension: Schedule = -0.3,
-        warmup_steps: int = 500,
-        updates_per_step: Schedule = 0.25,
-        noise_scale: Schedule = 1.0,
-        noise_correlation: float = 0.0,
-        explore_with: Actor = "prior",
-        act_with: Actor = "prior",
-        search: MPPI = MPPI(horizon=2, samples=32, iterations=2, temperature=20.0, max_std=0.3),  # noqa: B008
-        symmetry: Symmetry | None = None,
+        self, interface: Interface, acting: SVGActing, fitting: ModelFitting, updates: SVGUpdates
     ):
-        super().__init__(interface.inputs(observations, hide))
+        super().__init__(interface.inputs(acting.observations, acting.hide))
         if images := self.groups.keys() & interface.images.keys():
             raise SkillstackError(
                 f"SVG does not predict images, such as '{min(images)}'. {USE_TDMPC2}"
@@ -125,50 +157,53 @@ class SVG(Learner):
                 "A model must know how long actions last: set the control_interval of each level "
                 "below."
             )
-        check_actors(explore_with=explore_with, act_with=act_with)
-        check_counts(horizon=horizon, batch_size=batch_size, model_batch_size=model_batch_size)
-        check_fractions(return_lambda=return_lambda, target_rate=target_rate)
-        check_fractions(noise_correlation=noise_correlation)
-        check_not_negative(model_weight_decay=model_weight_decay)
-        check_positive(initial_temperature=initial_temperature)
-        self.horizon, self.return_lambda, self.target_rate = horizon, return_lambda, target_rate
-        self.batch_size, self.model_batch_size = batch_size, model_batch_size
-        self.noise_scale = Scheduled("noise_scale", noise_scale, check_not_negative)
-        self.noise_correlation, self.symmetry = noise_correlation, symmetry
-        self.explore_with, self.act_with, self.search = explore_with, act_with, search
-        self.pace, self.discount = Pace(updates_per_step, warmup_steps), interface.action_discount
+        self.acting, self.fitting, self.updates = acting, fitting, updates
+        self.symmetry, self.noise_scale = acting.symmetry, Scheduled(acting.noise_scale)
+        self.pace = Pace(updates.updates_per_step, updates.warmup_steps)
+        self._interface, self.discount = interface, interface.action_discount
+        width, learning_rate = updates.width, updates.learning_rate
 
-        action, in_radians = interface.action, interface.optional_groups("angles", angles)
+        action, in_radians = interface.action, interface.optional_groups("angles", acting.angles)
         self.head = SquashedGaussian(action)
-        self.entropy_per_dimension = Scheduled("entropy_per_dimension", entropy_per_dimension)
+        self.entropy_per_dimension = Scheduled(updates.entropy_per_dimension)
         self.inputs = Inputs(self.groups, 0, {}, Vision(), angles=in_radians)
         state_size = self.inputs.size + interface.command.size
         self.actor = plain_mlp(state_size, width, 2, self.head.inputs, nn.ReLU)
         self.critics = Ensemble(2, state_size, width, 2)
         self.target_critics = copy.deepcopy(self.critics).requires_grad_(False)
-        self.log_temperature = nn.Parameter(torch.tensor(math.log(initial_temperature)))
+        self.log_temperature = nn.Parameter(torch.tensor(math.log(updates.initial_temperature)))
         self.reward_normalizer = Normalizer(1)
         self.actor_optimizer = Optimizer(
-            "actor", [(self.actor.parameters(), 1)], learning_rate, max_gradient_norm
+            "actor", [(self.actor.parameters(), 1)], learning_rate, updates.max_gradient_norm
         )
         self.critic_optimizer = Optimizer(
             "critics", [([*self.critics.parameters(), self.log_temperature], 1)], learning_rate
         )
-        # The model waits for `connect`, which says what else it must predict.
-        self._make_model = partial(Dynamics, self.inputs.size + action.size, width=model_width)
-        self._make_model_optimizer = partial(
-            Optimizer, learning_rate=model_learning_rate, weight_decay=model_weight_decay
-        )
 
     def connect(self, reward: RewardFunction) -> None:
         reward.check()
+        interface, fitting, read = self._interface, self.fitting, self.inputs.groups
         self.reward, self.groups = reward, self.groups | reward.groups
-        self.search_groups = set(reward.groups) if self.act_with == "planner" else set()
-        self.model = self._make_model(self.groups)
-        self.model_optimizer = self._make_model_optimizer("model", [(self.model.parameters(), 1)])
+        self.search_groups = set(reward.groups) if self.acting.act_with == "planner" else set()
+        vectors = interface.vectors(interface.observations.keys() - interface.images.keys())
+        shape = ModelShape(
+            inputs=read,
+            outputs=self.groups | vectors,
+            action_size=interface.action.size,
+            width=fitting.model_width,
+            angles=sorted(self.inputs.angles & read.keys()),
+        )
+        self.borrow(model=interface.world_model(shape, self.groups))
+        self.model_optimizer = Optimizer(
+            "model",
+            [(self.model.parameters(), 1)],
+            fitting.model_learning_rate,
+            weight_decay=fitting.model_weight_decay,
+        )
 
     def stop_searching(self) -> bool:
-        searched, self.act_with, self.search_groups = self.act_with == "planner", "prior", set()
+        searched, self.search_groups = self.acting.act_with == "planner", set()
+        self.acting = replace(self.acting, act_with="prior")
         return searched
 
     def initial_memory(self) -> Tensor:
@@ -177,15 +212,15 @@ class SVG(Learner):
     def act(self, observation: Groups, command: Tensor, memory: Tensor, explore: bool) -> Decision:
         outputs = self.actor(self.inputs(observation, command))
         if explore:  # the memory is noise e_t = c e_{t-1} + sqrt(1 - c^2) N(0, 1)
-            correlation = self.noise_correlation
+            correlation = self.acting.noise_correlation
             memory = correlation * memory + math.sqrt(1 - correlation**2) * torch.randn_like(memory)
         noise = self.noise_scale.value * memory
         action = (self.head.rsample(outputs, noise) if explore else self.head.mode(outputs)).tanh()
-        if (self.explore_with if explore else self.act_with) == "planner":
-            none = action.new_zeros(len(action), self.search.horizon, action.shape[-1])
+        if (self.acting.explore_with if explore else self.acting.act_with) == "planner":
+            none = action.new_zeros(len(action), self.acting.search.horizon, action.shape[-1])
             score = partial(self._score, observation, command)
             seeds = none.transpose(0, 1)[:, :, None]  # the actor's own actions compete too
-            action = action + self.search(score, Box(action.shape[-1]), none, seeds)[0]
+            action = action + self.acting.search(score, Box(action.shape[-1]), none, seeds)[0]
         return Decision(self.head.space.project(action), memory)
 
     def _score(self, observation: Groups, command: Tensor, corrections: Tensor) -> Tensor:
@@ -201,17 +236,15 @@ class SVG(Learner):
     def imagine(self, start: Groups, command: Tensor, corrections: Tensor | None = None) -> Rollout:
         """The actor in the model. With `corrections` to its actions, neither has any noise."""
         path, states, steps = [start], [self.inputs(start, command)], []
-        for step in range(self.horizon if corrections is None else len(corrections)):
+        for step in range(self.updates.horizon if corrections is None else len(corrections)):
             outputs = self.actor(states[-1]).float()
             draw = self.head.rsample(outputs) if corrections is None else self.head.mode(outputs)
             action = draw.tanh() if corrections is None else draw.tanh() + corrections[step]
-            action, features = self.head.space.project(action), states[-1][..., : self.inputs.size]
-            after, env_reward, ends = self.model(
-                path[-1], torch.cat([features, action], dim=-1), noise=corrections is None
-            )
-            path.append(after)
-            states.append(self.inputs(after, command))
-            steps.append((outputs, draw, action, env_reward, ends))
+            action = self.head.space.project(action)
+            predicted = self.model(path[-1], action, noise=corrections is None)
+            path.append(predicted.observation)
+            states.append(self.inputs(path[-1], command))
+            steps.append((outputs, draw, action, predicted.env_reward, predicted.termination))
         outputs, draw, action, env_reward, ends = map(torch.stack, zip(*steps, strict=True))
         reward = self.reward(path, command, action, env_reward, ends > 0.5)
         reward = scaled_reward(reward, self.reward_normalizer)
@@ -219,11 +252,10 @@ class SVG(Learner):
 
     def observe(self, rows: TensorDict) -> None:
         self.inputs.observe(rows["observation"])
-        self.model.observe(rows)
 
     def learn(self, replay: Replay, steps: int) -> Metrics:
         metrics: Metrics = {}
-        size = max(self.batch_size, self.model_batch_size)
+        size = max(self.updates.batch_size, self.fitting.model_batch_size)
         for batch in replay.batches(self.pace.advance(steps), size):
             metrics = self.update(batch[0])
         return metrics
@@ -231,11 +263,13 @@ class SVG(Learner):
     def update(self, batch: TensorDict) -> Metrics:
         """One step each for the model, the actor and the critics, from transitions: [batch]."""
         self.reward_normalizer.update(batch["reward"])
-        losses = self.model_losses(batch[: self.model_batch_size])
+        losses = self.model_losses(batch[: self.fitting.model_batch_size])
         self.model_optimizer.step(torch.stack(list(losses.values())).sum())
 
         # At random, because objectives relabel the commands at the ends of a batch.
-        chosen = torch.randperm(len(batch), device=batch["command"].device)[: self.batch_size]
+        chosen = torch.randperm(len(batch), device=batch["command"].device)[
+            : self.updates.batch_size
+        ]
         start = {name: batch["observation", name][chosen] for name in self.groups}
         returns, weights, states, entropy = self.imagined_returns(start, batch["command"][chosen])
         critic_loss = (weights * (self.critics(states) - returns.detach()).square()).mean()
@@ -244,14 +278,13 @@ class SVG(Learner):
         self.critic_optimizer.backward(critic_loss + temperature_loss)
         gradient_norm = self.actor_optimizer.step(-(weights * returns).mean())
         self.critic_optimizer.descend()
-        polyak_update(self.target_critics, self.critics, self.target_rate)
+        polyak_update(self.target_critics, self.critics, self.updates.target_rate)
         metrics = losses | {"critic_loss": critic_loss, "value": returns[0].mean()}
         metrics |= {"entropy": entropy, "temperature": self.log_temperature.exp()}
         return {name: x.detach() for name, x in metrics.items()} | {"gradient_norm": gradient_norm}
 
     def model_losses(self, batch: TensorDict) -> Metrics:
-        inputs = torch.cat([self.inputs(batch["observation"]), batch["action"]], dim=-1)
-        return self.model.losses(inputs, batch)
+        return self.model.losses(batch)
 
     def imagined_returns(self, start: Groups, command: Tensor) -> tuple[Tensor, ...]:
         """G_t, the discount from the start to step t, the states s_t, and the actor's entropy."""
@@ -259,7 +292,7 @@ class SVG(Learner):
         log_prob = self.head.squashed_log_prob(rollout.actor_outputs, rollout.draws)
         rewards = rollout.rewards - self.log_temperature.detach().exp() * log_prob
         values = self.target_critics(rollout.states[1:]).amin(0)
-        returns = lambda_returns(rewards, rollout.discounts, values, self.return_lambda)
+        returns = lambda_returns(rewards, rollout.discounts, values, self.updates.return_lambda)
         discounts = rollout.discounts.detach()
         weights = torch.cat([torch.ones_like(discounts[:1]), discounts[:-1]]).cumprod(0)
         return returns, weights, rollout.states[:-1].detach(), -log_prob.detach().mean()

@@ -1,7 +1,7 @@
 """TD-MPC2 (Hansen, Su and Wang 2024): learn a latent model and its values, and plan with them."""
 
 import math
-from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from functools import partial
 
 import torch
@@ -12,31 +12,81 @@ from torch import Tensor, nn
 from skillstack.core import distributed
 from skillstack.core.errors import (
     SkillstackError,
-    check_counts,
-    check_fractions,
-    check_not_negative,
 )
 from skillstack.core.groups import Groups
 from skillstack.core.optimizer import Optimizer
-from skillstack.core.schedules import FirstSteps, Schedule, Scheduled
+from skillstack.core.schedules import FirstSteps, LearningRate, Schedule, Scheduled
+from skillstack.core.settings import (
+    BatchSize,
+    Count,
+    Fraction,
+    Many,
+    Names,
+    Natural,
+    NotNegative,
+    Positive,
+    Settings,
+    Size,
+    takes_settings,
+)
 from skillstack.core.transitions import has_next_observation
 from skillstack.levels.interface import Interface
-from skillstack.levels.learners.learner import Actor, Decision, Learner, check_actors
-from skillstack.levels.pace import Pace
+from skillstack.levels.learners.learner import Actor, Decision, Learner, Observed
+from skillstack.levels.offers import LearnerOffer
+from skillstack.levels.pace import Pace, UpdatesPerStep
 from skillstack.levels.part import Metrics
 from skillstack.levels.replay import Replay
-from skillstack.levels.shared import Shared
-from skillstack.levels.symmetry import Symmetry
 from skillstack.networks.blocks import polyak_update
 from skillstack.networks.inputs import Inputs
 from skillstack.networks.normalizers import RunningScale
 from skillstack.networks.vision import Vision
-from skillstack.world_models.encoder import Encoder
 from skillstack.world_models.search import MPPI, rollout_return
-from skillstack.world_models.tdmpc2 import WorldModel
+from skillstack.world_models.tdmpc2 import LatentModel, LatentModelSettings
 
 # A CPU searches for a few environments at a time, so that their activations stay in its cache.
 CPU_SEARCH_BATCH = 1024
+
+
+@dataclass(frozen=True)
+class TDMPC2Acting(Observed):
+    angles: Names = None
+    """Groups in radians, which it reads as sines and cosines."""
+    vision: Vision = Vision()
+    explore_with: Actor = "planner"
+    """Who collects data: the search, or the policy prior alone."""
+    act_with: Actor = "planner"
+    """And who acts when it is not exploring."""
+    prior_trajectories: Many = 8
+    """Rollouts of the prior that seed the search."""
+    search: MPPI = MPPI()
+
+
+@dataclass(frozen=True)
+class TDMPC2Updates(Settings):
+    warmup_steps: Natural = 1000
+    """Environment steps of random actions and no updates."""
+    normalizer_steps: Count | None = None
+    """Observations are standardised by those of so many first steps. By default, by all."""
+    updates_per_step: UpdatesPerStep = 0.25
+    """For each environment step, however many environments there are."""
+    batch_size: BatchSize = 128
+    window: Size = 3
+    """The steps of each training sequence."""
+    learning_rate: LearningRate = 1e-3
+    encoder_rate_factor: NotNegative = 0.3
+    max_gradient_norm: Positive = 20.0
+    target_rate: Fraction = 0.02
+
+
+@dataclass(frozen=True)
+class TDMPC2Loss(Settings):
+    temporal_decay: Fraction = 0.5
+    """The paper's rho."""
+    consistency_weight: NotNegative = 20.0
+    reward_weight: NotNegative = 0.1
+    value_weight: NotNegative = 0.1
+    termination_weight: NotNegative = 1.0
+    entropy_weight: Schedule[NotNegative] = 1e-3
 
 
 def temporal_mean(losses: Tensor, valid: Tensor, decay: float) -> Tensor:
@@ -50,130 +100,77 @@ class TDMPC2(Learner):
 
     From x_0 = h(s_0) and x_{t+1} = d(x_t, a_t), the model's loss over a window is
 
-        mean_t decay^t [ ‖x_{t+1} - sg(h(s_{t+1}))‖² + CE(R(x_t, a_t), r_t) + CE(Q(x_t, a_t), y_t)
-    ],
+        mean_t decay^t [‖x_{t+1} - sg(h(s_{t+1}))‖² + CE(R(x_t, a_t), r_t) + CE(Q(x_t, a_t), y_t)],
 
     each term with a weight, where sg stops the gradient, CE is the cross-entropy to a two-hot
     target, and y is the TD target. The policy prior maximises Q plus its entropy. To act, MPPI
     maximises the model's discounted rewards plus Q at the horizon.
-    configs/learner/tdmpc2.yaml describes each setting.
     """
 
     heavy = "model_losses", "prior_value", "imagined_return"
 
+    @takes_settings
     def __init__(
         self,
         interface: Interface,
-        *,
-        observations: Sequence[str] | None = None,
-        hide: Sequence[str] = (),
-        angles: Sequence[str] | None = None,
-        vision: Vision = Vision(),  # noqa: B008  (immutable)
-        width: int = 128,
-        latent_size: int = 64,
-        simplex_size: int = 8,
-        q_heads: int = 2,
-        bins: int = 101,
-        symlog_limit: float = 10.0,
-        dropout: float = 0.0,
-        search: MPPI = MPPI(),  # noqa: B008  (immutable)
-        prior_trajectories: int = 8,
-        explore_with: Actor = "planner",
-        act_with: Actor = "planner",
-        warmup_steps: int = 1000,
-        normalizer_steps: int | None = None,
-        updates_per_step: float = 0.25,
-        batch_size: int = 128,
-        window: int = 3,
-        temporal_decay: float = 0.5,
-        learning_rate: Schedule = 1e-3,
-        encoder_rate_factor: float = 0.3,
-        max_gradient_norm: float = 20.0,
-        target_rate: float = 0.02,
-        consistency_weight: float = 20.0,
-        reward_weight: float = 0.1,
-        value_weight: float = 0.1,
-        termination_weight: float = 1.0,
-        entropy_weight: Schedule = 1e-3,
-        symmetry: Symmetry | None = None,
+        acting: TDMPC2Acting,
+        sizes: LatentModelSettings,
+        loss: TDMPC2Loss,
+        updates: TDMPC2Updates,
     ):
-        super().__init__(interface.inputs(observations, hide))
-        self.symmetry = symmetry
-        check_actors(explore_with=explore_with, act_with=act_with)
-        if "planner" in (explore_with, act_with) and math.isinf(interface.action_steps):
+        super().__init__(interface.inputs(acting.observations, acting.hide))
+        if "planner" in (acting.explore_with, acting.act_with) and math.isinf(
+            interface.action_steps
+        ):
             raise SkillstackError(
                 "A search must know how long actions last: set the control_interval of each "
                 "level below."
             )
-        check_counts(batch_size=batch_size, window=window, prior_trajectories=prior_trajectories)
-        check_fractions(temporal_decay=temporal_decay, target_rate=target_rate)
-        self.loss_weights = {
-            "consistency": consistency_weight,
-            "reward": reward_weight,
-            "value": value_weight,
-            "termination": termination_weight,
-        }
-        check_not_negative(**{f"{name}_weight": each for name, each in self.loss_weights.items()})
-        check_not_negative(encoder_rate_factor=encoder_rate_factor)
-
+        self.acting, self.loss, self.updates, self.symmetry = acting, loss, updates, acting.symmetry
         self.action_space, self.discount = interface.action, interface.action_discount
-        self.search, self.prior_trajectories = search, prior_trajectories
-        self.explore_with, self.act_with = explore_with, act_with
-        self.batch_size, self.window, self.temporal_decay = batch_size, window, temporal_decay
-        self.target_rate = target_rate
-        self.entropy_weight = Scheduled("entropy_weight", entropy_weight, check_not_negative)
-        self.pace = Pace(updates_per_step, warmup_steps)
-        self.warmup = FirstSteps(warmup_steps)
-        if normalizer_steps is not None:
-            check_counts(normalizer_steps=normalizer_steps)
-        self.normalizing = FirstSteps((normalizer_steps or math.inf) + 1)
+        self.entropy_weight = Scheduled(loss.entropy_weight)
+        self.pace = Pace(updates.updates_per_step, updates.warmup_steps)
+        self.warmup = FirstSteps(updates.warmup_steps)
+        self.normalizing = FirstSteps((updates.normalizer_steps or math.inf) + 1)
         self.terminates = False  # until an episode has, the termination head is left out
         self._has_terminated: Tensor | bool = False
         self.value_scale = RunningScale(rate=0.01)
-        in_radians = interface.optional_groups("angles", angles)
-        inputs = Inputs(self.groups, 0, interface.images, vision, angles=in_radians)
-        self.model = model = WorldModel(
-            Encoder(inputs, width, latent_size, simplex_size),
-            interface.command,
-            interface.action,
-            width=width,
-            q_heads=q_heads,
-            bins=bins,
-            symlog_limit=symlog_limit,
-            dropout=dropout,
-        ).eval()
+        in_radians = interface.optional_groups("angles", acting.angles)
+        inputs = Inputs(self.groups, 0, interface.images, acting.vision, angles=in_radians)
+        self.model = model = LatentModel(inputs, interface.command, interface.action, sizes).eval()
+        rates = updates.learning_rate, updates.max_gradient_norm
         heads = nn.ModuleList([model.dynamics, model.reward, model.termination, model.q])
         self.model_optimizer = Optimizer(
             "world model",
-            [(model.encoder.parameters(), encoder_rate_factor), (heads.parameters(), 1)],
-            learning_rate,
-            max_gradient_norm,
+            [(model.encoder.parameters(), updates.encoder_rate_factor), (heads.parameters(), 1)],
+            *rates,
         )
         self.prior_optimizer = Optimizer(
-            "policy prior", [(model.policy.parameters(), 1)], learning_rate, max_gradient_norm, 1e-5
+            "policy prior", [(model.policy.parameters(), 1)], *rates, 1e-5
         )
 
-    def shared(self) -> Shared:
-        return Shared(encoder=self.model.encoder)
+    def offer(self) -> LearnerOffer:
+        return super().offer()._replace(encoder=self.model.encoder)
 
     def stop_searching(self) -> bool:
-        searched, self.act_with = self.act_with == "planner", "prior"
+        searched = self.acting.act_with == "planner"
+        self.acting = replace(self.acting, act_with="prior")
         return searched
 
     def initial_memory(self) -> Tensor:
-        return torch.zeros(self.search.horizon, self.action_space.size)
+        return torch.zeros(self.acting.search.horizon, self.action_space.size)
 
     def act(self, observation: Groups, command: Tensor, memory: Tensor, explore: bool) -> Decision:
         if explore and self.warmup.lasts:
             return Decision(self.action_space.sample(len(command), device=command.device), memory)
         latent = self.model.encoder(observation)
-        if (self.explore_with if explore else self.act_with) == "prior":
+        if (self.acting.explore_with if explore else self.acting.act_with) == "prior":
             if explore:
                 return Decision(self.model.sample(latent, command), memory)
             return Decision(self.model.mode(latent, command), memory)
         score = partial(self._score, latent, command)
         seeds = self._prior_trajectories(latent, command)
-        return Decision(*self.search(score, self.action_space, memory, seeds, explore))
+        return Decision(*self.acting.search(score, self.action_space, memory, seeds, explore))
 
     def _score(self, latent: Tensor, command: Tensor, actions: Tensor) -> Tensor:
         size = max(CPU_SEARCH_BATCH // actions.shape[2], 1) if latent.is_cpu else len(latent)
@@ -182,9 +179,11 @@ class TDMPC2(Learner):
 
     def _prior_trajectories(self, latent: Tensor, command: Tensor) -> Tensor:
         """[horizon, num_envs, prior_trajectories, action]."""
-        latent, command = (_copies(each, self.prior_trajectories) for each in (latent, command))
+        latent, command = (
+            _copies(each, self.acting.prior_trajectories) for each in (latent, command)
+        )
         actions = [self.model.sample(latent, command)]
-        for _ in range(self.search.horizon - 1):
+        for _ in range(self.acting.search.horizon - 1):
             latent = self.model.next(latent, actions[-1])
             actions.append(self.model.sample(latent, command))
         return torch.stack(actions)
@@ -223,17 +222,17 @@ class TDMPC2(Learner):
         metrics: Metrics = {}
         if updates := self.pace.advance(steps):
             self._read_terminations()
-        for batch in replay.batches(updates, self.batch_size, self.window):
+        for batch in replay.batches(updates, self.updates.batch_size, self.updates.window):
             metrics = self.update(batch)
         return metrics
 
     def update(self, batch: TensorDict) -> Metrics:
         """One step for the model and one for the prior, on windows: [length, batch]."""
         losses, latent = self.model_losses(batch)
-        total = torch.stack([self.loss_weights[name] * loss for name, loss in losses.items()]).sum()
-        gradient_norm = self.model_optimizer.step(total)
+        terms = [getattr(self.loss, f"{name}_weight") * loss for name, loss in losses.items()]
+        gradient_norm = self.model_optimizer.step(torch.stack(terms).sum())
         prior_metrics = self._update_prior(latent.detach(), batch["command"][0])
-        polyak_update(self.model.target_q, self.model.q, self.target_rate)
+        polyak_update(self.model.target_q, self.model.q, self.updates.target_rate)
         metrics = {f"{name}_loss": loss.detach() for name, loss in losses.items()}
         return {**metrics, **prior_metrics, "gradient_norm": gradient_norm}
 
@@ -269,7 +268,7 @@ class TDMPC2(Learner):
             losses["termination"] = F.binary_cross_entropy_with_logits(
                 model.termination_logit(predicted), batch["terminated"].float(), reduction="none"
             )
-        valid, decay = batch["valid"], self.temporal_decay
+        valid, decay = batch["valid"], self.loss.temporal_decay
         means = {name: temporal_mean(loss, valid, decay) for name, loss in losses.items()}
         return means, start
 

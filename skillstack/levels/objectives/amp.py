@@ -1,40 +1,91 @@
 """Adversarial motion priors (Peng et al. 2021): moving in the style of reference clips."""
 
-import sys
-from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from os import PathLike
+from typing import Annotated, Any
 
 import torch
 import torch.nn.functional as F
+from annotated_types import Ge
 from tensordict import TensorDict
 from torch import Tensor
 
 from skillstack.core import distributed
 from skillstack.core.errors import (
     SkillstackError,
-    check_counts,
-    check_fractions,
-    check_not_negative,
-    check_positive,
-    check_switches,
     located,
 )
 from skillstack.core.finite_check import FiniteCheck
 from skillstack.core.groups import join
 from skillstack.core.optimizer import Optimizer
-from skillstack.core.schedules import Schedule, Scheduled
+from skillstack.core.schedules import LearningRate, Schedule, Scheduled
+from skillstack.core.settings import (
+    BatchSize,
+    Count,
+    Few,
+    Fraction,
+    Names,
+    NotNegative,
+    Positive,
+    Settings,
+    Size,
+    takes_settings,
+)
 from skillstack.core.spaces import Space, Velocities
 from skillstack.levels.interface import Interface
+from skillstack.levels.motion_task import MotionTask, MotionTaskSettings
 from skillstack.levels.objectives.discriminator_replay import DiscriminatorReplay
-from skillstack.levels.objectives.objective import Objective, Tally
-from skillstack.levels.pace import Pace
+from skillstack.levels.objectives.objective import EpisodeState, Objective, Scaled
+from skillstack.levels.offers import ObjectiveOffer
+from skillstack.levels.pace import Pace, UpdatesPerStep
 from skillstack.levels.part import Metrics
 from skillstack.levels.replay import Replay
-from skillstack.levels.shared import Shared
 from skillstack.motion.reference import Reference
-from skillstack.motion.screening import Body
-from skillstack.motion.sources import Motions, Source, parse_sources
+from skillstack.motion.sources import MotionSource, parse_sources
 from skillstack.networks.discriminator import Discriminator, classification_loss, gradient_penalty
 from skillstack.networks.normalizers import Normalizer
+
+
+@dataclass(frozen=True)
+class ClipSettings(Settings):
+    motions: Any = "skillstack/walk"
+    """A file, a folder, or a list of them or of {path, weight, command}."""
+    joint_map: str | PathLike | None = None
+    """A YAML file, for a body or a skeleton of your own."""
+    mirror: bool = True
+    """Also learn from each clip with left and right swapped."""
+    features: Names = ("body",)
+    """The groups that the discriminator sees."""
+    window: Annotated[Size, Ge(2)] = 2
+    """In so many consecutive frames."""
+
+
+@dataclass(frozen=True)
+class DiscriminatorSettings(Settings):
+    width: Size = 128
+    depth: Few = 2
+    learning_rate: LearningRate = 3e-4
+    batch_size: BatchSize = 256
+    """Windows of each kind: recent, replayed and expert."""
+    recent_rows: Count = 8192
+    """The recent ones come from so many of the newest transitions."""
+    updates_per_step: UpdatesPerStep = 0.0015
+    replay_capacity: Count = 50_000
+    """Windows, in the discriminator's own replay."""
+    keep_probability: Fraction = 0.1
+    """That it admits a new one once it is full."""
+    gradient_penalty: Schedule[NotNegative] = 1.0
+    """More flattens the reward, and other objectives then win."""
+    weight_decay: Schedule[NotNegative] = 1e-4
+    logit_weight_decay: Schedule[NotNegative] = 0.01
+    """Of the last layer."""
+
+
+@dataclass(frozen=True)
+class StyleReward(Scaled):
+    normalize: bool = True
+    """Divide the reward by the standard deviation of its discounted returns."""
+    clip_max: Schedule[Positive] = 5.0
 
 
 def style_reward(logit: Tensor) -> Tensor:
@@ -46,145 +97,102 @@ class AMP(Objective):
     """A discriminator D learns to tell windows of the clips from the policy's, and r = -log(1 - D).
 
     Its loss is the cross-entropy, a gradient penalty on the clips' windows, and weight decay. The
-    learner sees scale * min(r / std(discounted returns of r), clip_max). Episodes may start in a
-    frame of a clip (reference state initialisation) and end after `max_rejections` (early
-    termination). If the motions have commands, D is also given the one nearest to the transition's.
-    Under a velocity command to stand, which no walk can judge, r = 0 and D learns nothing.
-    configs/objective/amp.yaml describes each setting.
+    learner sees scale * min(r / std(discounted returns of r), clip_max). Its `MotionTask` starts
+    and ends episodes. If the motions have commands, D is also given the one nearest to the
+    transition's. Under a velocity command to stand, which no walk can judge, r = 0 and D learns
+    nothing.
     """
 
     _label_commands: Tensor  # [labels, command size]
     _source_labels: Tensor
 
+    @takes_settings
     def __init__(
         self,
         interface: Interface,
-        *,
-        motions: Motions = "skillstack/walk",
-        joint_map: str | None = None,
-        mirror: bool = True,
-        features: Sequence[str] = ("body",),
-        window: int = 2,
-        width: int = 128,
-        depth: int = 2,
-        learning_rate: Schedule = 3e-4,
-        batch_size: int = 256,
-        recent_rows: int = 8192,
-        updates_per_step: float = 0.0015,
-        replay_capacity: int = 50_000,
-        keep_probability: float = 0.1,
-        gradient_penalty: Schedule = 1.0,
-        weight_decay: Schedule = 1e-4,
-        logit_weight_decay: Schedule = 0.01,
-        normalize: bool = True,
-        clip_max: Schedule = 5.0,
-        scale: Schedule = 1.0,
-        start_probability: float = 0.8,
-        max_rejections: int | None = None,
-        rejection_threshold: float = 0.1,
+        clips: ClipSettings,
+        fitting: DiscriminatorSettings,
+        reward: StyleReward,
+        episodes: MotionTaskSettings,
     ):
-        super().__init__(interface.vector_inputs(features))
+        super().__init__(interface.vector_inputs(clips.features))
         if interface.action_steps != 1:
             raise SkillstackError(
                 "AMP compares frames that are one environment step apart, so it needs a level "
                 "that decides at every step."
             )
-        check_counts(2, window=window)
-        if window > 2 and interface.mirrors_replay and not interface.restored:
+        if (
+            (window := clips.window) > 2
+            and interface.learner.mirrors_replay
+            and not interface.restored
+        ):
             raise SkillstackError(
                 "A symmetry does not reflect the frames before a transition, so beside one, an "
                 "off-policy learner needs window=2."
             )
-        check_counts(batch_size=batch_size, recent_rows=recent_rows)
-        check_fractions(
-            start_probability=start_probability, rejection_threshold=rejection_threshold
-        )
-        check_switches(mirror=mirror, normalize=normalize)
-        if max_rejections is not None:
-            check_counts(max_rejections=max_rejections)
-        sources, size = parse_sources(motions), sum(self.groups.values())
+        sources, size = parse_sources(clips.motions), sum(self.groups.values())
         commands, labels = _labels(sources, interface.command)
         self.register_buffer("_label_commands", commands, persistent=False)
         self.register_buffer("_source_labels", labels, persistent=False)
-        self.reference = Reference(sources, joint_map, mirror, self.groups, window)
+        self.reference = Reference(sources, clips.joint_map, clips.mirror, self.groups, window)
         self.window, self.commands = window, interface.command
         # Two objectives of a level share this key only if they would store the same under it.
         self._past = "past", "+".join([*self.groups, str(window)])
 
-        self.discriminator = Discriminator(size, window, len(commands), width, depth)
+        self.discriminator = Discriminator(
+            size, window, len(commands), fitting.width, fitting.depth
+        )
         self.optimizer = Optimizer(
-            "discriminator", [(self.discriminator.parameters(), 1)], learning_rate
+            "discriminator", [(self.discriminator.parameters(), 1)], fitting.learning_rate
         )
         self.discriminator_replay = DiscriminatorReplay(
-            replay_capacity, keep_probability, (window, size)
+            fitting.replay_capacity, fitting.keep_probability, (window, size)
         )
-        self.pace, self.batch_size = Pace(updates_per_step), batch_size
-        self.recent_rows = recent_rows
-        self.gradient_penalty = Scheduled("gradient_penalty", gradient_penalty, check_not_negative)
-        self.weight_decay = Scheduled("weight_decay", weight_decay, check_not_negative)
-        self.logit_weight_decay = Scheduled(
-            "logit_weight_decay", logit_weight_decay, check_not_negative
-        )
-        self.normalize, self.discount = normalize, interface.discount
+        self.pace, self.fitting = Pace(fitting.updates_per_step), fitting
+        self.gradient_penalty = Scheduled(fitting.gradient_penalty)
+        self.weight_decay = Scheduled(fitting.weight_decay)
+        self.logit_weight_decay = Scheduled(fitting.logit_weight_decay)
+        self.normalize, self.discount = reward.normalize, interface.discount
         self.return_normalizer = Normalizer(1, rate=0.002)
         self._new_returns: list[Tensor] = []
-        self.clip_max = Scheduled("clip_max", clip_max, check_positive)
-        self.scale = Scheduled("scale", scale)
+        self.clip_max, self.scale = Scheduled(reward.clip_max), Scheduled(reward.scale)
         self.finite_check = FiniteCheck(
             "AMP's reward is not finite: its discriminator has diverged."
         )
-        self.start_probability = start_probability
-        self.max_rejections, self.rejection_threshold = max_rejections, rejection_threshold
+        self.task = MotionTask(self.reference, episodes, self.discriminator.normalizer.update)
 
-    def shared(self) -> Shared:
-        return Shared(reference=self.reference)
+    def offer(self) -> ObjectiveOffer:
+        return ObjectiveOffer(motion_task=self.task)
 
-    def prepare(self, make_body: Callable[[], Body]) -> None:
-        if not len(self.reference.clip):
-            for warning in self.reference.read(make_body()):
-                print(f"Warning: {warning}", file=sys.stderr)
-            self.discriminator.normalizer.update(self.reference.features)
-
-    def starts(self, count: int) -> tuple[Tensor, Tensor, Tensor] | None:
-        if self.start_probability == 0:
-            return None
-        frames = self.reference.draw(count)
-        chosen = torch.rand(count) < self.start_probability
-        return chosen, self.reference.qpos[frames].cpu(), self.reference.qvel[frames].cpu()
-
-    def blank_tally(self) -> Tally:
+    def initial_episode_state(self) -> EpisodeState:
         size = sum(self.groups.values())
         counts = {name: torch.zeros((), dtype=torch.long) for name in ("steps", "rejections")}
         returns = self._label_commands.new_zeros(())  # on the discriminator's device
         return counts | {"past": torch.zeros(self.window - 2, size), "return": returns}
 
-    def follow(self, rows: TensorDict, tally: Tally) -> tuple[Tally, Tensor]:
-        """Store with each transition the frames before it, and terminate episodes that have
-        strayed.
+    def on_transition(self, rows: TensorDict, state: EpisodeState) -> EpisodeState:
+        """Store with each transition the frames before it, and count its episode's rejections.
 
         Before an episode's first frame come copies of it. Such windows are rewarded, but the
         discriminator neither learns from them nor rejects them.
         """
         frame = join(rows["observation"], self.groups)[:, None]
-        past = torch.where(tally["steps"][:, None, None] == 0, frame, tally["past"])
-        whole = tally["steps"] >= self.window - 2
+        past = torch.where(state["steps"][:, None, None] == 0, frame, state["past"])
+        whole = state["steps"] >= self.window - 2
         rows[*self._past, "frames"], rows[*self._past, "whole"] = past, whole
 
         logit = self.discriminator(*self._inputs(rows))
         judged = self._is_judged(rows).to(logit.device)
-        returns = self.discount * tally["return"] + judged * style_reward(logit)
+        returns = self.discount * state["return"] + judged * style_reward(logit)
         self._new_returns.append(returns)
-        rejections = tally["rejections"]
-        if self.max_rejections is not None:  # the environment must know now, so this waits
-            rejected = whole & (judged & (logit.sigmoid() < self.rejection_threshold)).cpu()
-            rejections = (rejections + 1) * rejected
-        tally = {
-            "steps": tally["steps"] + 1,
-            "rejections": rejections,
+        return {
+            "steps": state["steps"] + 1,
+            "rejections": self.task.rejections(
+                state["rejections"], logit, judged & whole.to(judged)
+            ),
             "past": torch.cat([past, frame], dim=1)[:, 1:],
             "return": returns,
         }
-        return tally, rejections >= (self.max_rejections or torch.inf)
 
     def observe(self, rows: TensorDict) -> None:
         returns, self._new_returns = self._new_returns, []
@@ -202,7 +210,9 @@ class AMP(Objective):
     def learn(self, replay: Replay, steps: int) -> Metrics:
         metrics: Metrics = {}
         for _ in range(self.pace.advance(steps)):
-            agent = self._whole_inputs(replay.sample_recent(self.batch_size, self.recent_rows))
+            agent = self._whole_inputs(
+                replay.sample_recent(self.fitting.batch_size, self.fitting.recent_rows)
+            )
             if all(distributed.each(len(agent[0]))):
                 metrics = self.fit(*agent)
         return metrics
@@ -268,7 +278,7 @@ class AMP(Objective):
         return commands.new_ones(commands.shape[:-1], dtype=torch.bool)
 
 
-def _labels(sources: list[Source], space: Space) -> tuple[Tensor, Tensor]:
+def _labels(sources: list[MotionSource], space: Space) -> tuple[Tensor, Tensor]:
     """The distinct commands of the sources, and each source's index among them."""
     given = [source.command is not None for source in sources]
     if not any(given):

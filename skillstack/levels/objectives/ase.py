@@ -1,23 +1,55 @@
 """Adversarial skill embeddings (Peng et al. 2022): skills that differ, and look like the clips."""
 
-from collections.abc import Sequence
+from dataclasses import dataclass
 
 import torch
 import torch.nn.functional as F
 from tensordict import TensorDict
 from torch import Tensor, nn
 
-from skillstack.core.errors import SkillstackError, check_not_negative
+from skillstack.core.errors import SkillstackError
 from skillstack.core.groups import join
 from skillstack.core.optimizer import Optimizer
-from skillstack.core.schedules import Schedule, Scheduled
+from skillstack.core.schedules import LearningRate, Scheduled
+from skillstack.core.settings import (
+    BatchSize,
+    Count,
+    Few,
+    Fraction,
+    Names,
+    NotNegative,
+    Settings,
+    Size,
+    takes_settings,
+)
 from skillstack.core.spaces import Sphere
 from skillstack.core.transitions import SIDES
 from skillstack.levels.interface import Interface
-from skillstack.levels.objectives.skills import SkillDiscovery
+from skillstack.levels.objectives.objective import Scaled
+from skillstack.levels.objectives.skills import SkillDiscovery, SkillFitting
+from skillstack.levels.pace import UpdatesPerStep
 from skillstack.levels.part import Metrics
 from skillstack.networks.blocks import plain_mlp
 from skillstack.networks.normalizers import Normalizer
+
+
+@dataclass(frozen=True)
+class ASEEncoder(Settings):
+    features: Names = ("speed", "turn")
+    """The groups in which skills must differ. With `velocity`, they step sideways."""
+    noise: NotNegative = 1.0
+    """In their standard deviations. More makes skills differ by more."""
+    width: Size = 64
+    depth: Few = 2
+    learning_rate: LearningRate = 1e-3
+
+
+@dataclass(frozen=True)
+class ASESettings(SkillFitting, Scaled):
+    batch_size: BatchSize = 512
+    recent_rows: Count = 8192
+    updates_per_step: UpdatesPerStep = 0.001
+    relabel_fraction: Fraction = 0.0
 
 
 class ASE(SkillDiscovery):
@@ -27,48 +59,29 @@ class ASE(SkillDiscovery):
     variational bound on the mutual information of skills and transitions, up to constants. Unlike
     the paper's, the encoder has a network and `features` of its own, and there is no diversity loss
     on the actions. It learns from features with `noise` added, so that only skills which differ
-    by a wide margin can be told apart. configs/objective/ase.yaml describes each setting.
+    by a wide margin can be told apart.
     """
 
-    def __init__(
-        self,
-        interface: Interface,
-        *,
-        features: Sequence[str] = ("speed", "turn"),
-        noise: float = 1.0,
-        width: int = 64,
-        depth: int = 2,
-        learning_rate: Schedule = 1e-3,
-        batch_size: int = 512,
-        recent_rows: int = 8192,
-        updates_per_step: float = 0.001,
-        scale: Schedule = 1.0,
-    ):
-        super().__init__(
-            interface,
-            interface.vector_inputs(features),
-            batch_size=batch_size,
-            recent_rows=recent_rows,
-            updates_per_step=updates_per_step,
-            relabel_fraction=0.0,
-        )
+    @takes_settings
+    def __init__(self, interface: Interface, encoder: ASEEncoder, settings: ASESettings):
+        super().__init__(interface, interface.vector_inputs(encoder.features), settings)
         if not isinstance(self.skills, Sphere):
             raise SkillstackError(f"ASE needs a Sphere as its command space, not {self.skills}.")
-        check_not_negative(noise=noise)
-        self.noise, size = noise, sum(self.groups.values())
+        self.noise, size = encoder.noise, sum(self.groups.values())
         self.normalizer = Normalizer(size)
-        self.encoder = plain_mlp(2 * size, width, depth, self.skills.size, nn.ReLU)
-        self.optimizer = Optimizer("encoder", [(self.encoder.parameters(), 1)], learning_rate)
-        self.scale = Scheduled("scale", scale)
+        self.encoder = plain_mlp(2 * size, encoder.width, encoder.depth, self.skills.size, nn.ReLU)
+        self.optimizer = Optimizer(
+            "encoder", [(self.encoder.parameters(), 1)], encoder.learning_rate
+        )
+        self.scale = Scheduled(settings.scale)
 
     def agreement(self, rows: TensorDict, noise: float = 0.0) -> Tensor:
         """μ(s, s')·z."""
         pair = [self.normalizer(join(rows[side], self.groups)) for side in SIDES]
         shift = noise * torch.randn_like(pair[0]) if noise else 0
         pair = [each + shift for each in pair]
-        return (F.normalize(self.encoder(torch.cat(pair, dim=-1)), dim=-1) * rows["command"]).sum(
-            -1
-        )
+        predicted = F.normalize(self.encoder(torch.cat(pair, dim=-1)), dim=-1)
+        return (predicted * rows["command"]).sum(-1)
 
     def observe(self, rows: TensorDict) -> None:
         self.normalizer.update(join(rows["observation"], self.groups))

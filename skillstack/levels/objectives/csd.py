@@ -1,24 +1,34 @@
 """CSD (Park et al. 2023): skills that make the changes of state that are hard to make."""
 
 import math
-from collections.abc import Sequence
+from dataclasses import dataclass
 
 import torch
 from tensordict import TensorDict
 from torch import Tensor, nn
 from torch.distributions import Normal
 
-from skillstack.core.errors import check_not_negative, check_positive
 from skillstack.core.optimizer import Optimizer
-from skillstack.core.schedules import Schedule
+from skillstack.core.settings import Positive, takes_settings
 from skillstack.levels.interface import Interface
-from skillstack.levels.objectives.directions import DirectionalSkills
+from skillstack.levels.objectives.directions import (
+    CalibratedNetwork,
+    Constraint,
+    DirectionalSettings,
+    DirectionalSkills,
+)
 from skillstack.levels.objectives.skills import skill_size
 from skillstack.levels.part import Metrics
 from skillstack.networks.blocks import plain_mlp
 from skillstack.world_models.representation import EuclideanRepresentation
 
 MAX_LOG_STD = 7.0
+
+
+@dataclass(frozen=True)
+class CSDConstraint(Constraint):
+    initial_dual: Positive = 3000.0
+    slack: Positive = 1e-6
 
 
 def controllability_distance(move: Tensor, mean: Tensor, log_std: Tensor) -> Tensor:
@@ -32,52 +42,28 @@ class CSD(DirectionalSkills):
 
     d is the error of a Gaussian model of Δs given s. It is large for moves that the current skills
     seldom make, so those pay most. A Lagrange multiplier enforces the constraint.
-    configs/objective/csd.yaml describes each setting.
     """
 
     representation: EuclideanRepresentation
 
+    @takes_settings
     def __init__(
         self,
         interface: Interface,
-        *,
-        observations: Sequence[str] | None = None,
-        width: int = 128,
-        depth: int = 2,
-        learning_rate: Schedule = 1e-3,
-        batch_size: int = 256,
-        recent_rows: int = 20_000,
-        updates_per_step: float = 0.008,
-        calibration_steps: int = 5000,
-        initial_dual: float = 3000.0,
-        dual_rate_factor: float = 10.0,
-        slack: float = 1e-6,
-        spread: bool = True,
-        relabel_fraction: float = 0.5,
-        scale: Schedule = 1.0,
+        network: CalibratedNetwork,
+        bound: CSDConstraint,
+        settings: DirectionalSettings,
     ):
-        groups, size = interface.vector_inputs(observations), skill_size(self, interface)
-        network = plain_mlp(dimensions := sum(groups.values()), width, depth, size, nn.ReLU)
-        super().__init__(
-            interface,
-            EuclideanRepresentation(groups, size, network, calibration_steps),
-            spread=spread,
-            scale=scale,
-            batch_size=batch_size,
-            recent_rows=recent_rows,
-            updates_per_step=updates_per_step,
-            relabel_fraction=relabel_fraction,
-        )
-        check_positive(initial_dual=initial_dual, slack=slack)
-        check_not_negative(dual_rate_factor=dual_rate_factor)
-        self.log_dual, self.slack = nn.Parameter(torch.tensor(math.log(initial_dual))), slack
-        self.optimizer = Optimizer(
-            "representation",
-            [(network.parameters(), 1), ([self.log_dual], dual_rate_factor)],
-            learning_rate,
-        )
-        self.model = plain_mlp(dimensions, width, depth, 2 * dimensions, nn.ReLU)
-        self.model_optimizer = Optimizer("model", [(self.model.parameters(), 1)], learning_rate)
+        groups, size = interface.vector_inputs(network.observations), skill_size(self, interface)
+        hidden = (dimensions := sum(groups.values())), network.width, network.depth
+        layers = plain_mlp(*hidden, size, nn.ReLU)
+        representation = EuclideanRepresentation(groups, size, layers, network.calibration_steps)
+        super().__init__(interface, representation, settings)
+        self.log_dual = nn.Parameter(torch.tensor(math.log(bound.initial_dual)))
+        trained = [(layers.parameters(), 1), ([self.log_dual], bound.dual_rate_factor)]
+        self.optimizer = Optimizer("representation", trained, rate := network.learning_rate)
+        self.model, self.slack = plain_mlp(*hidden, 2 * dimensions, nn.ReLU), bound.slack
+        self.model_optimizer = Optimizer("model", [(self.model.parameters(), 1)], rate)
 
     def _ascend(self, reward: Tensor, change: Tensor, rows: TensorDict) -> Metrics:
         state = self.representation.state(rows["observation"])

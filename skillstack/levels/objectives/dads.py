@@ -12,40 +12,83 @@ For discrete skills the average runs over every skill instead, once each.
 
 import math
 from collections.abc import Callable, Collection, Sequence
-from typing import Any
+from dataclasses import dataclass
+from typing import Annotated, Any
 
 import torch
+from annotated_types import Ge
 from tensordict import TensorDict
 from torch import Tensor
 
 from skillstack.core.errors import (
     SkillstackError,
-    check_counts,
-    check_numbers,
-    check_switches,
 )
 from skillstack.core.finite_check import FiniteCheck
 from skillstack.core.groups import Groups
 from skillstack.core.optimizer import Optimizer
 from skillstack.core.resumable import Resumable
-from skillstack.core.schedules import FirstSteps, Schedule, Scheduled
+from skillstack.core.schedules import FirstSteps, LearningRate, Schedule, Scheduled
+from skillstack.core.settings import BatchSize, Many, Names, Natural, Number, takes_settings
 from skillstack.core.spaces import Discrete
 from skillstack.core.transitions import SIDES
 from skillstack.levels.interface import Interface
 from skillstack.levels.objectives.collapse import CollapseWatch
-from skillstack.levels.objectives.skills import SkillDiscovery, whitening
+from skillstack.levels.objectives.objective import Scaled
+from skillstack.levels.objectives.skills import SkillDiscovery, SkillFitting, whitening
+from skillstack.levels.offers import ObjectiveOffer
+from skillstack.levels.pace import UpdatesPerStep
 from skillstack.levels.part import Metrics, build_part
-from skillstack.levels.shared import Shared
 from skillstack.networks.eigen import main_axes
 from skillstack.networks.normalizers import Normalizer
-from skillstack.networks.penalties import WeightPenalty
+from skillstack.networks.penalties import Penalties, WeightPenalty
 from skillstack.world_models.skill_encoder import STATE, SkillEncoder
-from skillstack.world_models.skill_model import Mixture, SkillModel
+from skillstack.world_models.skill_model import Mixture, SkillModel, SkillModelSettings
 
 # The covariance of d-dimensional skills' effects is estimated from so many skills for each d. With
 # fewer, its least eigenvalues come out near 0, and whitening amplifies their axes.
 SKILLS_PER_DIMENSION = 16
 CONTEXTS = 32  # of a batch, over which that covariance is pooled
+
+
+@dataclass(frozen=True)
+class DADSModel(SkillModelSettings, Penalties):
+    features: Names = None
+    """The groups whose change it predicts. By default the position if there is one, or else all."""
+    context: Names = ()
+    """Groups that it is also given. The body's state gives the answer away."""
+    encoder: Callable[[Interface], SkillEncoder] | None = None
+    """For learned features instead: +skill_encoder@levels.NAME.objectives.dads.encoder=NAME."""
+
+
+@dataclass(frozen=True)
+class DADSFitting(SkillFitting):
+    learning_rate: LearningRate = 3e-4
+    batch_size: BatchSize = 512
+    updates_per_step: UpdatesPerStep = 0.004
+    importance_clip: Annotated[Number, Ge(1)] | None = None
+    """c. On SAC, weigh transitions by their action's density now over then, from 1/c to c."""
+
+
+@dataclass(frozen=True)
+class DADSReward(Scaled):
+    """The learner sees clip(scale * (normalised reward + offset))."""
+
+    prior_samples: Many = 32
+    """L, the skills to compare with. Discrete skills use every one instead."""
+    spread: bool = True
+    """The remedy for collapse. False gives the paper's reward."""
+    spread_about_zero: bool = False
+    """Spread skills about no change, and not the mean one, so that none pays for standing."""
+    warmup_steps: Natural = 0
+    """The reward is 0 for so many environment steps."""
+    normalize: bool = True
+    """By the running mean and standard deviation."""
+    offset: Schedule[Number] = 0.5
+    """Above 0, staying alive pays."""
+    scale_with_std: bool = False
+    """Also multiply by `std`, so that the reward fades as that is annealed."""
+    clip_min: Schedule[Number] = -10.0
+    clip_max: Schedule[Number] = 10.0
 
 
 def skill_reward(true: Tensor, alternatives: Tensor) -> Tensor:
@@ -77,104 +120,53 @@ class DADS(SkillDiscovery, Resumable):
     fit, as a planner above needs. That origin is the mean change, so if most skills go left, one
     that stands still counts as going right. `spread_about_zero` makes it no change at all.
 
-    By default the learner sees clip(scale * (r standardised by running statistics + offset)), where
-    a positive offset rewards staying alive. An off-policy learner gets `relabel_fraction` of each
+    An off-policy learner gets `relabel_fraction` of each
     batch under new skills from the prior. That is valid because the dynamics do not depend on z,
-    and r is computed afresh. configs/objective/dads.yaml describes each setting.
+    and r is computed afresh.
     """
 
+    @takes_settings
     def __init__(
-        self,
-        interface: Interface,
-        *,
-        features: Sequence[str] | None = None,
-        context: Sequence[str] = (),
-        encoder: Callable[[Interface], SkillEncoder] | None = None,
-        components: int = 1,
-        width: int = 64,
-        std: Schedule = 2.0,
-        learn_std: bool = False,
-        learning_rate: Schedule = 3e-4,
-        batch_size: int = 512,
-        recent_rows: int = 20_000,
-        updates_per_step: float = 0.004,
-        importance_clip: float | None = None,
-        orthogonal_weight: Schedule = 0.0,
-        l2_weight: Schedule = 0.0,
-        spectral_weight: Schedule = 0.0,
-        prior_samples: int = 32,
-        spread: bool = True,
-        relabel_fraction: float = 0.5,
-        warmup_steps: int = 0,
-        normalize: bool = True,
-        offset: Schedule = 0.5,
-        scale: Schedule = 1.0,
-        scale_with_std: bool = False,
-        clip_min: Schedule = -10.0,
-        clip_max: Schedule = 10.0,
-        heading: str | None = None,
-        spread_about_zero: bool = False,
+        self, interface: Interface, model: DADSModel, fitting: DADSFitting, reward: DADSReward
     ):
-        check_counts(prior_samples=prior_samples)
-        check_counts(0, warmup_steps=warmup_steps)
-        check_switches(spread_about_zero=spread_about_zero)
-        check_switches(spread=spread, normalize=normalize, scale_with_std=scale_with_std)
-        super().__init__(
-            interface,
-            {},  # the groups that it reads follow from the skill model, below
-            batch_size=batch_size,
-            recent_rows=recent_rows,
-            updates_per_step=updates_per_step,
-            relabel_fraction=relabel_fraction,
-        )
-        latent = None if encoder is None else build_part("encoder", encoder, interface)
+        super().__init__(interface, {}, fitting)  # the groups follow from the skill model
+        latent = model.encoder and build_part("encoder", model.encoder, interface)
         self.skill_model = SkillModel(
-            _features(interface, features, latent),
-            interface.vector_inputs(context) | (latent.context if latent else {}),
+            _features(interface, model.features, latent),
+            interface.vector_inputs(model.context) | (latent.context if latent else {}),
             self.skills.size,
-            components=components,
-            width=width,
-            std=std,
-            learn_std=learn_std,
-            encoder=latent,
-            heading=heading,
+            model,
+            latent,
         )
         _check_heading(interface, self.skill_model)
         self.groups = self.skill_model.groups
         self.rank = min(self.skills.rank, self.skill_model.size)
-        self.optimizer = Optimizer(
-            "skill model", [(self.skill_model.own_parameters, 1)], learning_rate
-        )
-        self.prior_samples, self.spread = prior_samples, spread
-        self.spread_about_zero = spread and spread_about_zero
+        trained = [(self.skill_model.own_parameters, 1)]
+        self.optimizer = Optimizer("skill model", trained, fitting.learning_rate)
         self._whitening: Tensor | None = None  # of the skills' effects at the latest fit
-        self.penalty = WeightPenalty(orthogonal_weight, l2_weight, spectral_weight)
-        self.importance_clip, self._log_importance = importance_clip, interface.log_importance
-        if importance_clip is not None:
-            check_numbers(importance_clip=importance_clip)
-            if importance_clip < 1:
-                raise SkillstackError(f"importance_clip must be 1 or more, not {importance_clip}.")
-            if self._log_importance is None:
-                raise SkillstackError(
-                    "importance_clip needs an off-policy learner that knows the densities of its "
-                    "actions, such as SAC."
-                )
-        self.warmup = FirstSteps(warmup_steps)
-        self.normalize, self.scale_with_std = normalize, scale_with_std
+        self.penalty, self.importance_clip = WeightPenalty(model), fitting.importance_clip
+        self._log_importance = interface.learner.log_importance
+        if self.importance_clip is not None and self._log_importance is None:
+            raise SkillstackError(
+                "importance_clip needs an off-policy learner that knows the densities of its "
+                "actions, such as SAC."
+            )
+        self.settings, self.warmup = reward, FirstSteps(reward.warmup_steps)
         self.reward_normalizer = Normalizer(1, rate=0.02)
-        self.offset, self.scale = Scheduled("offset", offset), Scheduled("scale", scale)
-        self.clip_min = Scheduled("clip_min", clip_min)
-        self.clip_max = Scheduled("clip_max", clip_max)
+        self.offset, self.scale = Scheduled(reward.offset), Scheduled(reward.scale)
+        self.clip_min, self.clip_max = Scheduled(reward.clip_min), Scheduled(reward.clip_max)
         if self.clip_min.value > self.clip_max.value:
             raise SkillstackError("clip_min exceeds clip_max.")
         self.watch = CollapseWatch()
-        self._has_no_position = not (features or encoder or "position" in interface.observations)
+        self._has_no_position = not (
+            model.features or latent or "position" in interface.observations
+        )
         self.finite_check = FiniteCheck(
             "DADS's reward is not finite: its skill model has diverged."
         )
 
-    def shared(self) -> Shared:
-        return Shared(skill_model=self.skill_model)
+    def offer(self) -> ObjectiveOffer:
+        return ObjectiveOffer(skill_model=self.skill_model)
 
     def observe(self, rows: TensorDict) -> None:
         if (encoder := self.skill_model.encoder) is not None:
@@ -196,9 +188,11 @@ class DADS(SkillDiscovery, Resumable):
         if self.warmup.lasts:
             return torch.zeros_like(rows["env_reward"])
         reward = self.raw_reward(self._encoded(rows), rows["command"])
-        if self.normalize:
+        if self.settings.normalize:
             reward = (reward - self.reward_normalizer.mean) / self.reward_normalizer.std
-        scale = self.scale.value * (self.skill_model.std.value if self.scale_with_std else 1)
+        scale = self.scale.value * (
+            self.skill_model.std.value if self.settings.scale_with_std else 1
+        )
         return (scale * (reward + self.offset.value)).clamp(
             self.clip_min.value, self.clip_max.value
         )
@@ -207,8 +201,8 @@ class DADS(SkillDiscovery, Resumable):
         """r(s, z, s') of the module's equation, with `spread` if it is on, for z = `skill`."""
         observation = rows["observation"]
         true = self.skill_model(observation, skill)
-        others = self._alternatives(observation, self.prior_samples)
-        if self.spread:
+        others = self._alternatives(observation, self.settings.prior_samples)
+        if self.settings.spread:
             centre = self.finite_check.require_finite(others.mean).mean(-2)[..., None, :]
             if self._whitening is None:
                 matrix = whitening(self._covariance(observation), self.rank).detach()
@@ -218,7 +212,7 @@ class DADS(SkillDiscovery, Resumable):
             others = others._replace(means=(others.means - centre[..., None, :]) @ matrix)
         # The model is fitted to every change, but one outlier must not outweigh a batch's rewards.
         change = self.skill_model.change(observation, rows["next_observation"]).clamp(-10, 10)
-        if self.spread_about_zero:
+        if self.settings.spread and self.settings.spread_about_zero:
             normalizer = self.skill_model.change_normalizer
             change = change + normalizer.mean / normalizer.std
         log_true, log_others = true.log_prob(change), others.log_prob(change[..., None, :])
@@ -229,7 +223,7 @@ class DADS(SkillDiscovery, Resumable):
     def _covariance(self, observation: Groups) -> Tensor:
         """How the predicted effect varies with the skill, pooled over some of the contexts."""
         contexts = {x: observation[x].flatten(0, -2)[:CONTEXTS] for x in self.skill_model.context}
-        count = max(self.prior_samples, SKILLS_PER_DIMENSION * self.skills.size)
+        count = max(self.settings.prior_samples, SKILLS_PER_DIMENSION * self.skills.size)
         means = self._alternatives(contexts, count).mean
         return skill_covariance(self.finite_check.require_finite(means))
 
@@ -263,7 +257,7 @@ class DADS(SkillDiscovery, Resumable):
             reward = self.raw_reward(rows, self.redraw(rows["command"]))
             self.reward_normalizer.update(reward)
             axes = main_axes(covariance, self.rank)[0].sqrt().flip(0)
-            others = self._alternatives(observation, self.prior_samples)
+            others = self._alternatives(observation, self.settings.prior_samples)
             better = self._better_skills(rows, others, change)
         metrics = {"loss": loss.detach(), "raw_reward": reward.mean(), "better_skills": better}
         return metrics | self.watch.update(axes)
@@ -307,7 +301,7 @@ class DADS(SkillDiscovery, Resumable):
             return hint if self._has_no_position else None
         advice = (
             "Check that the body can move its features in more than one direction"
-            if self.spread
+            if self.settings.spread
             else "Set the objective's spread=true"
         )
         return f"The skills have collapsed onto a line, whatever the reward says. {advice}."
@@ -316,8 +310,6 @@ class DADS(SkillDiscovery, Resumable):
 def _check_heading(interface: Interface, model: SkillModel) -> None:
     if model.heading is None:
         return
-    if not isinstance(model.heading, str):
-        raise SkillstackError(f"heading must name one observation group, not {model.heading!r}.")
     if interface.vectors([model.heading]) != model.frame or model.size != 2 or model.encoder:
         raise SkillstackError(
             "heading must name a group of a cosine and a sine, and the features must be an x and "

@@ -1,17 +1,29 @@
 """DeepMimic's reward (Peng et al. 2018): following a clip, frame by frame."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Annotated
 
 import torch
+from annotated_types import Len
 from tensordict import TensorDict
 from torch import Tensor
 
-from skillstack.core.errors import SkillstackError, check_not_negative, check_positive
-from skillstack.core.schedules import Schedule, Scheduled
+from skillstack.core.errors import SkillstackError
+from skillstack.core.schedules import Scheduled
+from skillstack.core.settings import NotNegative, Positive, takes_settings
 from skillstack.levels.interface import Interface
-from skillstack.levels.objectives.objective import Objective, Outcomes
+from skillstack.levels.objectives.objective import Objective, Outcomes, Scaled
 
-TERMS = "joint angles", "joint velocities", "orientation", "velocity", "height"
+TERMS = 5
+
+
+@dataclass(frozen=True)
+class DeepMimicSettings(Scaled):
+    weights: Annotated[Sequence[NotNegative], Len(TERMS, TERMS)] = (0.3, 0.05, 0.3, 0.3, 0.05)
+    """Of the joints' angles and velocities, and the root's orientation, velocity and height."""
+    tolerances: Annotated[Sequence[Positive], Len(TERMS, TERMS)] = (0.15, 2.0, 0.3, 0.5, 0.05)
+    """For each, the error in SI units at which its term has fallen to 1/e."""
 
 
 class DeepMimic(Objective):
@@ -19,34 +31,21 @@ class DeepMimic(Objective):
 
     `errors` is the group of mean squared differences from the clip that skillstack/HumanoidTrack-v0
     gives. The paper's terms for the hands, feet and centre of mass are replaced by the root's.
-    configs/objective/deepmimic.yaml describes each setting.
     """
 
     _weights: Tensor
     _tolerances: Tensor
 
-    def __init__(
-        self,
-        interface: Interface,
-        *,
-        weights: Sequence[float] = (0.3, 0.05, 0.3, 0.3, 0.05),
-        tolerances: Sequence[float] = (0.15, 2.0, 0.3, 0.5, 0.05),
-        scale: Schedule = 1.0,
-    ):
-        if interface.observations.get("errors") != len(TERMS):
+    @takes_settings
+    def __init__(self, interface: Interface, settings: DeepMimicSettings):
+        if interface.observations.get("errors") != TERMS:
             raise SkillstackError(
                 "DeepMimic needs the group `errors` of skillstack/HumanoidTrack-v0."
             )
         super().__init__(interface.vectors(["errors"]))
-        for name, values, check in [
-            ("weights", weights, check_not_negative),
-            ("tolerances", tolerances, check_positive),
-        ]:
-            if not isinstance(values, Sequence) or len(values) != len(TERMS):
-                raise SkillstackError(f"{name} needs a number for each of: {', '.join(TERMS)}.")
-            check(**{f"{name}[{index}]": each for index, each in enumerate(values)})
-            self.register_buffer(f"_{name}", torch.tensor(values).float(), persistent=False)
-        self.scale = Scheduled("scale", scale)
+        self.register_buffer("_weights", torch.tensor(settings.weights), persistent=False)
+        self.register_buffer("_tolerances", torch.tensor(settings.tolerances), persistent=False)
+        self.scale = Scheduled(settings.scale)
 
     def reward(self, rows: TensorDict) -> Tensor:
         terms = (-rows["next_observation", "errors"] / self._tolerances.square()).exp()

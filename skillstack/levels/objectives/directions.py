@@ -1,22 +1,58 @@
 """What METRA, LSD, CSD and CSF have in common: a skill is a direction in a learned space."""
 
 from abc import abstractmethod
+from dataclasses import dataclass, replace
+from typing import Annotated
 
 import torch
+from annotated_types import Le
 from tensordict import TensorDict
 from torch import Tensor, nn
 
 from skillstack.core import distributed
-from skillstack.core.errors import check_switches
 from skillstack.core.finite_check import FiniteCheck
 from skillstack.core.groups import Groups
-from skillstack.core.schedules import Schedule, Scheduled
+from skillstack.core.schedules import Scheduled
+from skillstack.core.settings import Count, NotNegative, Positive, Settings
 from skillstack.core.spaces import Discrete, Space
 from skillstack.levels.interface import Interface
-from skillstack.levels.objectives.skills import SkillDiscovery, whitening
+from skillstack.levels.objectives.objective import Scaled
+from skillstack.levels.objectives.skills import (
+    SeeingNetwork,
+    SkillDiscovery,
+    SkillFitting,
+    SkillNetwork,
+    whitening,
+)
+from skillstack.levels.offers import ObjectiveOffer
 from skillstack.levels.part import Metrics
-from skillstack.levels.shared import Shared
-from skillstack.world_models.representation import ActAtRandom, Representation
+from skillstack.networks.inputs import Inputs
+from skillstack.world_models.representation import (
+    ActAtRandom,
+    Representation,
+    TemporalRepresentation,
+)
+
+
+@dataclass(frozen=True)
+class DirectionalSettings(SkillFitting, Scaled):
+    spread: bool = True
+    """The remedy for collapse. False gives the paper's reward."""
+
+
+@dataclass(frozen=True)
+class CalibratedNetwork(SkillNetwork):
+    calibration_steps: Annotated[Count, Le(10_000_000)] = 5000
+    """Of random actions, before training. Their deviations are the state's units."""
+
+
+@dataclass(frozen=True)
+class Constraint(Settings):
+    initial_dual: Positive = 30.0
+    """The Lagrange multiplier: the weight of the constraint on how far φ moves in a decision."""
+    dual_rate_factor: NotNegative = 10.0
+    """On the learning rate, for the logarithm of that weight."""
+    slack: Positive = 1e-3
 
 
 def direction(skill: Tensor, space: Space) -> Tensor:
@@ -31,6 +67,15 @@ def alignment(change: Tensor, skill: Tensor, space: Space) -> Tensor:
     return (change * direction(skill, space)).sum(-1)
 
 
+def temporal_representation(
+    interface: Interface, network: SeeingNetwork, size: int
+) -> TemporalRepresentation:
+    # A shift between an observation and the next would be taken for motion.
+    groups, vision = interface.inputs(network.observations), replace(network.vision, shift=0)
+    inputs = Inputs(groups, 0, interface.images, vision)
+    return TemporalRepresentation(inputs, network.width, network.depth, size)
+
+
 class DirectionalSkills(SkillDiscovery):
     """The intrinsic reward is (φ(s') - φ(s))·z. The methods differ in what keeps φ from growing.
 
@@ -41,35 +86,18 @@ class DirectionalSkills(SkillDiscovery):
     covariance: Tensor  # of recent changes of φ
 
     def __init__(
-        self,
-        interface: Interface,
-        representation: Representation,
-        *,
-        spread: bool,
-        scale: Schedule,
-        batch_size: int,
-        recent_rows: int,
-        updates_per_step: float,
-        relabel_fraction: float,
+        self, interface: Interface, representation: Representation, settings: DirectionalSettings
     ):
-        super().__init__(
-            interface,
-            representation.groups,
-            batch_size=batch_size,
-            recent_rows=recent_rows,
-            updates_per_step=updates_per_step,
-            relabel_fraction=relabel_fraction,
-        )
-        check_switches(spread=spread)
-        self.representation, self.spread = representation, spread
+        super().__init__(interface, representation.groups, settings)
+        self.representation, self.spread = representation, settings.spread
         self.register_buffer("covariance", torch.zeros(self.skills.size, self.skills.size))
-        self.scale = Scheduled("scale", scale)
+        self.scale = Scheduled(settings.scale)
         self.finite_check = FiniteCheck(
             f"{type(self).__name__}'s reward is not finite: its representation has diverged."
         )
 
-    def shared(self) -> Shared:
-        return Shared(representation=self.representation)
+    def offer(self) -> ObjectiveOffer:
+        return ObjectiveOffer(representation=self.representation)
 
     def calibrate(self, act_at_random: ActAtRandom) -> None:
         self.representation.calibrate(act_at_random)

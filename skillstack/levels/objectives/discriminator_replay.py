@@ -6,7 +6,6 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from skillstack.core.errors import check_counts, check_fractions
 from skillstack.core.memory import check_fits
 from skillstack.core.resumable import Resumable
 
@@ -19,8 +18,6 @@ class DiscriminatorReplay(Resumable):
 
     def __init__(self, capacity: int, keep_probability: float, shape: tuple[int, ...]):
         super().__init__()
-        check_counts(replay_capacity=capacity)
-        check_fractions(keep_probability=keep_probability)
         check_fits("The discriminator's replay", capacity * (4 * math.prod(shape) + 8))
         self.capacity, self.keep_probability, self.admitted = capacity, keep_probability, 0
         self.register_buffer("_windows", torch.empty(capacity, *shape), persistent=False)

@@ -1,15 +1,16 @@
 """The two encoders in whose space DADS can learn: its learner's, or that of a planner above."""
 
-from collections.abc import Sequence
-from dataclasses import replace
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Annotated
 
 import torch
 import torch.nn.functional as F
+from annotated_types import Le
 from torch import Tensor, nn
 
-from skillstack.core.errors import SkillstackError, check_counts
+from skillstack.core.errors import SkillstackError
 from skillstack.core.groups import Groups, join
+from skillstack.core.settings import Names, Natural, Settings, Size, takes_settings
 from skillstack.levels.interface import USE_TDMPC2, Interface
 from skillstack.networks.blocks import mlp
 from skillstack.networks.inputs import Inputs
@@ -18,15 +19,33 @@ from skillstack.networks.vision import Vision
 from skillstack.world_models.skill_encoder import SkillEncoder
 
 
+@dataclass(frozen=True)
+class LearnerEncoderSettings(Settings):
+    context_size: Natural = 0
+    """So many of its dimensions are only given to the skill model, and not predicted."""
+
+
+@dataclass(frozen=True)
+class PlannerEncoderSettings(Settings):
+    observations: Names = None
+    """The groups that it reads. By default, all."""
+    state_size: Size = 2
+    """The dimensions whose change the skill model predicts."""
+    context_size: Annotated[Natural, Le(16_384)] = 4
+    """Those that it is only given, and that a plan holds fixed."""
+    width: Size = 64
+    vision: Vision = Vision()
+
+
 class LearnerEncoder(SkillEncoder):
     """The latent state of the level's own TD-MPC2. Its last `context_size` dimensions are
     context."""
 
-    def __init__(self, interface: Interface, *, context_size: int = 0):
-        encoder = interface.learner_encoder
+    @takes_settings
+    def __init__(self, interface: Interface, settings: LearnerEncoderSettings):
+        encoder, context_size = interface.learner.encoder, settings.context_size
         if encoder is None:
             raise SkillstackError(f"This needs a learner that has an encoder. {USE_TDMPC2}")
-        check_counts(0, context_size=context_size)
         if context_size % encoder.simplex_size or context_size >= encoder.latent_size:
             raise SkillstackError(
                 f"context_size ({context_size}) must be a multiple of the learner's simplex_size "
@@ -49,24 +68,14 @@ class PlannerEncoder(SkillEncoder):
     """An encoder that the planner above trains, to predict its reward.
 
     It is stored with the skills, which mean nothing without it, and is frozen with them.
-    configs/skill_encoder/planner.yaml describes each setting.
     """
 
-    def __init__(
-        self,
-        interface: Interface,
-        *,
-        observations: Sequence[str] | None = None,
-        state_size: int = 2,
-        context_size: int = 4,
-        width: int = 64,
-        vision: Vision = Vision(),  # noqa: B008  (immutable)
-    ):
-        check_counts(state_size=state_size, width=width)
-        check_counts(0, context_size=context_size)
-        super().__init__(interface.inputs(observations), state_size, context_size)
+    @takes_settings
+    def __init__(self, interface: Interface, settings: PlannerEncoderSettings):
+        state_size, context_size, width = settings.state_size, settings.context_size, settings.width
+        super().__init__(interface.inputs(settings.observations), state_size, context_size)
         # A shift between an observation and the next would be taken for motion.
-        self.inputs = Inputs(self.groups, 0, interface.images, replace(vision, shift=0))
+        self.inputs = Inputs(self.groups, 0, interface.images, replace(settings.vision, shift=0))
         self._sizes = [state_size, context_size]
         self.network = mlp(self.inputs.size, width, sum(self._sizes), depth=1, zero_output=True)
         # A random projection gives the skills something to vary before the planner has learned.
@@ -96,8 +105,9 @@ class SlowPlannerEncoder(PlannerEncoder):
     dimensions apart.
     """
 
-    def __init__(self, interface: Interface, **settings: Any):
-        super().__init__(interface, **settings)
+    @takes_settings
+    def __init__(self, interface: Interface, settings: PlannerEncoderSettings):
+        super().__init__(interface, settings)
         interface.vectors(self.groups)
         self.change_normalizer = Normalizer(self.inputs.size)
         columns = torch.arange(self.inputs.size)

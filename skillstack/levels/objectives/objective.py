@@ -1,7 +1,8 @@
 """What a level needs from each of its objectives."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Collection
+from collections.abc import Collection
+from dataclasses import dataclass
 from typing import NamedTuple, TypeAlias
 
 import torch
@@ -9,13 +10,21 @@ from tensordict import TensorDict
 from torch import Tensor
 
 from skillstack.core.groups import Groups
+from skillstack.core.schedules import Schedule
+from skillstack.core.settings import Number, Settings
+from skillstack.levels.offers import ObjectiveOffer
 from skillstack.levels.part import Part
 from skillstack.levels.replay import Replay
-from skillstack.motion.screening import Body
 from skillstack.world_models.representation import ActAtRandom
 
 # What an objective keeps track of through a training episode. Each tensor starts at zero.
-Tally: TypeAlias = dict[str, Tensor]
+EpisodeState: TypeAlias = dict[str, Tensor]
+
+
+@dataclass(frozen=True)
+class Scaled(Settings):
+    scale: Schedule[Number] = 1.0
+    """Its weight among the level's objectives."""
 
 
 class Outcomes(NamedTuple):
@@ -31,7 +40,7 @@ class Objective(Part, ABC):
     """A reward function r(s, a, s', command), evaluated whenever a batch is sampled.
 
     A level's reward is the sum of its objectives'. Only `reward` must be defined. levels/level.py
-    gives the order of the other hooks, and `rows` is always a batch of transitions.
+    gives the order of the other hooks.
     """
 
     # The groups that `releases` reads.
@@ -49,27 +58,19 @@ class Objective(Part, ABC):
         """Whether a decision that has led to `observation` gives control back."""
         return command.new_zeros(command.shape[:-1], dtype=torch.bool)
 
-    def prepare(self, make_body: Callable[[], Body]) -> None:
-        """Before training, take what is needed from the environment's simulated body."""
+    def offer(self) -> ObjectiveOffer:
+        return ObjectiveOffer()
 
     def calibrate(self, act_at_random: ActAtRandom) -> None:
         """Before training, measure what is needed of the observations under random actions."""
 
-    def starts(self, count: int) -> tuple[Tensor, Tensor, Tensor] | None:
-        """Reference state initialisation: a mask over `count` new episodes, and qpos and qvel."""
-        return None
-
-    def blank_tally(self) -> Tally:
-        """Zeros shaped like its state in one episode. If it has one, it is asked to `follow`."""
+    def initial_episode_state(self) -> EpisodeState:
+        """Its state at the start of a training episode, such as AMP's previous frames: zeros."""
         return {}
 
-    def follow(self, rows: TensorDict, tally: Tally) -> tuple[Tally, Tensor]:
-        """A hook on each new training transition, which may add keys to it before it is stored.
-
-        tally: this objective's state in each transition's episode. Returns the new state, and
-        whether each transition terminates its episode early.
-        """
-        return tally, torch.zeros_like(rows["terminated"])
+    def on_transition(self, transitions: TensorDict, state: EpisodeState) -> EpisodeState:
+        """Update that state after each step. It may add keys to `transitions`, which are stored."""
+        return state
 
     def embed(self, observation: Groups) -> Tensor | None:
         """Observations in the space that it has learned, if it has one, for `play` to show."""

@@ -2,23 +2,61 @@
 
 from abc import abstractmethod
 from collections.abc import Mapping
+from dataclasses import dataclass
 
 from tensordict import TensorDict
 from torch import Tensor
 
-from skillstack.core.errors import SkillstackError, check_counts, check_fractions
+from skillstack.core.errors import SkillstackError
 from skillstack.core.groups import join
+from skillstack.core.schedules import LearningRate
+from skillstack.core.settings import (
+    BatchSize,
+    Count,
+    Few,
+    Fraction,
+    Names,
+    Settings,
+    Size,
+    takes_settings,
+)
 from skillstack.core.transitions import with_next_observations
 from skillstack.levels.interface import Interface
 from skillstack.levels.objectives.coverage import distances
 from skillstack.levels.objectives.objective import Objective, Outcomes
-from skillstack.levels.pace import Pace
+from skillstack.levels.pace import Pace, UpdatesPerStep
 from skillstack.levels.part import Metrics
 from skillstack.levels.replay import Replay
 from skillstack.networks.eigen import main_axes
+from skillstack.networks.vision import Vision
 
 # The standard deviation that the spread gives the skills' effects along each axis.
 SPREAD_STD = 0.87
+
+
+@dataclass(frozen=True)
+class SkillFitting(Settings):
+    batch_size: BatchSize = 256
+    recent_rows: Count = 20_000
+    """Its model is fitted to so many of the newest transitions."""
+    updates_per_step: UpdatesPerStep = 0.008
+    """For each environment step."""
+    relabel_fraction: Fraction = 0.5
+    """The share of an off-policy learner's samples that get a new skill."""
+
+
+@dataclass(frozen=True)
+class SkillNetwork(Settings):
+    observations: Names = None
+    """The groups that it reads. By default, all that it can."""
+    width: Size = 128
+    depth: Few = 2
+    learning_rate: LearningRate = 1e-3
+
+
+@dataclass(frozen=True)
+class SeeingNetwork(SkillNetwork):
+    vision: Vision = Vision()
 
 
 def whitening(covariance: Tensor, rank: int) -> Tensor:
@@ -49,23 +87,13 @@ class SkillDiscovery(Objective):
     groups: the observation groups that the objective reads, from `interface.groups`.
     """
 
-    def __init__(
-        self,
-        interface: Interface,
-        groups: Mapping[str, int],
-        *,
-        batch_size: int = 256,
-        recent_rows: int = 20_000,
-        updates_per_step: float = 0.008,
-        relabel_fraction: float = 0.5,
-    ):
+    @takes_settings
+    def __init__(self, interface: Interface, groups: Mapping[str, int], fitting: SkillFitting):
         super().__init__(groups)
         skill_size(self, interface)
-        check_counts(batch_size=batch_size, recent_rows=recent_rows)
-        check_fractions(relabel_fraction=relabel_fraction)
-        self.skills, self.pace = interface.command, Pace(updates_per_step)
-        self.batch_size, self.recent_rows = batch_size, recent_rows
-        self.relabel_fraction = relabel_fraction if interface.off_policy else 0.0
+        self.skills, self.pace = interface.command, Pace(fitting.updates_per_step)
+        self.batch_size, self.recent_rows = fitting.batch_size, fitting.recent_rows
+        self.relabel_fraction = fitting.relabel_fraction if interface.learner.off_policy else 0.0
 
     @abstractmethod
     def fit(self, rows: TensorDict) -> Metrics:

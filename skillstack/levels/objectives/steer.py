@@ -1,19 +1,29 @@
 """Moving at a commanded velocity while facing that way, as in AMP's task of a target heading."""
 
 import math
+from dataclasses import dataclass
 
 import torch
 from tensordict import TensorDict
 from torch import Tensor
 
-from skillstack.core.errors import SkillstackError, check_fractions, check_positive
+from skillstack.core.errors import SkillstackError
 from skillstack.core.rotations import angle_from, turned
 from skillstack.core.schedules import Schedule, Scheduled
+from skillstack.core.settings import Fraction, Positive, takes_settings
 from skillstack.core.spaces import Velocities
 from skillstack.levels.interface import Interface
-from skillstack.levels.objectives.objective import Objective, Outcomes
+from skillstack.levels.objectives.objective import Objective, Outcomes, Scaled
 
 POSTURE_TOLERANCE = 0.2  # rad
+
+
+@dataclass(frozen=True)
+class SteerSettings(Scaled):
+    tolerance: Schedule[Positive] = 0.5
+    """The error in m/s at which the velocity's term has fallen to 1/e."""
+    facing_weight: Fraction = 0.5
+    """The share of the reward that is for facing the way, or for standing upright."""
 
 
 class Steer(Objective):
@@ -21,26 +31,17 @@ class Steer(Objective):
 
     v is the root's horizontal velocity, and v* the command. f = (1 - |θ| / π)², where θ is the
     angle from the heading to v*. Under a command to stand, f = exp(-posture² / 0.2²) instead.
-    configs/objective/steer.yaml describes each setting.
     """
 
-    def __init__(
-        self,
-        interface: Interface,
-        *,
-        tolerance: Schedule = 0.5,
-        facing_weight: float = 0.5,
-        scale: Schedule = 1.0,
-    ):
+    @takes_settings
+    def __init__(self, interface: Interface, settings: SteerSettings):
         super().__init__(interface.vectors(["velocity", "heading", "posture"]))
         if not isinstance(interface.command, Velocities):
             raise SkillstackError(
                 f"Steer needs a level whose command space is Velocities, not {interface.command}."
             )
-        check_fractions(facing_weight=facing_weight)
-        self.commands, self.facing_weight = interface.command, facing_weight
-        self.tolerance = Scheduled("tolerance", tolerance, check_positive)
-        self.scale = Scheduled("scale", scale)
+        self.commands, self.facing_weight = interface.command, settings.facing_weight
+        self.tolerance, self.scale = Scheduled(settings.tolerance), Scheduled(settings.scale)
 
     def reward(self, rows: TensorDict) -> Tensor:
         after, command = rows["next_observation"], rows["command"]

@@ -3,17 +3,19 @@
 from tensordict import TensorDict
 from torch import Tensor
 
-from skillstack.core.schedules import Schedule, Scheduled
+from skillstack.core.schedules import Scheduled
+from skillstack.core.settings import takes_settings
 from skillstack.levels.interface import Interface
-from skillstack.levels.objectives.objective import Objective
+from skillstack.levels.objectives.objective import Objective, Scaled
 
 
 class Task(Objective):
     """r = scale * the environment's discounted rewards over the decision."""
 
-    def __init__(self, interface: Interface, *, scale: Schedule = 1.0):
+    @takes_settings
+    def __init__(self, interface: Interface, settings: Scaled):
         super().__init__(groups={})
-        self.scale = Scheduled("scale", scale)
+        self.scale = Scheduled(settings.scale)
 
     def reward(self, rows: TensorDict) -> Tensor:
         return self.scale.value * rows["env_reward"]

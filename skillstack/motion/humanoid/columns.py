@@ -8,7 +8,7 @@ from scipy.spatial import KDTree
 
 from skillstack.core.errors import SkillstackError
 from skillstack.motion.formats import RATES, NoMotion, RobotTable
-from skillstack.sim.humanoid.robot import Humanoid
+from skillstack.sim.humanoid.humanoid import Humanoid
 
 _ROOT = "(?:root|base|pelvis|trunk|body|floatingbase)?"
 _POSITION = _ROOT + "(?:p|pos|position|t|trans|translation|translate)?([xyz])(?:m)?"
@@ -120,11 +120,11 @@ def _seconds(column: np.ndarray) -> np.ndarray | None:
 
 def _by_place(values: np.ndarray, robot: Humanoid) -> np.ndarray:
     """The robot's own qpos, or that of its whole file, which may hold more than the robot."""
-    size, scene = values.shape[1], robot.scene
+    size, file = values.shape[1], robot.file
     if size == robot.model.nq:
         return values
-    if size == scene.file_size:
-        return values[:, scene.file_entries]
+    if size == file.file_size:
+        return values[:, file.file_entries]
     raise NoMotion(
         f"It has {size} numbers for each frame, and this robot's qpos has {robot.model.nq}. Is it "
         "another robot's?"

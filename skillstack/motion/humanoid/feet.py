@@ -9,7 +9,7 @@ import numpy as np
 from scipy.ndimage import distance_transform_edt, gaussian_filter1d
 
 from skillstack.motion.screening import runs
-from skillstack.sim.humanoid.robot import Humanoid
+from skillstack.sim.humanoid.humanoid import Humanoid
 
 LOW_SHARE = 0.15  # of the frames, in which a foot is taken to be on the floor at the least
 # A foot is planted if it is this low, and no faster than this plus a share of the root's speed.

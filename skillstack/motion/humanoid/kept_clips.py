@@ -12,7 +12,7 @@ from skillstack.motion.arrays import MAX_UNPACKED_BYTES, read_arrays
 from skillstack.motion.formats import frame_rate
 from skillstack.motion.humanoid.robot_frames import at_control_rate
 from skillstack.motion.keypoints import MIN_FRAMES
-from skillstack.sim.humanoid.robot import Humanoid
+from skillstack.sim.humanoid.humanoid import Humanoid
 from skillstack.sim.legged.archive import KEPT_ROBOT, stored_settings
 
 

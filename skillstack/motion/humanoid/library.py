@@ -20,13 +20,13 @@ from skillstack.motion.humanoid.robot_frames import at_control_rate, robot_clip
 from skillstack.motion.joint_map import JointMap
 from skillstack.motion.keypoints import KeypointClip
 from skillstack.motion.library import Clip, Reading, read_person
-from skillstack.motion.sources import BUNDLED, FORMATS, KEPT_MOTIONS, Source, clip_files
-from skillstack.sim.humanoid.robot import DEFAULT_HUMANOID, Humanoid, load_humanoid
+from skillstack.motion.sources import BUNDLED, FORMATS, KEPT_MOTIONS, MotionSource, clip_files
+from skillstack.sim.humanoid.humanoid import DEFAULT_HUMANOID, Humanoid, load_humanoid
 from skillstack.sim.legged.symmetry import mirrored
 
 
 def humanoid_clips(
-    source: Source, joint_map: JointMap, robot: Humanoid
+    source: MotionSource, joint_map: JointMap, robot: Humanoid
 ) -> tuple[list[Clip], list[str]]:
     """Also returns warnings, of the files in a folder that hold no motion for this robot."""
     if source.path in BUNDLED:
@@ -47,7 +47,7 @@ def humanoid_clips(
     return clips, skipped
 
 
-def _from_file(file: Path, source: Source, joint_map: JointMap, robot: Humanoid) -> Clip:
+def _from_file(file: Path, source: MotionSource, joint_map: JointMap, robot: Humanoid) -> Clip:
     content = read_motion(file, source.rate)
     if isinstance(content, RobotTable):
         qpos, glitches, rate = robot_clip(content, source, robot)
@@ -98,7 +98,7 @@ def _retargeted(person: KeypointClip, joint_map: JointMap, robot: Humanoid) -> n
     digest = hashlib.sha256(repr((joint_map, robot.dt, robot.settings.qpos)).encode())
     for array in [*person.points.values(), *shape, *geoms]:
         digest.update(array.tobytes())
-    for code in ("retargeting.py", "feet.py", "../keypoints.py"):
+    for code in ("retargeting.py", "feet.py", "../keypoints.py", "../inverse_kinematics.py"):
         digest.update((folder / code).read_bytes())
     path = user_cache_path("skillstack") / "motions" / f"{digest.hexdigest()}.npz"
     with suppress(OSError, SkillstackError, KeyError):  # an npz has a checksum, which shows damage

@@ -7,7 +7,7 @@ import numpy as np
 from skillstack.motion.joint_map import JointMap, read_joint_map
 from skillstack.motion.joint_names import SIDES
 from skillstack.motion.keypoints import FOOT_AXES, FOOT_LENGTH, KeypointClip
-from skillstack.sim.humanoid.robot import Humanoid
+from skillstack.sim.humanoid.humanoid import Humanoid
 
 
 def joint_map_for(robot: Humanoid, path: str | PathLike[str] | None) -> JointMap:

@@ -1,12 +1,9 @@
-"""From a person to a humanoid's joint angles, by mink's inverse kinematics.
+"""From a person to a humanoid's joint angles.
 
-A first pass points each of the robot's bones as the person's points, which needs no likeness in
-their proportions. A second bends the legs until planted feet neither slide nor sink, and moves
-limbs out of each other.
+A first pass points each of the robot's bones as the person's points. A second bends the legs until
+planted feet neither slide nor sink, and moves limbs out of each other.
 """
 
-import copy
-from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -14,26 +11,27 @@ from scipy.spatial.transform import Rotation
 
 from skillstack.core.errors import needs_extra
 from skillstack.motion.humanoid.feet import planted, travelling
+from skillstack.motion.inverse_kinematics import ITERATIONS, Solver, point_bones
 from skillstack.motion.joint_map import JointMap
 from skillstack.motion.joint_names import ARM
 from skillstack.motion.keypoints import KeypointClip
 from skillstack.motion.skeleton import unit
-from skillstack.sim.humanoid.robot import Humanoid
+from skillstack.sim.humanoid.humanoid import Humanoid
 
 with needs_extra("Retargeting to a humanoid"):
     import mink
     import mujoco
 
-FIRST_ITERATIONS, ITERATIONS = 40, 3  # for a clip's first frame, and for each later one
-# The costs of errors, for a radian or a leg length. A bone's direction costs 1.
-SOLE_COST, POSTURE_COST, DAMPING = 0.6, 0.06, 0.02
+# The costs of errors, for a radian or a leg length.
 FOOT_COST, PATH_COST, ROOT_COST, OVERLAP_COST = 30.0, 10.0, 3.0, 20.0
 GAP, MAX_OVERLAPS = 0.01, 8  # metres between limbs, and how many such pairs an iteration parts
 
 
 def retarget(person: KeypointClip, joint_map: JointMap, robot: Humanoid) -> np.ndarray:
     """[frames, nq]."""
-    return _plant_feet(travelling(_point_bones(person, joint_map, robot), robot), robot)
+    standing = np.array(robot.settings.qpos)
+    pointed = point_bones(_not_leaning_back(person), joint_map, robot.model, standing)
+    return _plant_feet(travelling(pointed, robot), robot)
 
 
 def bone_error(
@@ -61,40 +59,10 @@ def _not_leaning_back(person: KeypointClip) -> KeypointClip:
     return replace(person, points={**person.points, **moved})
 
 
-def _point_bones(person: KeypointClip, joint_map: JointMap, robot: Humanoid) -> np.ndarray:
-    standing = np.array(robot.settings.qpos)
-    solver, level = _Solver(robot, standing), robot.anatomy.place(standing)
-    person = _not_leaning_back(person)
-    bones = [
-        (mink.AxisAlignTask(x.body, "body", x.along), unit(person[x.end] - person[x.start]))
-        for x in joint_map.segments
-        if not x.sole
-    ]
-    soles = [
-        (
-            mink.FrameTask(x.body, "body", 0, SOLE_COST),
-            person.foot_rotations(x.end.partition("_")[0]) @ level.body(x.body).xmat.reshape(3, 3),
-        )
-        for x in joint_map.segments
-        if x.sole
-    ]
-    posture = mink.PostureTask(robot.model, POSTURE_COST)
-    posture.set_target(standing)
-    poses, hips = [], solver.configuration.data.body(joint_map.hips_body)
-    for frame, place in enumerate(joint_map.leg_length * person["hips"]):
-        for bone, directions in bones:
-            bone.set_target(directions[frame])
-        for sole, rotations in soles:
-            sole.set_target(mink.SE3.from_rotation(mink.SO3.from_matrix(rotations[frame])))
-        tasks = [posture, *(task for task, _ in [*bones, *soles])]
-        poses.append(qpos := solver.solve(tasks, ITERATIONS if frame else FIRST_ITERATIONS))
-        qpos[:3] += place - hips.xpos - hips.xmat.reshape(3, 3) @ joint_map.hips_at
-    return np.stack(poses)
-
-
 def _plant_feet(clip: np.ndarray, robot: Humanoid) -> np.ndarray:
     (clip, feet), leg = planted(clip, robot), robot.limbs.leg_length
-    solver, posture = _Solver(robot, clip[0]), mink.PostureTask(robot.model, 1.0)
+    solver, posture = Solver(robot.model, clip[0]), mink.PostureTask(robot.model, 1.0)
+    solver.configuration.model.geom_margin[:] = GAP
     root = mink.FrameTask(1, "body", np.array([PATH_COST, PATH_COST, ROOT_COST]) / leg, ROOT_COST)
     soles = [mink.FrameTask(x, "body", FOOT_COST / leg, ROOT_COST) for x in robot.limbs.feet]
     tasks, poses = [posture, root, *soles, _Overlap(OVERLAP_COST / leg)], []
@@ -107,20 +75,6 @@ def _plant_feet(clip: np.ndarray, robot: Humanoid) -> np.ndarray:
             sole.set_target(mink.SE3(np.concatenate(pose)))
         poses.append(solver.solve(tasks, ITERATIONS))
     return np.stack(poses)
-
-
-class _Solver:
-    def __init__(self, robot: Humanoid, qpos: np.ndarray):
-        model = copy.copy(robot.model)
-        model.geom_margin[:] = GAP
-        self.configuration = mink.Configuration(model, qpos)
-        self.limits = [mink.ConfigurationLimit(model)]
-
-    def solve(self, tasks: Sequence["mink.tasks.BaseTask"], iterations: int) -> np.ndarray:
-        for _ in range(iterations):
-            step = mink.solve_ik(self.configuration, tasks, 1, "daqp", DAMPING, limits=self.limits)
-            self.configuration.integrate_inplace(step, 1)
-        return self.configuration.q
 
 
 class _Overlap(mink.Task):

@@ -11,8 +11,8 @@ from skillstack.motion.formats import RobotTable, frame_rate
 from skillstack.motion.humanoid.columns import robot_columns
 from skillstack.motion.humanoid.feet import feet_in
 from skillstack.motion.keypoints import MAX_SPEED, MAX_TURN_RATE, around_jumps, resampled
-from skillstack.motion.sources import Source
-from skillstack.sim.humanoid.robot import Humanoid
+from skillstack.motion.sources import MotionSource
+from skillstack.sim.humanoid.humanoid import Humanoid
 
 UPRIGHT, UPSIDE_DOWN = 0.7, -0.5  # cosines of the trunk's lean
 BEYOND_LIMITS = 0.5  # rad
@@ -40,7 +40,7 @@ class _Reading(NamedTuple):
     feet: np.ndarray  # the lower foot's height in each frame
 
 
-def robot_clip(table: RobotTable, source: Source, robot: Humanoid) -> RobotClip:
+def robot_clip(table: RobotTable, source: MotionSource, robot: Humanoid) -> RobotClip:
     qpos, named_order, times = robot_columns(table, robot)
     times, breaks, rate = _timing(times, table, source.rate)
     if not np.allclose(np.linalg.norm(qpos[:, 3:7], axis=1), 1, atol=0.05):

@@ -2,6 +2,7 @@
 
 import sys
 from functools import cache
+from os import PathLike
 
 import numpy as np
 
@@ -11,10 +12,12 @@ from skillstack.motion.keypoints import MIN_FRAMES
 from skillstack.motion.loading import load_sources
 from skillstack.motion.screening import screen_for_humanoid
 from skillstack.motion.sources import Motions, parse_sources
-from skillstack.sim.humanoid.robot import Humanoid
+from skillstack.sim.humanoid.humanoid import Humanoid
 
 
-def tracked_clips(motions: Motions, joint_map: str | None, robot: Humanoid) -> TrackedClips:
+def tracked_clips(
+    motions: Motions, joint_map: str | PathLike | None, robot: Humanoid
+) -> TrackedClips:
     """Frames that the screening leaves out split their clip."""
     sources = parse_sources(motions)
     if any(each.command is not None for each in sources):

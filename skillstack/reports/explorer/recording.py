@@ -13,8 +13,8 @@ from torch import Tensor
 from skillstack.core.errors import SkillstackError
 from skillstack.core.groups import join
 from skillstack.core.spaces import Discrete, Goals, Space
-from skillstack.envs.environment import Environment
-from skillstack.envs.posing import Posable, robots_of
+from skillstack.envs.adapters.environment import Environment
+from skillstack.envs.adapters.posing import Posable, robots_of
 from skillstack.hierarchy.stack import Hierarchy
 from skillstack.levels.learners.routes.planner import RoutePlanner
 from skillstack.levels.level import Level
@@ -54,11 +54,11 @@ class _Watcher:
 
     @property
     def modelled(self) -> Level | None:
-        return next((each for each in self.stack.levels.values() if each.lent("skill_model")), None)
+        return next((each for each in self.stack.levels.values() if each.offer.skill_model), None)
 
     @torch.no_grad()
     def _expected(self, level: Level, moment: Moment, skill: Tensor) -> Tensor:
-        model, device = level.lent("skill_model"), self.stack.device
+        model, device = level.offer.skill_model, self.stack.device
         before = model.encode({name: moment.observation[name].to(device) for name in model.groups})
         after = model.predict(before, skill.to(device), 1)
         names = [STATE] if model.encoder else self.stack.path_groups
@@ -118,7 +118,7 @@ def _decisions(stack: Hierarchy, notes: dict[Any, Any], index: int, episode: Epi
         space, commands = below.interface.command, torch.tensor(notes["action", depth][index])
         steps = np.flatnonzero(notes["turn"][index, : len(episode.rewards)] <= depth).tolist()
         rows.append(timeline.decisions(space, commands, steps))
-        drawn = " + ".join(below.lent("goal_groups") or ()) == episode.path_name
+        drawn = " + ".join(below.offer.goal_groups) == episode.path_name
         if isinstance(space, Goals) and drawn and space.size >= 2:
             for decision, place in zip(rows[-1], space.place(commands[steps]), strict=True):
                 decision["place"] = _rounded((place - episode.path[0])[:2])
@@ -132,7 +132,7 @@ def _views(watcher: _Watcher, episodes: list[Episode], expected: Any) -> list[di
         starts = torch.zeros(len(episodes), 1, expected.shape[-1])
         sums = torch.cat([starts, torch.tensor(expected).cumsum(1)], dim=1)
         predicted = [path[: len(each.path)] for path, each in zip(sums, episodes, strict=True)]
-    latent = level is not None and level.lent("skill_model").encoder is not None
+    latent = level is not None and level.offer.skill_model.encoder is not None
     views = [plane(episodes, None if latent or episodes[0].path_name == ROOT else predicted)]
     if episodes[0].learned_path.shape[1]:
         views.append(learned_plane(episodes, predicted if latent else None))

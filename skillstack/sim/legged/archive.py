@@ -23,7 +23,7 @@ from skillstack.core.errors import SkillstackError, located, needs_extra
 from skillstack.core.reading import check_file
 from skillstack.sim.legged import limits
 from skillstack.sim.legged.assets import needed_files
-from skillstack.sim.legged.settings import Settings
+from skillstack.sim.legged.settings import RobotSettings
 
 KEPT_ROBOT, SETTINGS = "robot.mjz", "skillstack.json"  # in a run folder, and in that archive
 PRETRAINED = Path(__file__).parents[2] / "pretrained"  # skillstack/NAME is the run NAME in here
@@ -118,12 +118,13 @@ def unpacked(archive: bytes) -> dict[str, bytes]:
 
 
 def stored_settings(archive: bytes | Path) -> dict[str, Any]:
-    """The fields of `Settings`, or none if the archive is not a run's. Early ones lack armature."""
+    """The fields of `RobotSettings`, or none if the archive is not a run's. Early ones lack
+    armature."""
     content = unpacked(read(archive) if isinstance(archive, Path) else archive).get(SETTINGS)
     if content is None:
         return {}
     try:
-        settings = asdict(Settings(**{"armature": None} | json.loads(content)))
+        settings = asdict(RobotSettings(**{"armature": None} | json.loads(content)))
         return {key: each for key, each in settings.items() if each is not None}
     except (ValueError, TypeError, RecursionError) as error:
         raise SkillstackError(f"The settings in its archive are damaged: {error}") from error
@@ -139,7 +140,7 @@ def with_settings(archive: bytes, settings: dict[str, Any]) -> bytes:
 
 
 def content_digest(path: Path) -> str:
-    """The same for any two archives of one robot. Settings count to four digits."""
+    """The same for any two archives of one robot. RobotSettings count to four digits."""
     with located(str(path)), explained():
         files = unpacked(read(path))
         settings = json.loads(

@@ -2,49 +2,64 @@
 
 import json
 from collections.abc import Callable, Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from functools import lru_cache
 from os import PathLike
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from skillstack.core.errors import (
     SkillstackError,
-    check_not_negative,
-    check_numbers,
-    check_positive,
     located,
     needs_extra,
 )
 from skillstack.sim.legged import archive
-from skillstack.sim.legged.settings import Settings, check_overrides, matching, per_joint
-from skillstack.sim.robot import Robot
+from skillstack.sim.legged.settings import RobotSettings, checked_overrides, matching, per_joint
+from skillstack.sim.scene import Scene
 
 with needs_extra("A robot"):
     from skillstack.sim.legged import poses, servos, trials
     from skillstack.sim.legged.anatomy import ROOT, Anatomy
-    from skillstack.sim.legged.scene import Scene, open_scene
+    from skillstack.sim.legged.robot_file import RobotFile, open_robot_file
     from skillstack.sim.legged.sensors import FootSensors, add_foot_sensors
 
 DEFAULT_ROBOT, RATE = "skillstack/quadruped", 25.0
 FALL_HEIGHT, FALL_TILT = 0.5, 60.0  # a share of the standing height, and degrees
-# From the anatomy and the file's torque limits to some of `Settings`.
+# From the anatomy and the file's torque limits to some of `RobotSettings`.
 Inference = Callable[[Anatomy, np.ndarray], dict[str, Any]]
 
 
 @dataclass(frozen=True)
-class LeggedRobot(Robot):
-    settings: Settings
+class LeggedRobot:
+    scene: Scene  # whose entity `robot` it is
+    settings: RobotSettings
     angles: np.ndarray  # the driven joints' entries of qpos
     dofs: np.ndarray  # and of qvel
     standing: np.ndarray  # qpos at rest, after it has sagged under its weight
     stands: bool  # with no control but its servos
     leg_length: float
-    sensors: FootSensors
+    feet: FootSensors
     source: bytes  # the archive of the user's files
     notes: list[str]  # on what was inferred
-    scene: Scene  # from which the model was compiled
+    file: RobotFile  # from which the model was compiled
+
+    @property
+    def model(self) -> Any:
+        return self.scene.model
+
+    @property
+    def dt(self) -> float:
+        return self.scene.dt
+
+    @property
+    def time_scale(self) -> float:
+        """sqrt(L / g), for the leg's length L."""
+        return float(np.sqrt(self.leg_length / -self.model.opt.gravity[2]))
+
+    def in_model(self, model: Any) -> Self:
+        """With more in its scene, or with other options."""
+        return replace(self, scene=replace(self.scene, model=model))
 
     def packed(self) -> bytes:
         """An archive from which `load_robot` makes this robot again, with nothing inferred."""
@@ -70,33 +85,30 @@ def load_robot(
     infer: for a kind of robot that needs settings of its own, such as a humanoid.
     """
     path = archive.locate(robot)
-    given = {key: value for key, value in overrides.items() if value is not None}
-    check_overrides(given)
+    given = checked_overrides(overrides)
     with located(f"The robot {robot}"):
-        as_key = json.dumps(given, default=np.ndarray.tolist)
+        as_key = json.dumps(given)
         return _built(archive.read(path), as_key, max_delay, infer)
 
 
 @lru_cache(maxsize=4)
 def _built(source: bytes, overrides: str, max_delay: float, infer: Inference | None) -> LeggedRobot:
-    scene, stored = open_scene(source), archive.stored_settings(source)
+    file, stored = open_robot_file(source), archive.stored_settings(source)
     with archive.explained():
-        anatomy = Anatomy(scene.spec.compile(), scene.floor, scene.joints)
+        anatomy = Anatomy(file.spec.compile(), file.floor, file.joints)
     if infer and not stored:
-        stored = infer(anatomy, scene.torque_limits)
-    given = _Given(stored, json.loads(overrides), scene.joints)
-    armature = given.per_joint(
-        "armature", anatomy.model.dof_armature[anatomy.dofs], check_not_negative
-    )
+        stored = infer(anatomy, file.torque_limits)
+    given = _Given(stored, json.loads(overrides), file.joints)
+    armature = given.per_joint("armature", anatomy.model.dof_armature[anatomy.dofs])
     anatomy.model.dof_armature[anatomy.dofs] = armature
-    for name, value in zip(scene.joints, armature, strict=True):
-        scene.spec.joint(name).armature = value
-    stance = _stance(scene, anatomy, given)
+    for name, value in zip(file.joints, armature, strict=True):
+        file.spec.joint(name).armature = value
+    stance = _stance(file, anatomy, given)
     standing = stance.qpos if stance.at_rest is None else stance.at_rest
     feet, rate = _feet(anatomy, standing, given), float(given.get("rate", RATE))
     longest = given.get("timestep") or trials.longest_stable_step(anatomy, standing, rate)
-    settings = Settings(
-        joints=scene.joints,
+    settings = RobotSettings(
+        joints=file.joints,
         pose=stance.qpos[anatomy.angles].tolist(),
         **{name: values.tolist() for name, values in stance.servos._asdict().items()},
         armature=armature.tolist(),
@@ -108,25 +120,24 @@ def _built(source: bytes, overrides: str, max_delay: float, infer: Inference | N
         qpos=stance.qpos.tolist(),
     )
 
-    sensors = add_foot_sensors(scene, anatomy, feet, standing)
-    for actuator in scene.spec.actuators:
+    sensors = add_foot_sensors(file, anatomy, feet, standing)
+    for actuator in file.spec.actuators:
         actuator.delay = 0
         actuator.nsample = int(max_delay / settings.timestep) + 2 if max_delay else 0
-    scene.spec.option.timestep = settings.timestep
-    servos.install(model := scene.spec.compile(), np.array(settings.pose), stance.servos)
+    file.spec.option.timestep = settings.timestep
+    servos.install(model := file.spec.compile(), np.array(settings.pose), stance.servos)
     return LeggedRobot(
-        model,
-        substeps=round(1 / (rate * settings.timestep)),
+        Scene(model, round(1 / (rate * settings.timestep)), {"robot": ROOT}),
         settings=settings,
         angles=anatomy.angles.astype(int),
         dofs=anatomy.dofs.astype(int),
         standing=standing,
         stands=stance.at_rest is not None,
         leg_length=anatomy.leg_length(feet, standing),
-        sensors=sensors,
+        feet=sensors,
         source=source,
-        notes=_notes(scene, stance, given),
-        scene=scene,
+        notes=_notes(file, stance, given),
+        file=file,
     )
 
 
@@ -141,29 +152,27 @@ class _Given:
     def get(self, key: str, default: Any = None) -> Any:
         return self.overrides.get(key, self.stored.get(key, default))
 
-    def per_joint(self, key: str, inferred: np.ndarray, check: Any = check_positive) -> np.ndarray:
+    def per_joint(self, key: str, inferred: np.ndarray) -> np.ndarray:
         default = np.array(self.stored.get(key, inferred))
-        return per_joint(key, self.overrides.get(key), default, self.joints, check)
+        return per_joint(key, self.overrides.get(key), default, self.joints)
 
 
-def _stance(scene: Scene, anatomy: Anatomy, given: _Given) -> _Stance:
+def _stance(file: RobotFile, anatomy: Anatomy, given: _Given) -> _Stance:
     """The first pose in which it stands, or else the likeliest. Its servos are left installed."""
     if isinstance(name := given.overrides.get("pose"), str):
-        if name not in scene.keyframes:
-            known = ", ".join(scene.keyframes) or "none"
+        if name not in file.keyframes:
+            known = ", ".join(file.keyframes) or "none"
             raise SkillstackError(f"pose names no keyframe: '{name}'. The file has {known}.")
-        return _tried(
-            scene, anatomy, given, "given", poses.keyframe(anatomy, scene.keyframes[name])
-        )
+        return _tried(file, anatomy, given, "given", poses.keyframe(anatomy, file.keyframes[name]))
     if "qpos" in given.stored:
         candidates = iter([("stored with the robot", np.array(given.stored["qpos"]))])
     else:
-        candidates = poses.candidates(anatomy, scene.keyframes)
+        candidates = poses.candidates(anatomy, file.keyframes)
     first = None
     for origin, qpos in candidates:
         angles, chosen = qpos[anatomy.angles], given.overrides.get("pose")
-        qpos[anatomy.angles] = per_joint("pose", chosen, angles, scene.joints, check_numbers)
-        stance = _tried(scene, anatomy, given, origin if chosen is None else "given", qpos)
+        qpos[anatomy.angles] = per_joint("pose", chosen, angles, file.joints)
+        stance = _tried(file, anatomy, given, origin if chosen is None else "given", qpos)
         if stance.at_rest is not None:
             return stance
         first = first or stance
@@ -172,20 +181,20 @@ def _stance(scene: Scene, anatomy: Anatomy, given: _Given) -> _Stance:
     return first
 
 
-def _tried(scene: Scene, anatomy: Anatomy, given: _Given, origin: str, qpos: np.ndarray) -> _Stance:
+def _tried(
+    file: RobotFile, anatomy: Anatomy, given: _Given, origin: str, qpos: np.ndarray
+) -> _Stance:
     if qpos.tolist() != given.stored.get("qpos"):  # grounding it again would change its last bit
         qpos = anatomy.grounded(qpos)
     feet, inertias = _feet(anatomy, qpos, given), anatomy.inertias(qpos)
     length = anatomy.leg_length(feet, qpos)
     limits = given.per_joint(
-        "torque_limit", servos.torque_limits(anatomy, scene.torque_limits, length)
+        "torque_limit", servos.torque_limits(anatomy, file.torque_limits, length)
     )
     kp = given.per_joint("stiffness", servos.stiffnesses(anatomy, limits, inertias, feet, length))
-    kd = given.per_joint("damping", servos.dampings(anatomy, kp, inertias), check_not_negative)
+    kd = given.per_joint("damping", servos.dampings(anatomy, kp, inertias))
     ranges = servos.action_ranges(anatomy, length)
-    chosen = servos.Servos(
-        kp, kd, limits, given.per_joint("action_range", ranges, check_not_negative)
-    )
+    chosen = servos.Servos(kp, kd, limits, given.per_joint("action_range", ranges))
     servos.install(anatomy.model, qpos[anatomy.angles], chosen)
     return _Stance(origin, qpos, chosen, trials.settled(anatomy, qpos))
 
@@ -205,12 +214,12 @@ def _fall_height(anatomy: Anatomy, standing: np.ndarray) -> float:
     return float(standing[2] - (1 - FALL_HEIGHT) * anatomy.place(standing).subtree_com[ROOT, 2])
 
 
-def _notes(scene: Scene, stance: _Stance, given: _Given) -> list[str]:
+def _notes(file: RobotFile, stance: _Stance, given: _Given) -> list[str]:
     notes = [f"The pose is {stance.origin}."]
-    if not np.isfinite(scene.torque_limits).all() and given.get("torque_limit") is None:
+    if not np.isfinite(file.torque_limits).all() and given.get("torque_limit") is None:
         notes.append(
             "The file lacks torque limits, so they are guessed from its weight. Give torque_limit."
         )
-    if scene.left_out:
-        notes.append(f"Left out, as no part of the robot: {', '.join(scene.left_out)}.")
+    if file.left_out:
+        notes.append(f"Left out, as no part of the robot: {', '.join(file.left_out)}.")
     return notes

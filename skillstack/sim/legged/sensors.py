@@ -1,5 +1,6 @@
 """Sensors for the feet, which every back end computes for us. No policy reads them."""
 
+from itertools import product
 from typing import NamedTuple
 
 import mujoco
@@ -8,7 +9,8 @@ from torch import Tensor
 
 from skillstack.core.constants import constant
 from skillstack.sim.legged.anatomy import ROOT, Anatomy
-from skillstack.sim.legged.scene import Scene
+from skillstack.sim.legged.robot_file import RobotFile
+from skillstack.sim.scene import Scene, State
 
 _GEOM, _SENSOR = mujoco.mjtObj.mjOBJ_GEOM, mujoco.mjtSensor
 _COUNT_CONTACTS = [1, 0, 1]  # MuJoCo's data="found", reduce="none", num="1"
@@ -25,30 +27,41 @@ class FootSensors(NamedTuple):
     soles: np.ndarray  # [geoms, feet]: which foot each sole's geom belongs to
     at_rest: np.ndarray  # [feet, 3]: their positions when the robot stands at the origin
 
-    def read(self, sensors: Tensor) -> Feet:
-        geoms, feet = self.soles.shape
-        motion, counts, total = sensors.split([6 * feet, geoms, 1], dim=-1)
-        positions, velocities = motion.unflatten(-1, (feet, 2, 3)).unbind(-2)
-        touching = (counts @ constant(self.soles, counts)).clamp(max=1)
-        return Feet(positions, velocities, touching, (total[..., 0] - counts.sum(-1)).clamp(max=1))
+    def touching(self, scene: Scene, state: State) -> Tensor:
+        counts = scene.sense(state, "sole_contacts")
+        return (counts @ constant(self.soles, counts)).clamp(max=1)
+
+    def read(self, scene: Scene, state: State) -> Feet:
+        positions, velocities = (
+            scene.sense(state, "foot_motion").unflatten(-1, (-1, 2, 3)).unbind(-2)
+        )
+        total, soles = (scene.sense(state, x).sum(-1) for x in ("floor_contacts", "sole_contacts"))
+        return Feet(
+            positions, velocities, self.touching(scene, state), (total - soles).clamp(max=1)
+        )
 
 
 def add_foot_sensors(
-    scene: Scene, anatomy: Anatomy, feet: list[int], standing: np.ndarray
+    file: RobotFile, anatomy: Anatomy, feet: list[int], standing: np.ndarray
 ) -> FootSensors:
-    model, add = anatomy.model, scene.spec.add_sensor
+    model, add = anatomy.model, file.spec.add_sensor
     soles = [anatomy.sole(foot, standing) for foot in feet]
-    for sole in soles:
-        for kind in (_SENSOR.mjSENS_FRAMEPOS, _SENSOR.mjSENS_FRAMELINVEL):
-            add(type=kind, objtype=_GEOM, objname=model.geom(sole[0]).name)
-    touchers = [(_GEOM, model.geom(geom).name) for geom in np.concatenate(soles)]
-    for kind, name in [*touchers, (mujoco.mjtObj.mjOBJ_XBODY, model.body(ROOT).name)]:
+    motions = product(soles, (_SENSOR.mjSENS_FRAMEPOS, _SENSOR.mjSENS_FRAMELINVEL))
+    for index, (sole, kind) in enumerate(motions):
+        add(name=f"foot_motion#{index}", type=kind, objtype=_GEOM, objname=model.geom(sole[0]).name)
+    touchers = {
+        f"sole_contacts#{index}": (_GEOM, model.geom(geom).name)
+        for index, geom in enumerate(np.concatenate(soles))
+    }
+    touchers["floor_contacts"] = mujoco.mjtObj.mjOBJ_XBODY, model.body(ROOT).name
+    for name, (kind, toucher) in touchers.items():
         add(
+            name=name,
             type=_SENSOR.mjSENS_CONTACT,
             objtype=kind,
-            objname=name,
+            objname=toucher,
             reftype=_GEOM,
-            refname=scene.floor,
+            refname=file.floor,
             intprm=_COUNT_CONTACTS,
         )
     owners = np.repeat(np.eye(len(feet)), [len(each) for each in soles], axis=0)

@@ -1,19 +1,19 @@
 """All that is inferred from a robot's file, and the user's overrides of it."""
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, fields
 from fnmatch import fnmatchcase
-from typing import Any
+from typing import Annotated, Any, TypeAlias, TypeVar
 
 import numpy as np
+from annotated_types import Ge, Le, MinLen
 
-from skillstack.core.errors import SkillstackError, check_positive, suggestion
-
-RATES, TIME_STEPS = (1, 1000), (1e-5, 0.02)  # the least and the most
+from skillstack.core.errors import SkillstackError, suggestion
+from skillstack.core.settings import NotNegative, Number, Positive, Settings
 
 
 @dataclass(frozen=True)
-class Settings:
+class RobotSettings:
     """As a run stores them. Each list has a value for each of `joints`, in SI units."""
 
     joints: list[str]
@@ -31,12 +31,29 @@ class Settings:
     qpos: list[float]  # the whole pose, with the trunk and any passive joints
 
 
-OVERRIDABLE = (
-    *("pose", "stiffness", "damping", "torque_limit", "action_range", "armature"),
-    *("rate", "timestep", "feet", "fall_height", "fall_tilt"),
-)
+# Each takes one number, a list with one for each joint, or numbers by names or patterns.
+Value = TypeVar("Value")
+PerJoint: TypeAlias = Value | Sequence[Value] | Mapping[str | int, Value] | None
 
 
+@dataclass(frozen=True)
+class Overrides(Settings):
+    """Of what is inferred. docs/robots.md has each one's default."""
+
+    pose: PerJoint[Number] | str = None  # or the name of a keyframe
+    stiffness: PerJoint[Positive] = None
+    damping: PerJoint[NotNegative] = None
+    torque_limit: PerJoint[Positive] = None
+    action_range: PerJoint[NotNegative] = None
+    armature: PerJoint[NotNegative] = None
+    rate: Annotated[Number, Ge(1), Le(1000)] | None = None
+    timestep: Annotated[Number, Ge(1e-5), Le(0.02)] | None = None
+    feet: Annotated[Sequence[str | int], MinLen(1)] | None = None
+    fall_height: Positive | None = None
+    fall_tilt: Annotated[Number, Ge(1), Le(180)] | None = None
+
+
+OVERRIDABLE = tuple(each.name for each in fields(Overrides))
 _DEPLOYED = (
     *("joints", "pose", "stiffness", "damping", "torque_limit", "action_range", "armature"),
     "rate",
@@ -47,29 +64,17 @@ CONTROL_LAW = (
 )
 
 
-def check_overrides(overrides: Mapping[str, Any]) -> None:
-    """What needs no knowledge of the robot."""
+def checked_overrides(overrides: Mapping[str, Any]) -> dict[str, Any]:
+    """Those that are not None."""
     for key in overrides.keys() - OVERRIDABLE:
         raise SkillstackError(
             f"A robot has no setting '{key}'.{suggestion(key, OVERRIDABLE)} It has "
             f"{', '.join(OVERRIDABLE)}."
         )
-    limits = {"rate": RATES, "timestep": TIME_STEPS, "fall_tilt": (1, 180)}
-    for key in overrides.keys() & {*limits, "fall_height"}:
-        check_positive(**{key: overrides[key]})
-        if key in limits and not (low := limits[key][0]) <= overrides[key] <= limits[key][1]:
-            raise SkillstackError(
-                f"{key} must be from {low:g} to {limits[key][1]:g}, not {overrides[key]}."
-            )
-    feet = overrides.get("feet", ["a name"])
-    if isinstance(feet, str) or not isinstance(feet, Sequence) or not feet:
-        raise SkillstackError(f"feet must be a list of bodies' names, not {feet!r}.")
+    return {key: x for key, x in vars(Overrides(**overrides)).items() if x is not None}
 
 
-def per_joint(
-    key: str, given: Any, default: np.ndarray, joints: list[str], check: Callable[..., None]
-) -> np.ndarray:
-    """given: None, one number, a list of one for each joint, or numbers by names or patterns."""
+def per_joint(key: str, given: Any, default: np.ndarray, joints: list[str]) -> np.ndarray:
     if given is None:
         return default
     if isinstance(given, Sequence) and not isinstance(given, str):
@@ -78,7 +83,6 @@ def per_joint(
         given = dict(zip(joints, given, strict=True))
     values = default.copy()
     for pattern, value in (given if isinstance(given, Mapping) else {"*": given}).items():
-        check(**{key: value})
         values[matching(key, pattern, joints)] = value
     return values
 
@@ -93,7 +97,8 @@ def matching(key: str, pattern: Any, names: list[str]) -> list[int]:
 
 
 def deployment(settings: Mapping[str, Any], humanoid: bool) -> dict[str, Any]:
-    """What a program needs to drive the robot with a policy. settings: the fields of `Settings`."""
+    """What a program needs to drive the robot with a policy. settings: the fields of
+    `RobotSettings`."""
     return {key: settings[key] for key in _DEPLOYED if key in settings} | {
         "root_pose": settings["qpos"][:7],
         "observation_layout": _body_layout(len(settings["joints"]), humanoid),

@@ -36,13 +36,13 @@ class Mirrors(NamedTuple):
 def mirrors_of(robot: LeggedRobot) -> Mirrors | None:
     """None unless its joints, pose, action ranges and feet are all symmetric."""
     settings = robot.settings
-    if (joints := joint_mirror(Anatomy(robot.model, robot.scene.floor, settings.joints))) is None:
+    if (joints := joint_mirror(Anatomy(robot.model, robot.file.floor, settings.joints))) is None:
         return None
     joints = joints[np.ix_(robot.angles - 7, robot.angles - 7)]
     bent, ranges = settings.pose - robot.model.qpos0[robot.angles], settings.action_range
     upright = Rotation.from_quat(robot.model.qpos0[3:7], scalar_first=True).as_matrix()
     trunk = upright.T @ np.diag(REFLECTION) @ upright
-    soles = robot.sensors.at_rest - robot.sensors.at_rest.mean(0)
+    soles = robot.feet.at_rest - robot.feet.at_rest.mean(0)
     twins = np.linalg.norm(soles[:, None] * REFLECTION - soles, axis=-1).argmin(1)
     is_symmetric = (
         np.allclose([joints @ bent, abs(joints) @ ranges], [bent, ranges], atol=0.05)

@@ -1,7 +1,5 @@
 """Walls around a legged robot."""
 
-from dataclasses import replace
-
 import mujoco
 import numpy as np
 
@@ -24,7 +22,7 @@ def with_walls(robot: LeggedRobot, walls: np.ndarray) -> LeggedRobot:
 
     Whatever collides with the floor collides with them, by its bit masks or by a contact pair.
     """
-    spec, floor = robot.scene.spec.copy(), robot.scene.floor
+    spec, floor = robot.file.spec.copy(), robot.file.floor
     pairs = [{each.geomname1, each.geomname2} for each in spec.pairs]
     paired = [name for pair in pairs if floor in pair for name in pair - {floor}]
     half_height = HEIGHT * _corners(robot)[:, 2].max() / 2
@@ -44,7 +42,7 @@ def with_walls(robot: LeggedRobot, walls: np.ndarray) -> LeggedRobot:
             spec.add_pair(geomname1=name, geomname2=wall.name)
     gains = servos.Servos(*(np.array(getattr(robot.settings, x)) for x in servos.Servos._fields))
     servos.install(model := spec.compile(), np.array(robot.settings.pose), gains)
-    return replace(robot, model=model)
+    return robot.in_model(model)
 
 
 def _corners(robot: LeggedRobot) -> np.ndarray:

@@ -18,7 +18,7 @@ from skillstack import (
     make_environment,
 )
 from skillstack.core.resumable import load_training_state, training_state
-from skillstack.runs.files import load_tree, save_tree
+from skillstack.runs.store.tensor_files import load_tree, save_tree
 from tests.environments import clocks
 from tests.parts import LEARNERS, hold_at, level, skill_level, stored_rows, trained
 

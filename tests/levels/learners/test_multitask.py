@@ -22,7 +22,7 @@ from skillstack import (
 )
 from skillstack.commands.cli import main
 from skillstack.levels.learners.multitask.gradnorm import gradnorm_loss
-from skillstack.runs.folder import RunFolder
+from skillstack.runs.store.folder import RunFolder
 from tests.command_line import refusal, train
 from tests.parts import level, stored_rows, tiny_sac, trained
 

@@ -16,7 +16,6 @@ from skillstack import (
 )
 from skillstack.core.optimizer import Optimizer
 from skillstack.levels.learners.svg import lambda_returns
-from skillstack.world_models.dynamics import Dynamics
 from tests.environments import clocks
 from tests.parts import level, skill_level, tiny_svg, trained
 

@@ -24,7 +24,7 @@ from skillstack.core.resumable import load_training_state, training_state
 from skillstack.levels.objectives.amp import style_reward
 from skillstack.levels.objectives.discriminator_replay import DiscriminatorReplay
 from skillstack.networks.discriminator import classification_loss, gradient_penalty
-from skillstack.runs.files import load_tree, save_tree
+from skillstack.runs.store.tensor_files import load_tree, save_tree
 from tests.clips import HUMANOID, bvh, saved
 from tests.environments import Clock, clocks
 from tests.parts import LEARNERS, level, skill_level, stored_rows, tiny_ppo, tiny_sac, trained

@@ -2,21 +2,13 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
-from typing import NamedTuple
 
 from torch import Tensor
 
 from skillstack.core.groups import Groups
 from skillstack.levels.part import Part
+from skillstack.world_models.model import Prediction
 from skillstack.world_models.skill_encoder import SkillEncoder
-
-
-class Prediction(NamedTuple):
-    """Of one decision: a skill, held until the level below gives control back."""
-
-    observation: Groups
-    duration: Tensor | float  # in environment steps
-    failure: Tensor | None = None  # the probability that the episode terminates without success
 
 
 class SkillDynamics(Part, ABC):

@@ -1,13 +1,15 @@
 """Losses that shape the encoders by having them predict something."""
 
 from abc import ABC, abstractmethod
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
 
-from skillstack.core.errors import check_not_negative
-from skillstack.core.schedules import Schedule, Scheduled
+from skillstack.core.schedules import Scheduled
+from skillstack.core.settings import Size, takes_settings
+from skillstack.levels.learners.regularizers.regularizer import Weighted
 from skillstack.networks.blocks import plain_mlp
 
 
@@ -29,17 +31,23 @@ class Latents(NamedTuple):
     next_latent: Tensor  # from the target encoder
 
 
+@dataclass(frozen=True)
+class AuxiliarySettings(Weighted):
+    width: Size = 128
+
+
 class Auxiliary(nn.Module, ABC):
     """A network whose squared error is added to the critics' loss."""
 
-    def __init__(self, sizes: Sizes, *, weight: Schedule = 1.0, width: int = 128):
+    @takes_settings
+    def __init__(self, sizes: Sizes, settings: AuxiliarySettings):
         super().__init__()
-        self.weight = Scheduled("weight", weight, check_not_negative)
+        self.weight = Scheduled(settings.weight)
         seen, latent, context, action = (torch.zeros(0, size) for size in sizes)
         inputs, target = self.problem(
             Latents(seen, latent, context, action, torch.zeros(0), latent)
         )
-        self.network = plain_mlp(inputs.shape[-1], width, 1, target.shape[-1], nn.ReLU)
+        self.network = plain_mlp(inputs.shape[-1], settings.width, 1, target.shape[-1], nn.ReLU)
 
     @abstractmethod
     def problem(self, batch: Latents) -> tuple[Tensor, Tensor]:

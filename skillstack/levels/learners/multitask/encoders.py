@@ -1,14 +1,28 @@
 """What multi-task SAC's actor and critics are given in place of the observation and the task."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
 
 import torch
 from torch import Tensor, nn
 
-from skillstack.core.errors import SkillstackError, check_counts, check_fractions
+from skillstack.core.settings import Fraction, Settings, Size, takes_settings
 from skillstack.networks.blocks import plain_mlp
 
-LOSSES = ("critic", "actor", "auxiliary")
+
+@dataclass(frozen=True)
+class SharedEncoderSettings(Settings):
+    size: Size = 64
+    width: Size = 256
+    target_rate: Fraction = 0.05
+    """Of its copy in the target critics."""
+
+
+@dataclass(frozen=True)
+class TaskEncoderSettings(Settings):
+    size: Size = 8
+    trained_by: Sequence[Literal["critic", "actor", "auxiliary"]] = ("critic",)
 
 
 class Unencoded(nn.Module):
@@ -30,12 +44,11 @@ class SharedEncoder(nn.Module):
     As in SAC-AE (Yarats et al. 2021), its copy in the target critics has a rate of its own.
     """
 
-    def __init__(self, inputs: int, *, size: int = 64, width: int = 256, target_rate: float = 0.05):
+    @takes_settings
+    def __init__(self, inputs: int, settings: SharedEncoderSettings):
         super().__init__()
-        check_counts(size=size)
-        check_fractions(target_rate=target_rate)
-        self.size, self.target_rate = size, target_rate
-        layers = plain_mlp(inputs, width, 1, size, nn.ReLU)
+        self.size, self.target_rate = (size := settings.size), settings.target_rate
+        layers = plain_mlp(inputs, settings.width, 1, size, nn.ReLU)
         nn.init.orthogonal_(layers.get_parameter("2.weight"))
         self.network = nn.Sequential(*layers, nn.LayerNorm(size), nn.Tanh())
 
@@ -46,15 +59,11 @@ class SharedEncoder(nn.Module):
 class TaskEncoder(nn.Module):
     """A learned vector for each task. Only the losses in `trained_by` change it."""
 
-    def __init__(self, tasks: int, *, size: int = 8, trained_by: Sequence[str] = ("critic",)):
+    @takes_settings
+    def __init__(self, tasks: int, settings: TaskEncoderSettings):
         super().__init__()
-        check_counts(size=size)
-        if not isinstance(trained_by, Sequence) or any(each not in LOSSES for each in trained_by):
-            raise SkillstackError(
-                f"trained_by must list some of {', '.join(LOSSES)}, not {trained_by!r}."
-            )
-        self.size, self.trained_by = size, list(trained_by)
-        self.vectors = nn.Parameter(torch.randn(tasks, size))
+        self.size, self.trained_by = settings.size, settings.trained_by
+        self.vectors = nn.Parameter(torch.randn(tasks, self.size))
 
     def forward(self, task: Tensor, loss: str = "") -> Tensor:
         """The vectors of one-hot `task`, for use in that `loss`."""

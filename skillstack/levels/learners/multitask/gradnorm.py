@@ -1,19 +1,28 @@
 """Weights on the tasks' losses that balance their gradients (Chen et al. 2018)."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import torch
 from torch import Tensor, nn
 
 from skillstack.core import distributed
-from skillstack.core.errors import check_not_negative
 from skillstack.core.optimizer import Optimizer
-from skillstack.core.schedules import Schedule
+from skillstack.core.schedules import LearningRate
+from skillstack.core.settings import NotNegative, Settings, takes_settings
 from skillstack.levels.learners.multitask.gradients import (
     TaskGradients,
     gradients_of,
     with_gradient,
 )
+
+
+@dataclass(frozen=True)
+class GradNormSettings(Settings):
+    asymmetry: NotNegative = 0.5
+    """How much more gradient a task gets for lagging. Use 0 for an actor."""
+    learning_rate: LearningRate = 0.01
+    """Of the tasks' weights."""
 
 
 def gradnorm_loss(norms: Tensor, progress: Tensor, asymmetry: float) -> Tensor:
@@ -30,12 +39,12 @@ class GradNorm(TaskGradients):
 
     first_losses: Tensor
 
-    def __init__(self, tasks: int, *, asymmetry: float = 0.5, learning_rate: Schedule = 0.01):
+    @takes_settings
+    def __init__(self, tasks: int, settings: GradNormSettings):
         super().__init__(tasks)
-        check_not_negative(asymmetry=asymmetry)
-        self.asymmetry, self.logits = asymmetry, nn.Parameter(torch.zeros(tasks))
+        self.asymmetry, self.logits = settings.asymmetry, nn.Parameter(torch.zeros(tasks))
         self.register_buffer("first_losses", torch.zeros(tasks))
-        self.optimizer = Optimizer("task weights", [([self.logits], 1)], learning_rate)
+        self.optimizer = Optimizer("task weights", [([self.logits], 1)], settings.learning_rate)
 
     def forward(self, losses: Tensor, parameters: Sequence[Tensor]) -> Tensor:
         gradients, sizes = gradients_of(losses, parameters), distributed.mean(losses.detach()).abs()

@@ -2,8 +2,8 @@
 
 import copy
 import math
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
 from typing import Any, cast
 
 import torch
@@ -12,41 +12,73 @@ from torch import Tensor, nn
 
 from skillstack.core.errors import (
     SkillstackError,
-    check_counts,
-    check_fractions,
-    check_positive,
-    check_switches,
 )
 from skillstack.core.groups import Groups
 from skillstack.core.optimizer import Optimizer
 from skillstack.core.resumable import Resumable
-from skillstack.core.schedules import Schedule
+from skillstack.core.schedules import LearningRate
+from skillstack.core.settings import BatchSize, Count, Few, Natural, Positive, Size, takes_settings
 from skillstack.levels.interface import Interface
-from skillstack.levels.learners.learner import Decision, Learner
+from skillstack.levels.learners.learner import Decision, Learner, Observed
 from skillstack.levels.learners.multitask.auxiliary import Auxiliary, Latents, Sizes
 from skillstack.levels.learners.multitask.divergence import DivergenceCheck
 from skillstack.levels.learners.multitask.encoders import SharedEncoder, TaskEncoder, Unencoded
 from skillstack.levels.learners.multitask.gradients import TaskGradients
 from skillstack.levels.learners.regularizers.regularizer import (
     Actions,
-    RegularizerMakers,
     Regularizers,
 )
 from skillstack.levels.learners.sac import (
+    SACUpdates,
     action_values,
     head_and_entropy,
     scaled_reward,
     soft_value,
 )
-from skillstack.levels.pace import Pace
+from skillstack.levels.pace import Pace, UpdatesPerStep
 from skillstack.levels.part import Metrics, build_part
 from skillstack.levels.replay import Replay
-from skillstack.levels.symmetry import Symmetry
 from skillstack.networks.blocks import plain_mlp, polyak_update
 from skillstack.networks.ensemble import Ensemble
 from skillstack.networks.inputs import Inputs
 from skillstack.networks.normalizers import Normalizer
 from skillstack.networks.vision import Vision
+
+
+@dataclass(frozen=True)
+class MultiTaskNetworks(Observed):
+    """It reads `task` beside its `observations`. Add a part as in +encoder@KEY=shared."""
+
+    vision: Vision = Vision()
+    width: Size = 256
+    depth: Few = 2
+    encoder: Callable[[int], SharedEncoder] | None = None
+    """Without one, the networks read the standardised observation."""
+    task_encoder: Callable[[int], TaskEncoder] | None = None
+    """Without one, they read the one-hot task."""
+    auxiliary: Mapping[str, Callable[[Sizes], Auxiliary]] | None = None
+    """Any number of losses for those encoders, each under a key of its own."""
+
+
+@dataclass(frozen=True)
+class MultiTaskUpdates(SACUpdates):
+    warmup_steps: Natural = 2000
+    updates_per_step: UpdatesPerStep = 0.5
+    batch_size: BatchSize = 192
+    """Transitions, drawn from all tasks alike."""
+    learning_rate: LearningRate = 1e-3
+    initial_temperature: Positive = 0.1
+    shared_temperature: bool = False
+    """One for all tasks, in place of one for each."""
+    actor_interval: Count = 2
+    """Updates of the critics for each of the actor and the temperatures."""
+    target_interval: Count = 2
+    """And for each move of the targets."""
+    divergence_limit: Positive = 1e8
+    """The run stops when the critics' loss on a task passes this."""
+    critic_gradients: Callable[[int], TaskGradients] | None = None
+    """How the tasks' gradients are combined. By default, it takes their mean."""
+    actor_gradients: Callable[[int], TaskGradients] | None = None
 
 
 def task_means(values: Tensor, task: Tensor) -> Tensor:
@@ -55,61 +87,34 @@ def task_means(values: Tensor, task: Tensor) -> Tensor:
 
 
 class MultiTaskSAC(Learner, Resumable):
-    """SAC's losses, averaged within each task and then over tasks, with the task as an input.
-
-    configs/learner/multitask_sac.yaml describes each setting.
-    """
+    """SAC's losses, averaged within each task and then over tasks, with the task as an input."""
 
     encoder: SharedEncoder | Unencoded
     task_encoder: TaskEncoder | Unencoded
 
+    @takes_settings
     def __init__(
-        self,
-        interface: Interface,
-        *,
-        observations: Sequence[str] | None = None,
-        hide: Sequence[str] = (),
-        vision: Vision = Vision(),  # noqa: B008  (immutable)
-        width: int = 256,
-        depth: int = 2,
-        warmup_steps: int = 2000,
-        updates_per_step: float = 0.5,
-        batch_size: int = 192,
-        learning_rate: Schedule = 1e-3,
-        max_gradient_norm: float = 100.0,
-        target_rate: float = 0.02,
-        actor_interval: int = 2,
-        target_interval: int = 2,
-        initial_temperature: float = 0.1,
-        target_entropy: Schedule | None = None,
-        divergence_limit: float = 1e8,
-        encoder: Callable[[int], SharedEncoder] | None = None,
-        task_encoder: Callable[[int], TaskEncoder] | None = None,
-        critic_gradients: Callable[[int], TaskGradients] | None = None,
-        actor_gradients: Callable[[int], TaskGradients] | None = None,
-        auxiliary: Mapping[str, Callable[[Sizes], Auxiliary]] | None = None,
-        regularizers: RegularizerMakers | None = None,
-        shared_temperature: bool = False,
-        symmetry: Symmetry | None = None,
+        self, interface: Interface, networks: MultiTaskNetworks, updates: MultiTaskUpdates
     ):
         if "task" not in interface.observations:
             raise SkillstackError("Multi-task SAC needs env.tasks, or a one-hot group `task`.")
-        seen, _ = interface.actor_critic_groups(observations, hide, privileged=["task"])
-        super().__init__(seen | interface.groups(["task"]))
-        self.symmetry = symmetry
-        check_counts(
-            batch_size=batch_size, actor_interval=actor_interval, target_interval=target_interval
+        seen, _ = interface.actor_critic_groups(
+            networks.observations, networks.hide, privileged=["task"]
         )
-        check_fractions(target_rate=target_rate)
-        check_positive(initial_temperature=initial_temperature, divergence_limit=divergence_limit)
-        self.batch_size, self.target_rate = batch_size, target_rate
-        self.actor_interval, self.target_interval = actor_interval, target_interval
-        self.pace, self.updates = Pace(updates_per_step, warmup_steps), 0
+        super().__init__(seen | interface.groups(["task"]))
+        self.settings, self.symmetry = updates, networks.symmetry
+        self.pace, self.updates = Pace(updates.updates_per_step, updates.warmup_steps), 0
+        encoder, task_encoder, auxiliary = (
+            networks.encoder,
+            networks.task_encoder,
+            networks.auxiliary,
+        )
+        width, depth = networks.width, networks.depth
         tasks, action = self.groups["task"], interface.action
         self.tasks = list(interface.tasks or map(str, range(tasks)))
-        self.guard = DivergenceCheck(divergence_limit, self.tasks)
+        self.guard = DivergenceCheck(updates.divergence_limit, self.tasks)
 
-        self.inputs = Inputs(seen, 0, interface.images, vision)
+        self.inputs = Inputs(seen, 0, interface.images, networks.vision)
         size = self.inputs.size
         self.encoder = build_part("encoder", encoder, size) if encoder else Unencoded(size)
         self.task_encoder = (
@@ -122,16 +127,15 @@ class MultiTaskSAC(Learner, Resumable):
                 "needs `auxiliary` in its trained_by."
             )
         context = self.task_encoder.size + interface.command.size
-        self.head, self.target_entropy = head_and_entropy(action, target_entropy)
+        self.head, self.target_entropy = head_and_entropy(action, updates.target_entropy)
         self.actor = plain_mlp(self.encoder.size + context, width, depth, self.head.inputs, nn.ReLU)
         self.critics = Ensemble(2, self.encoder.size + context + action.size, width, depth)
         self.target_encoder = copy.deepcopy(self.encoder).requires_grad_(False)
         self.target_critics = copy.deepcopy(self.critics).requires_grad_(False)
         self.reward_normalizer = Normalizer(1)
-        check_switches(shared_temperature=shared_temperature)
-        temperatures = 1 if shared_temperature else tasks
+        temperatures = 1 if updates.shared_temperature else tasks
         self.log_temperature = nn.Parameter(
-            torch.full((temperatures,), math.log(initial_temperature))
+            torch.full((temperatures,), math.log(updates.initial_temperature))
         )
 
         sizes = Sizes(self.inputs.size, self.encoder.size, context, action.size)
@@ -140,20 +144,27 @@ class MultiTaskSAC(Learner, Resumable):
             for name, make in (auxiliary or {}).items()
         }
         self.auxiliary = nn.ModuleDict({f"{name}_loss": each for name, each in built.items()})
-        self.regularizers = Regularizers(regularizers, replace(interface, observations=seen))
+        self.regularizers = Regularizers(
+            updates.regularizers, replace(interface, observations=seen)
+        )
         self.critic_gradients, self.actor_gradients = (
             build_part(f"{name}_gradients", make or TaskGradients, tasks)
-            for name, make in [("critic", critic_gradients), ("actor", actor_gradients)]
+            for name, make in [
+                ("critic", updates.critic_gradients),
+                ("actor", updates.actor_gradients),
+            ]
         )
         self._critic_side = _parameters(
             self.critics, self.inputs, self.encoder, self.task_encoder, self.auxiliary
         )
         self._actor_side = _parameters(self.actor, self.task_encoder)
         self.critic_optimizer = Optimizer(
-            "critics", [(self._critic_side, 1)], learning_rate, max_gradient_norm
+            "critics", [(self._critic_side, 1)], updates.learning_rate, updates.max_gradient_norm
         )
         policy = [*self._actor_side, *self.regularizers.parameters(), self.log_temperature]
-        self.actor_optimizer = Optimizer("actor", [(policy, 1)], learning_rate, max_gradient_norm)
+        self.actor_optimizer = Optimizer(
+            "actor", [(policy, 1)], updates.learning_rate, updates.max_gradient_norm
+        )
 
     def act(self, observation: Groups, command: Tensor, memory: Tensor, explore: bool) -> Decision:
         policy = self.head(self.actor(self._actor_state(observation, command)))
@@ -164,7 +175,7 @@ class MultiTaskSAC(Learner, Resumable):
 
     def learn(self, replay: Replay, steps: int) -> Metrics:
         metrics: Metrics = {}
-        for batch in replay.batches(self.pace.advance(steps), self.batch_size):
+        for batch in replay.batches(self.pace.advance(steps), self.settings.batch_size):
             metrics |= self.update(batch[0])
         return {
             f"{name}/{task}".rstrip("/"): value
@@ -179,10 +190,10 @@ class MultiTaskSAC(Learner, Resumable):
         self.reward_normalizer.update(batch["reward"])
         metrics = self._update_critics(batch)
         self.updates += 1
-        if self.updates % self.actor_interval == 0:
+        if self.updates % self.settings.actor_interval == 0:
             metrics |= self._update_actor(batch)
-        if self.updates % self.target_interval == 0:
-            polyak_update(self.target_critics, self.critics, self.target_rate)
+        if self.updates % self.settings.target_interval == 0:
+            polyak_update(self.target_critics, self.critics, self.settings.target_rate)
             polyak_update(self.target_encoder, self.encoder, self.encoder.target_rate)
         return metrics
 

@@ -9,9 +9,10 @@ from typing import TypeAlias
 from tensordict import TensorDict
 from torch import Tensor, nn
 
-from skillstack.core.errors import check_not_negative, located
+from skillstack.core.errors import located
 from skillstack.core.groups import Groups
 from skillstack.core.schedules import Schedule, Scheduled
+from skillstack.core.settings import NotNegative, Settings, takes_settings
 from skillstack.levels.interface import Interface
 from skillstack.levels.part import Metrics, build_part
 
@@ -38,12 +39,23 @@ class Actions:
         return cls(rows, at, lambda: at(rows["next_observation"], rows["command"]))
 
 
+@dataclass(frozen=True)
+class Weighted(Settings):
+    weight: Schedule[NotNegative] = 1.0
+
+
+@dataclass(frozen=True)
+class LightlyWeighted(Weighted):
+    weight: Schedule[NotNegative] = 0.1
+
+
 class Regularizer(nn.Module, ABC):
     """Adds `weight` * `loss` to the actor's. `interface` has only the actor's groups."""
 
-    def __init__(self, interface: Interface, *, weight: Schedule = 1.0):
+    @takes_settings
+    def __init__(self, interface: Interface, settings: Weighted):
         super().__init__()
-        self.weight = Scheduled("weight", weight, check_not_negative)
+        self.weight = Scheduled(settings.weight)
 
     @abstractmethod
     def loss(self, actions: Actions) -> Tensor:
@@ -51,6 +63,12 @@ class Regularizer(nn.Module, ABC):
 
 
 RegularizerMakers: TypeAlias = Mapping[str, Callable[[Interface], Regularizer]]
+
+
+@dataclass(frozen=True)
+class Regularized(Settings):
+    regularizers: RegularizerMakers | None = None
+    """Add one with +regularizer@levels.NAME.learner.regularizers.KEY=NAME."""
 
 
 class Regularizers(nn.Module):

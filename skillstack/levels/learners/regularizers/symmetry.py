@@ -1,13 +1,24 @@
 """The mirror-symmetry loss (Yu, Turk and Liu 2018)."""
 
 from collections.abc import Mapping
+from dataclasses import dataclass
 
 from torch import Tensor
 
-from skillstack.core.schedules import Schedule
+from skillstack.core.settings import Settings, takes_settings
 from skillstack.levels.interface import Interface
-from skillstack.levels.learners.regularizers.regularizer import Actions, Regularizer
+from skillstack.levels.learners.regularizers.regularizer import Actions, Regularizer, Weighted
 from skillstack.levels.symmetry import MirrorMap, Symmetry
+
+
+@dataclass(frozen=True)
+class MirrorMaps(Settings):
+    observation: Mapping[str, MirrorMap]
+    """A map for each group that a reflection changes: {swap: [[0, 3], [1, 4]], negate: [2]}, or
+    {matrix: ROWS}."""
+    action: MirrorMap
+    """Actions are negated about the middle of their range."""
+    command: MirrorMap | None = None
 
 
 class MirrorSymmetry(Regularizer):
@@ -16,18 +27,13 @@ class MirrorSymmetry(Regularizer):
     Without a map for it, the command stays as it is.
     """
 
-    def __init__(
-        self,
-        interface: Interface,
-        *,
-        observation: Mapping[str, MirrorMap],
-        action: MirrorMap,
-        command: MirrorMap | None = None,
-        weight: Schedule = 1.0,
-    ):
-        super().__init__(interface, weight=weight)
+    @takes_settings
+    def __init__(self, interface: Interface, maps: MirrorMaps, settings: Weighted):
+        super().__init__(interface, settings)
         vectors = {x: n for x, n in interface.observations.items() if x not in interface.images}
-        mirror = Symmetry(observation, action, command or {}).mirror(interface.seeing(vectors))
+        mirror = Symmetry(maps.observation, maps.action, maps.command or {}).mirror(
+            interface.seeing(vectors)
+        )
         assert mirror is not None
         self.mirror = mirror
 

@@ -1,26 +1,52 @@
 """A learner that maps its environment, and plans routes on the map."""
 
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Annotated
+
 import numpy as np
 import torch
+from annotated_types import Le
 from tensordict import TensorDict
 from torch import Tensor
 
 from skillstack.core import distributed
-from skillstack.core.errors import SkillstackError, check_counts, check_positive
+from skillstack.core.errors import SkillstackError
 from skillstack.core.groups import Groups
+from skillstack.core.settings import Count, Positive, Settings, takes_settings
 from skillstack.core.transitions import SIDES
 from skillstack.levels.interface import Interface
-from skillstack.levels.learners.dynamics.extrapolated import MakeDynamics
+from skillstack.levels.learners.dynamics.extrapolated import check_releases
+from skillstack.levels.learners.dynamics.protocol import SkillDynamics
 from skillstack.levels.learners.learner import Decision, Learner
 from skillstack.levels.learners.routes.journey import LOOKAHEAD, Journey, next_waypoint
-from skillstack.levels.learners.routes.steering import ByDynamics, steering_for
-from skillstack.levels.part import Metrics
+from skillstack.levels.learners.steering import (
+    SteeringSettings,
+    check_goal,
+    goal_place,
+    steering_for,
+)
+from skillstack.levels.part import Metrics, build_part
 from skillstack.levels.replay import Replay
 from skillstack.world_models.place_graph import NO_NODE, PlaceGraph
 
 MAX_DIMENSIONS = 3  # a node has 3^d - 1 neighbours
 HELD_DECISIONS = 4  # of each random command in the warm-up, so that the body gets up to speed
 UNHINDERED = 0.8  # the quantile of the warm-up's moves that stands for one on an open floor
+
+
+@dataclass(frozen=True)
+class RouteSettings(Settings):
+    goal: str = "goal"
+    """The group that says where the body should go."""
+    dynamics: Callable[[Interface], SkillDynamics] | None = None
+    """A model of its own to steer by: +dynamics@levels.NAME.learner.dynamics=learned."""
+    warmup_decisions: Annotated[Count, Le(10_000_000)] = 400
+    """Of random commands, which measure how far one decision moves."""
+    cell_decisions: Positive = 2.5
+    """The side of a cell, in such moves. Passages and walls must be wider."""
+    patience: Count = 6
+    """Decisions without progress, after which an edge has failed."""
 
 
 class RoutePlanner(Learner):
@@ -30,50 +56,38 @@ class RoutePlanner(Learner):
     graph's cells. It then explores: it goes to the nearest unvisited cell, and reports an edge as
     failed where it makes no progress. It reads neither the reward nor the goal while it does. When
     it is not exploring, it goes to the goal, whose state is the present one with the group `goal`
-    in place of the group `position`. configs/learner/routes.yaml describes each setting.
+    in place of the group `position`.
     """
 
     has_policy = False
     warmup_moves: Tensor  # the distances that the warm-up's decisions have covered
     warmed_up: Tensor  # how many of them there are
 
-    def __init__(
-        self,
-        interface: Interface,
-        *,
-        position: str = "position",
-        goal: str = "goal",
-        dynamics: MakeDynamics | None = None,
-        warmup_decisions: int = 400,
-        cell_decisions: float = 2.5,
-        patience: int = 6,
-    ):
-        check_counts(warmup_decisions=warmup_decisions, patience=patience)
-        check_positive(cell_decisions=cell_decisions)
-        pair, steering = (
-            interface.vectors([position, goal]),
-            steering_for(interface, position, dynamics),
-        )
-        if position not in steering.groups or pair[position] != pair[goal]:
-            raise SkillstackError(
-                f"position must be a group that the level below steers by "
-                f"({', '.join(steering.groups)}), and goal one of the same size. They are {pair}."
-            )
+    @takes_settings
+    def __init__(self, interface: Interface, steered: SteeringSettings, settings: RouteSettings):
+        position, goal = steered.position, settings.goal
+        pair = interface.vectors([position, goal])
+        check_releases(interface)
+        dynamics = settings.dynamics and build_part("dynamics", settings.dynamics, interface)
+        steering = steering_for(interface, steered, dynamics)
+        check_goal(steering, position, pair[goal])
         if steering.size > MAX_DIMENSIONS:
             raise SkillstackError(
                 f"A graph of places has at most {MAX_DIMENSIONS} dimensions, and these places have "
                 f"{steering.size}. Name fewer as position, or give METRA's skills fewer."
             )
-        if steering.is_learned and interface.below == "learning level" and not interface.restored:
+        is_learning = interface.below is not None and not interface.below.frozen
+        if steering.is_learned and is_learning and not interface.restored:
             raise SkillstackError(
                 "The graph would lie in a space that the level below is still learning, and so "
                 "its places would move. Train that level first, and load it frozen."
             )
-        super().__init__(steering.groups | pair)
+        super().__init__({**steering.groups, **pair})
+        self.dynamics = dynamics
         self.steering, self.graph = steering, PlaceGraph(steering.size)
         self.position, self.goal, self.commands = position, goal, interface.action
-        self.cell_decisions, self.patience = cell_decisions, patience
-        self.register_buffer("warmup_moves", torch.zeros(warmup_decisions))
+        self.cell_decisions, self.patience = settings.cell_decisions, settings.patience
+        self.register_buffer("warmup_moves", torch.zeros(settings.warmup_decisions))
         self.register_buffer("warmed_up", torch.zeros((), dtype=torch.long))
 
     def initial_memory(self) -> Tensor:
@@ -90,7 +104,7 @@ class RoutePlanner(Learner):
         if not len(self.graph):
             if not explore:
                 return Decision(
-                    self.steering.command(observation, self.goal_place(observation)),
+                    self.steering.toward(observation, self.goal_place(observation)),
                     memory,
                     {"nodes": nodes},
                 )
@@ -108,12 +122,12 @@ class RoutePlanner(Learner):
             journey = Journey.from_vector(vectors[env])
             waypoints[env], noted = self._travel(journey, place, None if explore else goal, random)
             vectors[env], nodes[env] = journey.to_vector(), torch.tensor(noted)
-        action = self.steering.command(observation, memory.new_tensor(waypoints))
+        action = self.steering.toward(observation, memory.new_tensor(waypoints))
         memory = torch.cat([memory.new_tensor(vectors), held, left], 1)
         return Decision(action, memory, {"nodes": nodes})
 
     def goal_place(self, observation: Groups) -> Tensor:
-        return self.steering.place({**observation, self.position: observation[self.goal]})
+        return goal_place(self.steering, observation, self.position, observation[self.goal])
 
     def route(
         self, place: np.ndarray, goal: np.ndarray, snag: np.ndarray | None = None
@@ -160,8 +174,8 @@ class RoutePlanner(Learner):
     def observe(self, rows: TensorDict) -> None:
         if distributed.count() > 1:
             raise SkillstackError("A route planner builds one graph, so it trains in one process.")
-        if isinstance(self.steering, ByDynamics):
-            self.steering.dynamics.observe(rows)
+        if self.dynamics is not None:
+            self.dynamics.observe(rows)
         with torch.no_grad():
             starts, ends = (self.steering.place(rows[side]) for side in SIDES)
         if not self.graph.cell and not self._measure((ends - starts).norm(dim=-1)):
@@ -188,6 +202,6 @@ class RoutePlanner(Learner):
 
     def learn(self, replay: Replay, steps: int) -> Metrics:
         metrics = {"visited_cells": torch.tensor(float(np.count_nonzero(self.graph.visits)))}
-        if isinstance(self.steering, ByDynamics):
-            metrics |= self.steering.dynamics.learn(replay, steps)
+        if self.dynamics is not None:
+            metrics |= self.dynamics.learn(replay, steps)
         return metrics

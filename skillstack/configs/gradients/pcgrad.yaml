@@ -1,2 +1,0 @@
-_target_: skillstack.PCGrad
-_partial_: true

@@ -1,3 +1,0 @@
-_target_: skillstack.Task
-_partial_: true
-scale: 1.0  # (schedule)

@@ -1,4 +1,0 @@
-_target_: skillstack.ActionSize
-_partial_: true
-
-weight: 0.1  # (schedule)

@@ -1,0 +1,1 @@
+"""Other people's environments, as a `VecEnv`: Gymnasium's, and batched simulators."""

@@ -1,0 +1,1 @@
+"""The `skillstack/...` environments: Gymnasium's interfaces round the tasks of `envs/tasks`."""

@@ -1,0 +1,89 @@
+"""The one gate between the names in a config and the code that they stand for.
+
+A run may have come from anyone, so it is data. Its config is read as plain JSON types, and nothing
+interpolates it. Only `Trust.target` turns a `_target_` into an object, and only
+`Trust.admit_environment` lets an environment's module be imported.
+"""
+
+import re
+import sys
+from collections.abc import Collection
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import hydra.utils
+
+import skillstack
+from skillstack.core.errors import SkillstackError
+from skillstack.core.user_modules import files_on_path, loose_files, make_importable
+from skillstack.runs.config.keys import Config
+from skillstack.runs.config.targets import OWN_TARGETS, parts
+
+
+@dataclass(frozen=True)
+class Trust:
+    everything: bool = False
+    how: str = "pass --trust, or trust=True in Python"
+    named: Collection[str] = ()  # the targets and modules that the user's own command names
+    searches_here: bool = True  # whether a module may be in the current folder, as for a command
+
+    @classmethod
+    def of_command(cls, config: Config) -> "Trust":
+        """config: what `train` was asked for, with nothing from any stored run."""
+        named = {*_foreign_targets(config), *_environment_modules(config)}
+        return cls(config["trust"] is True, "add trust=true", named)
+
+    def target(self, key: str, name: Any) -> Any:
+        if (name := str(name)) in OWN_TARGETS:
+            return getattr(skillstack, name.removeprefix("skillstack."))
+        if not (self.everything or name in self.named):
+            raise SkillstackError(
+                f"This run names code outside skillstack, {name}, which loading would run. "
+                f"If you trust it, {self.how}."
+            )
+        make_importable([name] * self.searches_here)
+        try:
+            return hydra.utils.get_object(name)
+        except (ImportError, ValueError) as error:
+            raise SkillstackError(
+                f"{key}._target_: cannot import the class {name}: {error}"
+            ) from error
+
+    def admit_environment(self, config: Config, run: Path) -> None:
+        """Call it before making the environment of the config that `run` holds."""
+        for module in _environment_modules(config):
+            if self.everything or module in self.named:
+                make_importable([module] * self.searches_here)
+            elif not _is_installed(module, run):
+                raise SkillstackError(
+                    f"This run's environment names the module {module}, which is no installed "
+                    f"package's, and would be run. If you trust it, {self.how}."
+                )
+
+
+def needs_trust(config: Config, run: Path) -> bool:
+    """Whether a command that opens the run will ask for it."""
+    modules = _environment_modules(config)
+    return bool(_foreign_targets(config)) or not all(_is_installed(x, run) for x in modules)
+
+
+def _is_installed(module: str, run: Path) -> bool:
+    """Or else missing, which is as harmless. Python's own modules and scripts register nothing."""
+    if not re.fullmatch(r"(?!_)[\w-]{1,99}(\.(?!__)[\w-]{1,99}){0,20}", module):
+        return False
+    if module.partition(".")[0] in sys.stdlib_module_names or loose_files(module):
+        return False
+    places = (each for file in files_on_path(module) for each in (file, file.resolve()))
+    return not any(each.is_relative_to(run.resolve()) for each in places)
+
+
+def _foreign_targets(config: Config) -> set[str]:
+    return {str(part["_target_"]) for _, part in parts(config["levels"])} - OWN_TARGETS
+
+
+def _environment_modules(config: Config) -> list[str]:
+    """From each id of the form MODULE:ID."""
+    tasks = [each for each in config["env"]["tasks"].values() if isinstance(each, dict)]
+    ids = [str(each.get("id")) for each in (config["env"], *tasks)]
+    return [each.rpartition(":")[0] for each in ids if ":" in each]

@@ -1,0 +1,1 @@
+"""The progress bar, TensorBoard and other loggers."""
