@@ -114,7 +114,7 @@ def knee_cycles(person: KeypointClip, side: str, dt: float) -> list[np.ndarray]:
 def knee_error(found: Run, robot: Humanoid) -> float:
     """At the speed of a person who is not among the clips, scaled by the length of the leg."""
     capture = read_bvh(given_file("MOTIONS", HELD_OUT))
-    person = read_person(capture, joint_map_for(robot, None), robot.dt).figure
+    person = read_person(capture, joint_map_for(robot, None), robot.dt).person
     speed = np.linalg.norm(mean_velocities(person["hips"][None], robot.dt)) * robot.limbs.leg_length
     own = [landmarks_of(x, robot) for x in walks(found, round_the_circle((speed,), 8)).qpos]
     legs = [[cycle for x in own for cycle in knee_cycles(x, side, robot.dt)] for side in SIDES]

@@ -62,10 +62,14 @@ def gait(run: Path) -> Figures:
     opened = open_run(run, "cpu", trust=False)
     opened.config["env"]["kwargs"]["randomize"] = False
     with closing(build_environment(opened.config, SKILLS)) as environment:
-        robot, state, seen = environment.vector.task.robot, environment.vector.simulator.state, []
+        robot, state, seen = (
+            environment.vector.task.body.robot,
+            environment.vector.simulator.state,
+            [],
+        )
 
         def watch(moment) -> None:
-            feet = robot.sensors.read(state.sensors)
+            feet = robot.feet.read(robot.scene, state)
             parts = moment.running, feet.touching, feet.others_touch, state.controls
             seen.append([each.numpy().copy() for each in parts])
 

@@ -1,7 +1,8 @@
 import pytest
 
 from skillstack import SkillstackError
-from skillstack.core.schedules import Scheduled
+from skillstack.core.schedules import Schedule, Scheduled
+from skillstack.core.settings import Positive, checked
 from skillstack.levels.pace import Pace
 
 
@@ -15,7 +16,7 @@ from skillstack.levels.pace import Pace
     ],
 )
 def test_values(schedule, expected):
-    scheduled, values = Scheduled("std", schedule), []
+    scheduled, values = Scheduled(schedule), []
     for step in (0, 25, 1000):
         scheduled.move_to(step)
         values.append(scheduled.value)
@@ -27,7 +28,7 @@ def test_values(schedule, expected):
 )
 def test_a_bad_schedule_is_refused_by_name(schedule):
     with pytest.raises(SkillstackError, match="std"):
-        Scheduled("std", schedule, check_positive)
+        checked(Schedule[Positive], "std", schedule)
 
 
 def test_updates_follow_a_scheduled_ratio_and_keep_their_fractions_over_a_resume():

@@ -30,27 +30,27 @@ def run(arguments: Namespace) -> None:
         seeds = [run.read_config()["seed"] for run in runs]
         if len(set(seeds)) < len(seeds):
             _warn(f"The runs of {name} repeat a seed, so its interval may be too narrow.")
-    every = [figures for runs in results.values() for figures in runs.values()]
+    every = [metrics for runs in results.values() for metrics in runs.values()]
     table = Table(results, _metrics(arguments.metric, every), arguments.statistic)
     print(FORMATS["json" if arguments.json else arguments.format](table))
 
 
 def _measured(run: RunFolder, arguments: Namespace) -> dict[str, float]:
     with located(str(run.path)):
-        figures = evaluated(Namespace(**vars(arguments), run=run.path), f"{run.path}: ")
-    if (steps := figures["env_steps"]) < (planned := run.read_config()["steps"]):
+        metrics = evaluated(Namespace(**vars(arguments), run=run.path), f"{run.path}: ")
+    if (steps := metrics["env_steps"]) < (planned := run.read_config()["steps"]):
         _warn(f"{run.path} has trained for only {steps:,} of its {planned:,} steps.")
-    return figures
+    return metrics
 
 
 def _metrics(asked: Sequence[str] | None, runs: Sequence[Mapping[str, float]]) -> list[str]:
-    known = list(dict.fromkeys(name for figures in runs for name in figures))
+    known = list(dict.fromkeys(name for metrics in runs for name in metrics))
     chosen = [name.removeprefix("evaluation/") for name in asked or ()]  # as `plot` calls them
     for name in chosen:
         if name not in known:
             advice = suggestion(name, known) or f" They have {', '.join(known)}."
             raise SkillstackError(f"No run has the metric '{name}'.{advice}")
-    only_skills = all("distance_mean" in figures for figures in runs)
+    only_skills = all("distance_mean" in metrics for metrics in runs)
     usual = [*OF_SKILLS, *([] if only_skills else OF_TASKS), *OF_COMMANDS]
     return chosen or [name for name in usual if name in known]
 

@@ -19,16 +19,16 @@ def evaluated(arguments: Namespace, prefix: str = "") -> dict[str, float]:
         if count is None:
             count = stored.config["evaluation"]["episodes"]
         episodes = sample_episodes(stored.config, stored.stack, count, arguments.seed)
-        figures, warnings = measure(stored.config, stored.stack, episodes)
+        metrics, warnings = measure(stored.config, stored.stack, episodes)
         for warning in warnings:
             print(f"Warning: {prefix}{warning}")
-    return figures | {"env_steps": stored.checkpoint.env_steps}
+    return metrics | {"env_steps": stored.checkpoint.env_steps}
 
 
 def run(arguments: Namespace) -> None:
-    figures = evaluated(arguments)
+    metrics = evaluated(arguments)
     if arguments.json:
-        print(json.dumps(figures))
+        print(json.dumps(metrics))
     else:
-        for name, value in figures.items():
+        for name, value in metrics.items():
             print(f"{name:<22} {round(value, 4)}")

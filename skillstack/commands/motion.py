@@ -75,8 +75,8 @@ def _describe(clip: "Clip", joint_map: str | None, body: Poser, preview: Path) -
         "frame_rate": round(1 / frame_time, 3),
         "seconds": round(frames * frame_time, 3),
         "joints": len(reading.joints if reading else joints),
-        "up": reading.figure.up if reading else "+z",
-        "skipped_frames": reading.figure.skipped_frames if reading else 0,
+        "up": reading.person.up if reading else "+z",
+        "skipped_frames": reading.person.skipped_frames if reading else 0,
         "matched": reading.matched if reading else {},
         "control_frames": len(qpos),
         "speed": round(screening.speed, 3),
@@ -93,7 +93,7 @@ def _draw_in_a_plane(
     from skillstack.motion.retarget import bones
 
     mapping, qpos = read_joint_map(joint_map), clip.qpos[0]
-    person, posed = bones(clip.reading.figure if clip.reading else None, qpos, mapping, body.model)
+    person, posed = bones(clip.reading.person if clip.reading else None, qpos, mapping, body.model)
     sides = [segment.end.partition("_")[0] for segment in mapping.segments]
     title = Path(clip.name).name
     preview_figure(title, person, posed, sides, qpos, hinges(body.model), body.dt).savefig(path)
@@ -107,7 +107,7 @@ def _draw_in_3d(clip: "Clip", joint_map: str | None, body: Poser, path: Path) ->
     from skillstack.motion.humanoid.retargeting import bone_error
 
     assert clip.reading is not None
-    robot, person, qpos = body.humanoid, clip.reading.figure, clip.qpos[0]
+    robot, person, qpos = body.humanoid, clip.reading.person, clip.qpos[0]
     knees = [robot.model.joint(x) for x, role in robot.limbs.roles.items() if role == "knee"]
     degrees = {each.name: np.degrees(qpos[:, each.qposadr[0]]) for each in knees}
     title, posed = Path(clip.name).name, landmarks_of(qpos, robot)

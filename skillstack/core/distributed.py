@@ -73,9 +73,9 @@ def moments(values: Tensor) -> tuple[int, Tensor, Tensor]:
         return len(values), centre, variance
     precise = values.double()  # the variance is a difference of squares
     sums = [torch.ones_like(precise).sum(0), precise.sum(0), precise.square().sum(0)]
-    rows, first, second = mean(torch.stack(sums))
-    variance = (second / rows - (first / rows).square()).clamp(min=0)
-    return round(rows.max().item() * count()), (first / rows).to(values), variance.to(values)
+    size, first, second = mean(torch.stack(sums))
+    variance = (second / size - (first / size).square()).clamp(min=0)
+    return round(size.max().item() * count()), (first / size).to(values), variance.to(values)
 
 
 def mean_of_each(tensors: list[Tensor]) -> list[Tensor]:

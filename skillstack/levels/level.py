@@ -260,7 +260,7 @@ class Level(Resumable):
             released |= objective.releases(transitions["next_observation"], transitions["command"])
         return released
 
-    def store(self, rows: Transitions, previous: Tensor) -> Tensor:
+    def store(self, batch: Transitions, previous: Tensor) -> Tensor:
         """Add transitions to replay, and return their serial numbers.
 
         previous: the serial number of each one's predecessor under the same command, or
@@ -268,8 +268,8 @@ class Level(Resumable):
         """
         if self.frozen:
             return previous
-        self._new_transitions.append(rows)
-        return self.replay.add(rows, previous)
+        self._new_transitions.append(batch)
+        return self.replay.add(batch, previous)
 
     def replay_bytes(self) -> int:
         """The size of a full replay, from the sizes of one trial decision.
@@ -289,16 +289,16 @@ class Level(Resumable):
             action, _, notes = self.act(seen, torch.zeros(1, interface.command.size), memory, True)
         states = (each.initial_episode_state().values() for each in self.objectives.values())
         parts = [action, *notes.values(), *(each for state in states for each in state)]
-        row = (
+        each_takes = (
             sum(each.nbytes for each in parts) + 4 * interface.command.size + FIXED_TRANSITION_BYTES
         )
         for name, values in seen.items():
             if name in images:
                 new = min(interface.action_steps, images[name].frames)
-                row += self.replay.frames[name].transition_bytes(new)
+                each_takes += self.replay.frames[name].transition_bytes(new)
             else:
-                row += 2 * values.nbytes
-        return row * self.replay.capacity
+                each_takes += 2 * values.nbytes
+        return each_takes * self.replay.capacity
 
     def learn(self, steps: int) -> Metrics:
         """Run the gradient updates that are due after `steps` more environment steps.
@@ -328,16 +328,16 @@ class Level(Resumable):
         return metrics
 
     @torch.no_grad()
-    def label(self, rows: TensorDict) -> TensorDict:
+    def label(self, batch: TensorDict) -> TensorDict:
         """Add `reward` and `discount` to a sampled batch, for the target reward + discount * V(s').
 
         The reward is the sum of the objectives', each of which gives one number for the whole
         decision. After k steps the discount is gamma^k, or 0 if the episode terminated. A time-out
         or a release bootstraps under the same command, as if the level had kept control.
         """
-        rows["reward"] = self._reward(rows)
-        rows["discount"] = self.interface.discount ** rows["duration"] * ~rows["terminated"]
-        return rows
+        batch["reward"] = self._reward(batch)
+        batch["discount"] = self.interface.discount ** batch["duration"] * ~batch["terminated"]
+        return batch
 
     def training_state(self) -> dict[str, Any]:
         return {"unlearned_steps": self._unlearned_steps, "run_steps": self._run_steps}

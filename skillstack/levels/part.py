@@ -30,7 +30,7 @@ class Part(nn.Module):
         """Set attributes to modules that others own, so that this neither saves nor moves them."""
         vars(self).update(modules)
 
-    def observe(self, rows: TensorDict) -> None:
+    def observe(self, batch: TensorDict) -> None:
         """See the transitions stored since the last call, on its device: the place for normalisers.
 
         Among several processes, one may have none.

@@ -102,8 +102,8 @@ class Replay(Resumable):
     def __len__(self) -> int:
         return min(self.written, self.capacity)
 
-    def add(self, rows: Transitions, previous: Tensor) -> Tensor:
-        """Store `rows`, and return their serial numbers.
+    def add(self, batch: Transitions, previous: Tensor) -> Tensor:
+        """Store `batch`, and return their serial numbers.
 
         previous: the serial number of the transition that each continues, or NO_TRANSITION.
         """
@@ -117,14 +117,14 @@ class Replay(Resumable):
             self._flush()
         serials = torch.arange(self.written, self.written + count, device=previous.device)
         self.written += count
-        rows["serial"] = serials
+        batch["serial"] = serials
         for name, store in self.frames.items():
-            rows = dict(rows.items())
+            batch = dict(batch.items())
             for side in SIDES:
-                indices = store.put(rows[side][name].cpu(), self.written - 1).to(previous.device)
-                rows[side] = dict(rows[side].items()) | {name: indices}
+                indices = store.put(batch[side][name].cpu(), self.written - 1).to(previous.device)
+                batch[side] = dict(batch[side].items()) | {name: indices}
             store.forget(before=self.written - self.capacity)
-        self._pending.append((rows, previous.clone()))
+        self._pending.append((batch, previous.clone()))
         return serials
 
     def sample(self, count: int, length: int = 1) -> TensorDict:

@@ -26,7 +26,7 @@ from skillstack.motion.sources import BUNDLED, clip_files
 class Reading:
     """What was made of a file."""
 
-    figure: KeypointClip
+    person: KeypointClip
     frames: int
     frame_time: float
     joints: list[str]
@@ -42,7 +42,7 @@ class Clip:
 
     @property
     def glitches(self) -> np.ndarray:
-        return self.reading.figure.glitches if self.reading else np.zeros(self.qpos.shape[1], bool)
+        return self.reading.person.glitches if self.reading else np.zeros(self.qpos.shape[1], bool)
 
 
 def read_person(capture: Capture, joint_map: JointMap, dt: float) -> Reading:
@@ -56,10 +56,10 @@ def read_person(capture: Capture, joint_map: JointMap, dt: float) -> Reading:
         axes = FOOT_LENGTH * skeleton.length(knee, ankle) * reduce(np.matmul, chain)
         for index, name in enumerate(FOOT_AXES):
             points[f"{side}_{name}"] = capture.positions[:, ankle] + axes[..., index]
-    figure = keypoint_clip(points, capture.frame_time, dt)
+    person = keypoint_clip(points, capture.frame_time, dt)
     matched = {landmark: skeleton.label(node) for landmark, node in nodes.items()}
     joints = [name for name in names if name is not None]
-    return Reading(figure, len(capture.positions), capture.frame_time, joints, matched)
+    return Reading(person, len(capture.positions), capture.frame_time, joints, matched)
 
 
 def read_clip(path: Path, joint_map: JointMap, dt: float, rate: float | None = None) -> Reading:
@@ -68,7 +68,7 @@ def read_clip(path: Path, joint_map: JointMap, dt: float, rate: float | None = N
         if not isinstance(capture := read_motion(path, rate), Capture):
             raise NoMotion("It holds a robot's joint angles, which only a humanoid takes.")
         reading = read_person(capture, joint_map, dt)
-    return replace(reading, figure=reading.figure.straightened(dt))
+    return replace(reading, person=reading.person.straightened(dt))
 
 
 def check_names(joint_map: JointMap, readings: Sequence[Reading]) -> None:
@@ -89,7 +89,7 @@ def load_clips(
         return [Clip(path, qpos) for qpos in _bundled(path, model, dt)]
     clips = []
     for file, reading in {x: read_clip(x, joint_map, dt, rate) for x in clip_files(path)}.items():
-        both = reading.figure, reading.figure.mirrored()
+        both = reading.person, reading.person.mirrored()
         clips.append(
             Clip(str(file), np.stack([retarget(x, joint_map, model) for x in both]), reading)
         )

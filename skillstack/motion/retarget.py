@@ -12,11 +12,11 @@ from skillstack.motion.keypoints import KeypointClip
 STANCE_SHARE = 0.25
 
 
-def retarget(figure: KeypointClip, joint_map: JointMap, model: "mujoco.MjModel") -> np.ndarray:
+def retarget(person: KeypointClip, joint_map: JointMap, model: "mujoco.MjModel") -> np.ndarray:
     """qpos for each frame, standing on the plane z = 0 and never sunk into it."""
     from skillstack.motion.inverse_kinematics import point_bones, translations  # mink is an extra
 
-    qpos, data = point_bones(figure, joint_map, model, model.qpos0), mujoco.MjData(model)
+    qpos, data = point_bones(person, joint_map, model, model.qpos0), mujoco.MjData(model)
     hips = model.body(joint_map.hips_body).id
     if not len(floors := np.flatnonzero(model.geom_type == mujoco.mjtGeom.mjGEOM_PLANE)):
         raise SkillstackError("The body's model has no plane to stand on.")
@@ -35,7 +35,7 @@ def retarget(figure: KeypointClip, joint_map: JointMap, model: "mujoco.MjModel")
         )
     mujoco.mj_comPos(model, data)
     rise, bottoms = translations(model, data, hips)[2], np.array([*map(lowest, qpos)])
-    floor = np.quantile(bottoms[~figure.glitches | figure.glitches.all()], STANCE_SHARE)
+    floor = np.quantile(bottoms[~person.glitches | person.glitches.all()], STANCE_SHARE)
     for pose, bottom in zip(qpos, bottoms, strict=True):
         mujoco.mj_integratePos(model, pose, rise, -min(floor, bottom))
     # A whole turn is the same pose, but not the same observation.
@@ -54,7 +54,7 @@ def velocities(model: "mujoco.MjModel", qpos: np.ndarray, dt: float) -> np.ndarr
 
 
 def bones(
-    figure: KeypointClip | None, qpos: np.ndarray, joint_map: JointMap, model: "mujoco.MjModel"
+    person: KeypointClip | None, qpos: np.ndarray, joint_map: JointMap, model: "mujoco.MjModel"
 ) -> tuple[np.ndarray | None, np.ndarray]:
     """The ends of each segment, of the person and of the body: [frames, segments, 2, 3] in metres.
 
@@ -62,8 +62,8 @@ def bones(
     """
     segments, person, data = joint_map.segments, None, mujoco.MjData(model)
     lengths = np.array([2 * model.geom_size[model.body(x.body).geomadr].max() for x in segments])
-    if figure is not None:
-        ends = [np.stack([figure[x.start], figure[x.end]], axis=1) for x in segments]
+    if person is not None:
+        ends = [np.stack([person[x.start], person[x.end]], axis=1) for x in segments]
         person = joint_map.leg_length * np.stack(ends, axis=1)
         lengths = np.linalg.norm(person[0, :, 1] - person[0, :, 0], axis=-1)
     body, hips = np.zeros((len(qpos), len(segments), 2, 3)), data.body(joint_map.hips_body)

@@ -26,9 +26,9 @@ class Layout(NamedTuple):
         )
         return cls(steps - first[sequence], sequence)
 
-    def pad(self, rows: Tensor) -> Tensor:
+    def pad(self, values: Tensor) -> Tensor:
         shape = int(self.time.max()) + 1, int(self.sequence.max()) + 1
-        return rows.new_zeros(*shape, rows.shape[-1]).index_put(tuple(self), rows)
+        return values.new_zeros(*shape, values.shape[-1]).index_put(tuple(self), values)
 
 
 class Recurrent(nn.Module):

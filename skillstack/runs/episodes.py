@@ -51,18 +51,18 @@ def measure(
     config: Config, stack: Hierarchy, episodes: list[Episode]
 ) -> tuple[dict[str, float], list[str]]:
     """The metrics of `episodes`, and what the user should be warned of."""
-    figures = summarize(stack, episodes, config["evaluation"]["cell_size"])
-    return figures, [*_cut_warnings(config, episodes), *skill_warnings(figures)]
+    metrics = summarize(stack, episodes, config["evaluation"]["cell_size"])
+    return metrics, [*_cut_warnings(config, episodes), *skill_warnings(metrics)]
 
 
-def score(config: Config, figures: dict[str, float]) -> float:
+def score(config: Config, metrics: dict[str, float]) -> float:
     """One number for a sweeper. By default, more is better."""
     if (name := config["evaluation"]["score"]) is None:
-        name = next(each for each in _SCORES if each in figures)
-        return _SCORES[name] * figures[name]
-    if name not in figures:
-        raise SkillstackError(f"evaluation.score must be one of {', '.join(figures)}, not {name}.")
-    return figures[name]
+        name = next(each for each in _SCORES if each in metrics)
+        return _SCORES[name] * metrics[name]
+    if name not in metrics:
+        raise SkillstackError(f"evaluation.score must be one of {', '.join(metrics)}, not {name}.")
+    return metrics[name]
 
 
 def _cut_warnings(config: Config, episodes: list[Episode]) -> list[str]:

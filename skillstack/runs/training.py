@@ -29,7 +29,7 @@ from skillstack.runs.building.construction import (
     check_written_groups,
 )
 from skillstack.runs.building.embodiments import check_embodiments, with_servos_of
-from skillstack.runs.building.start import Start, find_start
+from skillstack.runs.building.start import RunStart, find_start
 from skillstack.runs.config.keys import ACCELERATION, Config
 from skillstack.runs.config.request import Request
 from skillstack.runs.config.schema import normalized
@@ -74,14 +74,14 @@ def train(request: Request, needs_score: bool = False) -> Result:
 
 
 def _train(
-    start: Start,
+    start: RunStart,
     request: Request,
     trust: Trust,
     device: torch.device,
     folder: RunFolder,
     needs_score: bool,
 ) -> Result:
-    config, checkpoint, figures = start.config, start.checkpoint, None
+    config, checkpoint, metrics = start.config, start.checkpoint, None
     first_step = checkpoint.env_steps if checkpoint else 0
     trust.admit_environment(config, folder.path)
     if checkpoint is not None:
@@ -118,19 +118,19 @@ def _train(
                     _announce(trainer, exact)
                 with closing(Monitor(folder, start.config, first_step)) as monitor:
                     monitor.warn(start.warnings)
-                    figures = _loop(config, trainer, folder, monitor, stop)
+                    metrics = _loop(config, trainer, folder, monitor, stop)
                     if first_step < config["steps"] <= environment.steps:
                         monitor.warn(_untrained(stack))
         cut_short = "SIGTERM" if environment.steps < config["steps"] else None  # by another rank
         if stopped_by := stop.signal_name or cut_short:
             return Result(environment.steps, stopped_by, None)
-    if figures is None and needs_score:
+    if metrics is None and needs_score:
         episodes = sample_episodes(config, stack, config["evaluation"]["episodes"], seed=0)
-        figures = measure(config, stack, episodes)[0]
-    return Result(environment.steps, None, None if figures is None else score(config, figures))
+        metrics = measure(config, stack, episodes)[0]
+    return Result(environment.steps, None, None if metrics is None else score(config, metrics))
 
 
-def _claim(folder: RunFolder, start: Start, trainer: Trainer) -> None:
+def _claim(folder: RunFolder, start: RunStart, trainer: Trainer) -> None:
     folder.lock()
     if start.checkpoint is None:
         if folder.has_checkpoint and not start.replaces_a_failed_start:
@@ -186,7 +186,7 @@ def _loop(
     config: Config, trainer: Trainer, folder: RunFolder, monitor: Monitor, stop: StopOnSignal
 ) -> dict[str, float] | None:
     """Returns the metrics of its last evaluation."""
-    stack, source, figures = trainer.stack, trainer.source, None
+    stack, source, evaluated = trainer.stack, trainer.source, None
     total, evaluations = config["steps"], config["evaluation"]["count"]
     saved_at = time.monotonic()
     while (before := source.steps) < total and not _stopping(stop):
@@ -203,9 +203,9 @@ def _loop(
             from skillstack.reports.episode_plots import episodes_figure
 
             episodes = sample_episodes(config, stack, config["evaluation"]["episodes"], seed=0)
-            figures, warnings = measure(config, stack, episodes)
-            monitor.evaluation(figures, episodes_figure(stack, episodes))
+            evaluated, warnings = measure(config, stack, episodes)
+            monitor.evaluation(evaluated, episodes_figure(stack, episodes))
             monitor.warn(warnings)
-            score(config, figures)  # so that a misspelt name shows early
+            score(config, evaluated)  # so that a misspelt name shows early
     _save(folder, trainer)
-    return figures
+    return evaluated

@@ -181,7 +181,7 @@ def summarize(
 ) -> dict[str, float]:
     """cell_size: the side of the cells that `coverage` counts, in the position's units."""
     returns = torch.stack([episode.rewards.double().sum() for episode in episodes])
-    figures = {
+    metrics = {
         "episodes": len(episodes),
         "return_mean": returns.mean().item(),
         "return_std": returns.std(correction=0).item(),
@@ -189,22 +189,22 @@ def summarize(
         "termination_rate": sum(episode.terminated for episode in episodes) / len(episodes),
     }
     if episodes[0].flipped is not None:
-        figures["flipped_rate"] = sum(bool(x.flipped) for x in episodes) / len(episodes)
+        metrics["flipped_rate"] = sum(bool(x.flipped) for x in episodes) / len(episodes)
     if cut := sum(episode.cut for episode in episodes):
-        figures["cut_rate"] = cut / len(episodes)
+        metrics["cut_rate"] = cut / len(episodes)
     if any(episode.success is not None for episode in episodes):
-        figures["success_rate"] = sum(bool(episode.success) for episode in episodes) / len(episodes)
+        metrics["success_rate"] = sum(bool(episode.success) for episode in episodes) / len(episodes)
     for index, name in enumerate(stack.spaces.tasks):
         if own := [n for n, episode in enumerate(episodes) if episode.first["task"][index]]:
-            figures[f"return_mean/{name}"] = returns[own].mean().item()
-            if "success_rate" in figures:
+            metrics[f"return_mean/{name}"] = returns[own].mean().item()
+            if "success_rate" in metrics:
                 successes = sum(bool(episodes[n].success) for n in own)
-                figures[f"success_rate/{name}"] = successes / len(own)
+                metrics[f"success_rate/{name}"] = successes / len(own)
     each = [Outcomes(e.first, e.last, e.mean, e.command) for e in episodes]
     outcomes = default_collate(each)
     for objective in stack.top.objectives.values():
-        figures |= objective.summarize(outcomes)
+        metrics |= objective.summarize(outcomes)
     if stack.takes_skills:
         paths, places = [e.path for e in episodes], [e.places for e in episodes]
-        figures |= skill_metrics(stack.top.interface.command, paths, places, cell_size)
-    return figures
+        metrics |= skill_metrics(stack.top.interface.command, paths, places, cell_size)
+    return metrics

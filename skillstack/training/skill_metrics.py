@@ -19,29 +19,29 @@ def skill_metrics(
     skills: Space, paths: Sequence[Tensor], places: Sequence[Tensor], cell_size: float
 ) -> dict[str, float]:
     """paths, places: those of each `Episode`, [length + 1, size]. A size may be 0."""
-    figures = distances(_displacements(paths)) if paths[0].shape[1] else {}
+    metrics = distances(_displacements(paths)) if paths[0].shape[1] else {}
     size = places[0].shape[1]
     if 0 < size <= MAX_DIMENSIONS:
-        figures["coverage"] = coverage(places, cell_size)
+        metrics["coverage"] = coverage(places, cell_size)
         ends = _displacements(places)
         moves = ends.norm(dim=-1).median() >= MIN_MOVE * cell_size
         if moves and min(size, skills.rank) >= 2 and len(places) >= MIN_EPISODES:
-            figures["evenness"] = evenness(ends)
-    return figures
+            metrics["evenness"] = evenness(ends)
+    return metrics
 
 
-def skill_warnings(figures: Mapping[str, float]) -> list[str]:
+def skill_warnings(metrics: Mapping[str, float]) -> list[str]:
     """Of an evaluation's skills, if they flip the body, or keep to a line."""
     flips = (
         f"Over {MAX_FLIPPED:.0%} of the episodes end with the body on its back (flipped_rate). If "
         "that lasts, give the skills less of the motors' range, as with action_scale=0.7."
     )
-    is_flipping = "distance_mean" in figures and figures.get("flipped_rate", 0) > MAX_FLIPPED
-    return [flips] * is_flipping + collapse_warnings(figures)
+    is_flipping = "distance_mean" in metrics and metrics.get("flipped_rate", 0) > MAX_FLIPPED
+    return [flips] * is_flipping + collapse_warnings(metrics)
 
 
-def collapse_warnings(figures: Mapping[str, float]) -> list[str]:
-    if figures.get("evenness", 1) >= MIN_EVENNESS:
+def collapse_warnings(metrics: Mapping[str, float]) -> list[str]:
+    if metrics.get("evenness", 1) >= MIN_EVENNESS:
         return []
     return [
         f"The skills have collapsed onto a line: their evenness is under {MIN_EVENNESS}. Early in "

@@ -73,5 +73,5 @@ def test_a_pages_commands_run(page, early_updates):
             shorter.remove("steps=96")
         # Three seeds of each method would only repeat the first.
         run(command.replace("seed=0,1,2", "seed=0"), *shorter)
-    runs = [RunFolder(x.parent) for x in Path("runs").rglob("config.yaml")]
+    runs = [RunFolder(x.parent) for x in Path().rglob("config.yaml")]
     assert runs and all(x.checkpoint().env_steps >= x.read_config()["steps"] for x in runs)

@@ -86,11 +86,11 @@ def test_the_example_costs_join_a_trained_planner(early_updates, capsys):
     run(costing)
     run(evaluating, "--episodes", "1", "--max-steps", "6")
     fitted, careful = (
-        skillstack.load(f"runs/{x}", trust=True).stack.top.learner
+        skillstack.load(f"runs/{x}", trust=True).stack.top
         for x in ("ant_latent_planner", "careful")
     )
-    assert list(careful.costs) == ["disc"] and "success_rate" in capsys.readouterr().out
-    assert careful.dynamics.network[-1].weight.equal(fitted.dynamics.network[-1].weight)
+    assert list(careful.learner.costs) == ["disc"] and "success_rate" in capsys.readouterr().out
+    assert careful.model.network[-1].weight.equal(fitted.model.network[-1].weight)
 
 
 def test_a_stack_can_be_built_in_plain_python(capsys):

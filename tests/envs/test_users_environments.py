@@ -149,7 +149,7 @@ def test_a_success_within_a_repeated_action_counts():
     environment = ss.make_environment(registered(), kwargs={"success_at": 1}, action_repeat=2)
     stack = ss.Hierarchy(environment.spaces, {"only": level()})
     figures = ss.evaluate(stack, environment, 2)
-    assert (figures["success_rate"], figures["return_mean"], figures["length_mean"]) == (1, 3, 2)
+    assert (figures["success_rate"], figures["return_mean"], figures["length_mean"]) == (1, 3, 3)
 
 
 @pytest.mark.parametrize("success", [{"grasp": False}, np.array([True, False])])

@@ -44,12 +44,13 @@ def test_the_g1s_joints_are_what_their_names_say_and_within_their_real_torques()
 
 def test_a_quadruped_is_refused():
     with pytest.raises(SkillstackError, match="on two feet"):
-        HumanoidTask("skillstack/quadruped")
+        gymnasium.make("skillstack/Humanoid-v0", robot="skillstack/quadruped")
 
 
 def test_a_lopsided_robot_has_no_mirror(tmp_path):
     short_arm = 'name="left_forearm" pos="0 0 -0.28"', 'name="left_forearm" pos="0 0 -0.2"'
-    assert HumanoidTask(written(tmp_path, *short_arm, text=HUMANOID)).metadata["mirror"] is None
+    robot = written(tmp_path, *short_arm, text=HUMANOID)
+    assert gymnasium.make("skillstack/Humanoid-v0", robot=robot).metadata["mirror"] is None
 
 
 @pytest.fixture(scope="module")

@@ -119,7 +119,7 @@ def test_after_training_a_mirrored_humanoid_gets_the_mirrored_action():
 @pytest.mark.parametrize(
     ("settings", "message"),
     [
-        ({"learner": symmetric_ppo}, "metadata has a `mirror`"),
+        ({"learner": symmetric_ppo}, "symmetry needs its `observation`"),
         ({"objectives": {"only": ss.DeepMimic}}, "needs the group `errors`"),
         ({"learner": ss.Pursuit}, "whose commands are Velocities"),
     ],

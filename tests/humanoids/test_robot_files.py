@@ -109,7 +109,7 @@ def test_an_npz_gives_the_clean_clip(name, tmp_path):
 
 
 def test_the_qpos_of_a_file_with_more_than_the_robot_in_it(tmp_path):
-    ball = '<worldbody><body pos="0 0 9"><freejoint/><geom size=".1"/></body>'
+    ball = '<worldbody><body pos="0 0 9"><freejoint/><geom type="sphere" size=".1"/></body>'
     scene = written(tmp_path, "<worldbody>", ball, text=BUNDLED["skillstack/humanoid"].read_text())
     np.savez(tmp_path / "walk.npz", qpos=np.c_[np.tile([0, 0, 9, 1, 0, 0, 0], (60, 1)), WALK])
     assert_same(read(tmp_path / "walk.npz", load_humanoid(scene, {})).qpos[0], WALK)

@@ -14,6 +14,7 @@ from skillstack import (
     Trainer,
     make_environment,
 )
+from skillstack.levels.termination import Termination
 from tests.environments import clocks
 from tests.parts import Obedient, level, stored_rows, tiny_tdmpc2, trained
 
@@ -22,7 +23,7 @@ from tests.parts import Obedient, level, stored_rows, tiny_tdmpc2, trained
     ("interval", "probability", "expected"), [(4, 0, 4), (None, 0.1, 10), (3, 0.5, 1.75)]
 )
 def test_expected_decisions(interval, probability, expected):
-    assert expected_decisions(interval, probability) == pytest.approx(expected)
+    assert Termination(interval, probability).expected_decisions == pytest.approx(expected)
 
 
 def test_the_reward_is_the_sum_of_the_objectives_at_their_scheduled_weights():

@@ -10,6 +10,7 @@ from torch.testing import assert_close
 import skillstack as ss
 from skillstack.core.transitions import with_next_observations
 from skillstack.levels.replay import NO_TRANSITION
+from skillstack.world_models.model import Model, ModelShape
 from tests.parts import level, stored_rows, tiny_svg, tiny_tdmpc2, trained
 from tests.tensor_envs import Reach
 
@@ -32,12 +33,12 @@ def transitions(change, reward, ended):
 
 
 def fitted(batch):
-    model = Dynamics(1, {"body": 1}, width=16)
+    model = Model(ModelShape({"body": 1}, {"body": 1}, 1, width=16))
     optimizer = ss.Optimizer("model", [(model.parameters(), 1)], 3e-2)
     model.observe(batch)
     for _ in range(400):
-        optimizer.step(model.losses(batch["action"], batch)["model_loss"])
-    return model(batch["observation"], batch["action"], noise=False)
+        optimizer.step(model.losses(batch)["model_loss"])
+    return model(batch["observation"], batch["action"])
 
 
 ONCE, NEVER = (torch.arange(COUNT) == 0).float(), torch.zeros(COUNT, dtype=torch.bool)
@@ -49,9 +50,9 @@ def test_svgs_model_learns_a_reward_that_comes_once_in_a_thousand_steps():
 
 def test_the_skill_level_model_learns_a_change_that_is_as_rare():
     batch, interface = transitions(ONCE, ONCE, NEVER), ss.Interface({"body": 1}, ss.Box(1))
-    model = ss.LearnedDynamics(interface, width=16, learning_rate=2e-2, batch_size=2000)
+    model = ss.LearnedDynamics(interface, width=16, learning_rate=2e-2, batch_size=1000)
     (replay := ss.Replay(COUNT, lambda x: x)).add(batch, torch.full([COUNT], NO_TRANSITION))
-    model.observe(batch)
+    model.model.observe(batch)
     model.learn(replay, 4000)
     after = model.predict(batch["observation"], batch["action"]).observation["body"]
     assert after[0].item() == pytest.approx(1, abs=0.1)
@@ -60,7 +61,7 @@ def test_the_skill_level_model_learns_a_change_that_is_as_rare():
 def test_a_last_step_with_no_final_observation_teaches_its_reward_and_no_change():
     ended = torch.arange(COUNT) % 2 == 1
     prediction = fitted(transitions((~ended).float(), ended.float(), ended))
-    assert prediction.next_observation["body"][1].item() == pytest.approx(1, abs=0.02)
+    assert prediction.observation["body"][1].item() == pytest.approx(1, abs=0.02)
     assert prediction.env_reward[1].item() == pytest.approx(0.5, abs=0.02)
 
 

@@ -88,7 +88,7 @@ def test_it_steers_metras_skills_in_their_own_space():
     stack = ss.Hierarchy(
         environment.spaces, {"task": level(partial(routes, cell_decisions=1.5)), "skill": skill}
     )
-    representation = stack.levels["skill"].lent("representation")
+    representation = stack.levels["skill"].offer.representation
     representation.linear.copy_(torch.tensor([[0.0, 5], [-5, 0]]))  # a quarter turn
     representation.gains.copy_(torch.tensor([[0.0, -1], [1, 0]]))  # and back
     ss.Trainer(stack, environment).run(5000)
@@ -159,7 +159,7 @@ def test_a_new_and_farther_goal_is_no_reason_to_escape_but_a_stall_is(mapped):
     for steps, escapes in [(way, False), (way[:1] * 9, True)]:
         torch.manual_seed(0)
         ahead = actions_at(mapped, steps) - torch.tensor([place for place, _ in steps])
-        assert (F.normalize(ahead, dim=-1)[:, 0].min() < 0.5) == escapes
+        assert (F.normalize(ahead, dim=-1)[:, 0].min() < 0.3) == escapes
 
 
 def test_a_space_that_is_still_being_learned_is_refused():

@@ -52,7 +52,7 @@ def test_a_map_as_editors_save_it_is_the_same(text, tmp_path):
         (BEND.replace("G", "."), "no goal"),
         (BEND.replace("###.#", "#####"), "no way through from the S at row 2, column 2"),
         ("S#\n#G", "corner"),
-        (BEND.replace("S.", "S "), "Row 2 has ' ' in column 3"),
+        (BEND.replace("S.", "Sx"), "Row 2 has 'x' in column 3"),
         ("\n", "empty"),
         ("S" + 64 * "." + "G", "at most 64 by 64"),
         (BEND.encode("utf-16"), "not UTF-8"),

@@ -19,7 +19,7 @@ from skillstack.motion.retarget import velocities
 from skillstack.motion.sources import clip_files
 from tests.clips import CAPTURES, HUMANOID, RIGS, SPEED, angles, bvh, saved
 
-WALKER = Walker()
+WALKER = gymnasium.make("skillstack/Walker-v0").unwrapped
 
 
 def poses(path, joint_map=None, body=WALKER):

@@ -83,7 +83,7 @@ def test_standing_costs_little_but_for_not_stepping_and_lasts_ten_seconds_at_any
     env = started(rate=10, costs={"stance": 0})
     steps = [env.step(STILL)[1:4] for _ in range(100)]
     assert [each[1:] for each in steps] == [(False, False)] * 99 + [(False, True)]
-    assert 0.8 < steps[-1][0] < 1
+    assert 9.8 < steps[-1][0] < 10
 
 
 def test_lifting_a_foot_costs_balance_and_putting_it_down_is_a_touchdown():
@@ -171,7 +171,9 @@ def test_what_a_goal_would_ignore_is_refused(setting):
 @pytest.mark.parametrize(("absolute", "expected"), [(False, 0.3), (True, 0.5)])
 def test_friction_is_a_factor_on_the_files(absolute, expected, tmp_path):
     robot = written(
-        tmp_path, "<freejoint/>", '<freejoint/><geom name="x" size=".01" friction=".6"/>'
+        tmp_path,
+        "<freejoint/>",
+        '<freejoint/><geom name="x" type="sphere" size=".01" friction=".6"/>',
     )
     settings = {"robot": robot, "randomize": {"friction": 0.5}, "absolute_friction": absolute}
     env = gymnasium.make("skillstack/Robot-v0", **settings).unwrapped

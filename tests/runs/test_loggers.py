@@ -97,6 +97,6 @@ def test_mlflow_takes_any_key_and_gets_no_step_twice_after_a_crash(tmp_path):
     shutil.rmtree(run / "checkpoints/8")  # as if it had been killed before that save
     train(run, "steps=16", "evaluation.count=4")
     client = sys.modules["mlflow"].MlflowClient()
-    (logged,) = client.search_runs([client.get_experiment_by_name("skillstack").experiment_id])
+    logged = client.get_run((run / "mlflow/run_id.txt").read_text())
     assert [x.step for x in client.get_metric_history(logged.info.run_id, METRIC)] == [4, 8, 12, 16]
     assert logged.data.params["env.kwargs.stiffness.front__2a__knee"] == "40"

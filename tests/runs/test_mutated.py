@@ -23,7 +23,7 @@ YAML_VALUES = [
     *(CALL, f"[{CALL}]", f"!!pairs [a: {CALL}]", f"!!omap [a: {CALL}]", "!!set {a, b}"),
     "!!python/object/apply:os.mkdir [OUTSIDE/ran]",
     *("!!binary aGk=", "2001-01-01", "&a [*a]", "[" * 2000, "9" * 5000, "'${oc.env:HOME}'"),
-    *("planted.Task", "'planted:Env-v0'", "'antigravity:Env-v0'", "'pip.__main__:Env-v0'"),
+    *("planted.Task", "'planted:Env-v0'", "'this:Env-v0'", "'pip.__main__:Env-v0'"),
     *("OUTSIDE/mine.txt", "../outside", "/dev/zero", "''", "csv", "'???'", '"a\\0b"'),
     *("null", "true", "-1", "0", "0.5", ".nan", ".inf", "1000000000000", "[]", "{}", "[[1]]"),
     *("[1, a]", "{1: 2}", "{../../outside/task: {}}"),
@@ -158,5 +158,5 @@ def test_a_changed_run_runs_no_code_and_touches_nothing_else(change, tmp_path_fa
             skillstack.load(run)
     assert contents(outside) == before
     assert {each.name for each in home.iterdir()} <= {"run", "outside", "results"}
-    assert not {"planted", "antigravity", "pip.__main__"} & sys.modules.keys()
+    assert not {"planted", "this", "pip.__main__"} & sys.modules.keys()
     shutil.rmtree(home)

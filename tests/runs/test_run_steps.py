@@ -58,11 +58,11 @@ def test_after_a_trial_a_schedule_follows_the_raised_steps(command, first, tmp_p
 
 
 def test_so_does_one_of_format_2(tmp_path):
-    run = shutil.copytree(ROOT / "tests/stored/format_2/latent_skills", tmp_path / "run")
+    run = shutil.copytree(ROOT / "tests/stored/format_2/mirrored_robot", tmp_path / "run")
     train(run, "steps=160")
     skill = RunFolder(run).read_config()["levels"]["skill"]
     assert skill["learner"]["learning_rate"]["steps"] == 160
-    assert skill["objectives"]["metra"]["learning_rate"]["steps"] == 800_000
+    assert skill["objectives"]["gait"]["scale"]["steps"] == 160
 
 
 def test_what_initialises_a_model_does_not_start_again(first):

@@ -1,10 +1,13 @@
 """A config key takes effect or is refused, and a mistake gets one message and claims no folder."""
 
+import copy
+import functools
 import math
 import os
 import random
 import re
 import shutil
+from itertools import islice
 
 import pytest
 from hydra import compose, initialize_config_module
@@ -13,93 +16,92 @@ from omegaconf import OmegaConf
 import skillstack
 from skillstack.commands.cli import main
 from skillstack.commands.train import _for_hydra
-from skillstack.runs.config.keys import flatten
+from skillstack.runs.config.defaults import completed, level_settings, settings_of
+from skillstack.runs.config.keys import assign, flatten, select
 from skillstack.runs.config.request import Request
+from skillstack.runs.config.schema import normalized
+from skillstack.runs.config.targets import OWN_TARGETS, parts
 from skillstack.runs.store.folder import RunFolder
 from skillstack.runs.training import train as train_on
 from tests.command_line import QUICK, refusal, train
 from tests.stored.make import settings as command_of
 
-# Between them, these stacks have every built-in part.
 STACKS = [
-    *("three_levels", "planner_encoder", "learner_encoder", "recurrent", "multitask"),
+    *("three_levels", "planner_encoder", "learner_encoder", "recurrent", "multitask", "svg"),
     *("walker_style", "walker_gaits", "pixel_skills", "given_reward", "compass", "routes"),
-    "baselines",
+    *("baselines", "humanoid_track", "humanoid_skills", "humanoid_style", "box_skills"),
 ]
 # Wrong for every key, whatever its type.
-WRONG = [math.nan, math.inf, {"no_such": [True]}, [[{"no_such": 1}]], "no such/thing"]
+WRONG = [math.nan, math.inf, [[{"no_such": 1}]]]
 # Wrong for most keys. One that takes it must store it.
 DOUBTFUL = [None, True, False, -1, 0, 1, 0.5, -0.5, 1e1, 1e15, "", "7", [], [0, 1], ["body"], {}]
-ANY_TEXT = ("run_dir",)
+DOUBTFUL += [{"no_such": [True]}, "no such/thing"]
 # With these, a run is of another kind, or takes long.
-NOT_VARIED = ("steps", "compile", "run_dir")
+NOT_VARIED = ("steps", "compile", "run_dir", "_target_", "_partial_")
 
 
+@functools.cache
 def composed(name):
     overrides = [*command_of(name), "steps=36", "run_dir=unset", "device=cpu"]
     with initialize_config_module("skillstack.configs", version_base="1.3"):
         config = compose("config", [_for_hydra(each, False) for each in overrides])
-    return OmegaConf.to_container(config, resolve=True)
+    return completed(normalized(OmegaConf.to_container(config, resolve=True)))
 
 
-def nodes(node, path=""):
-    for key, child in node.items():
-        yield path + key, node, key
-        if isinstance(child, dict):
-            yield from nodes(child, f"{path}{key}.")
-
-
-def distinct_keys():
-    """Each key of each part once, with the first stack that has it."""
-    found = {}
+@functools.cache
+def keys_by_owner():
+    """For each part, a level and the run itself: the first stack that has it, and its keys
+    there."""
+    config = composed(STACKS[0])
+    found = {"level": (STACKS[0], [f"levels.skill.{key}" for key in level_settings()])}
+    found["run"] = STACKS[0], [key for key, _ in flatten(config | {"levels": {}})]
     for name in STACKS:
-        for dotted, parent, key in nodes(composed(name)):
-            is_level = "replay_capacity" in parent and "learner" in parent
-            owner = parent.get("_target_", "level" if is_level else dotted)
-            # The shorthands stand for an objective's keys, and kwargs are an environment's own.
-            if dotted not in ("motions", "joint_map", "features") and ".kwargs." not in dotted:
-                found.setdefault((owner, key), (name, dotted))
-    return list(found.values())
+        for path, part in parts(composed(name)["levels"], "levels"):
+            keys = [f"{path}.{key}" for key in settings_of(part["_target_"])]
+            found.setdefault(part["_target_"], (name, keys))
+    return found
 
 
-def outcome(config, dotted, value, run):
-    """The message that refuses `dotted=value`, or else the config that the run has stored."""
-    config = OmegaConf.to_container(OmegaConf.create(config | {"run_dir": str(run)}))
-    parent, key = next((parent, key) for each, parent, key in nodes(config) if each == dotted)
-    parent[key] = value
-    shutil.rmtree(run, ignore_errors=True)
+def changed(stack, key, value):
+    assign(config := copy.deepcopy(composed(stack)), key, value)
+    return config
+
+
+def check_message(stack, key, value):
+    """What the config's check says of `key=value`, if anything. It builds and trains nothing."""
     try:
-        train_on(Request(config, typed=[dotted]))
+        completed(normalized(changed(stack, key, value)))
     except skillstack.SkillstackError as error:
         return str(error)
-    return RunFolder(run).read_config()
+    return None
 
 
-CONFIGS = {name: composed(name) for name in STACKS}
+OWNERS = ["run", "level", *sorted(OWN_TARGETS)]
 
 
-@pytest.mark.parametrize(("stack", "key"), distinct_keys())
-def test_no_value_of_any_key_gives_a_traceback_or_is_ignored(stack, key, tmp_path):
-    """Each key seeds its own draw. With SKILLSTACK_EXHAUSTIVE=1, it meets every value."""
-    draw, every = random.Random(key).sample, os.environ.get("SKILLSTACK_EXHAUSTIVE")
-    for value in WRONG if every else draw(WRONG, 1):
-        check_wrong(stack, key, value, tmp_path / "run")
-    for value in DOUBTFUL if every else draw(DOUBTFUL, 1):
-        check_doubtful(stack, key, value, tmp_path / "run")
+@pytest.mark.parametrize("owner", OWNERS)
+def test_a_wrong_value_of_any_key_is_refused_under_that_key(owner):
+    stack, keys = keys_by_owner()[owner]
+    # Their own readers check these two, and name the file or the group that they do not find.
+    for index, key in enumerate(x for x in keys if not x.endswith((".motions", "env.position"))):
+        assert key in (check_message(stack, key, WRONG[index % len(WRONG)]) or "nothing")
 
 
-def check_wrong(stack, key, value, run):
-    if key not in ANY_TEXT or not isinstance(value, str):
-        assert isinstance(outcome(CONFIGS[stack], key, value, run), str), value
-        assert not run.exists(), value
-
-
-def check_doubtful(stack, key, value, run):
-    if key not in NOT_VARIED and not isinstance(
-        result := outcome(CONFIGS[stack], key, value, run), str
-    ):
-        stored = OmegaConf.select(OmegaConf.create(result), key, default="absent")
-        assert stored == value, value
+@pytest.mark.parametrize("owner", OWNERS)
+def test_a_value_that_passes_that_check_is_stored_or_refused_by_its_part(owner, tmp_path):
+    """One key of each, and with SKILLSTACK_EXHAUSTIVE=1 every key at every value."""
+    stack, keys = keys_by_owner()[owner]
+    pairs = [(x, value) for x in keys if x not in NOT_VARIED for value in DOUBTFUL]
+    random.Random(owner).shuffle(pairs)
+    passing = (pair for pair in pairs if check_message(stack, *pair) is None)
+    for key, value in islice(passing, None if os.environ.get("SKILLSTACK_EXHAUSTIVE") else 1):
+        shutil.rmtree(run := tmp_path / "run", ignore_errors=True)
+        try:
+            train_on(Request(changed(stack, key, value) | {"run_dir": str(run)}, typed=[key]))
+        except skillstack.SkillstackError as error:
+            assert owner == "run" or "levels." in str(error) or key.split(".")[-1] in str(error)
+        else:
+            assert select(RunFolder(run).read_config(), key) == value, key
 
 
 @pytest.mark.parametrize(
@@ -107,19 +109,19 @@ def check_doubtful(stack, key, value, run):
     [
         ("levels.skill.learner.hide=[postion]", "Did you mean 'position'?"),
         ("levels.skill.learner.hide=[goal]", "no observation group 'goal'"),
-        ("levels.skill.learner.hide=[0,1]", "hide must be a list of names"),
+        ("levels.skill.learner.hide=[0,1]", "hide.0 must be a name"),
         ("levels.skill.learner.hide=[body,position]", "must read body, position"),
         ("levels.skill.learner.angles=[bdy]", "Did you mean 'body'?"),
         ("levels.skill.learner.angles=[position]", "does not read position"),
         ("+levels.skil.discount=0.9", "no level 'skil', only skill. Did you mean 'skill'?"),
         ("+level@levels.other=base", "no level 'other'"),
-        ("levels.skill.objectives.dads.features=[0,1]", "features must be a list of names"),
+        ("levels.skill.objectives.dads.features=[0,1]", "features.0 must be a name"),
         ("levels.skill.learner.warmup_steps=abc", "warmup_steps must be a whole number"),
         ("levels.skill.objectives=null", "objectives must be a mapping"),
         ("levels.skill=null", "levels.skill must be a mapping"),
-        ("levels.skill.learner.width=100000", "width must be at most 16,384"),
+        ("levels.skill.learner.width=100000", "width must be less than or equal to 16384"),
         ("levels.skill.replay_capacity=8", "less than env.num_envs (16)"),
-        ("env.num_envs=10000000", "env.num_envs must be at most"),
+        ("env.num_envs=10000000", "env.num_envs must be less than"),
         ("~seed", "seed cannot be removed"),
         ("env.position=body +env.groups.position=body", "give only one"),
     ],

@@ -11,6 +11,7 @@ import torch
 from hydra._internal.config_repository import ConfigRepository
 
 import skillstack
+from skillstack.runs.config.defaults import settings_of
 from skillstack.runs.config.keys import differences, flatten
 from skillstack.runs.config.targets import OWN_TARGETS
 from skillstack.runs.store import migrations
@@ -94,15 +95,16 @@ def test_a_key_that_a_stored_config_lacks_gets_its_releases_default(tmp_path, mo
     config = run / "config.yaml"
     config.write_text(config.read_text().replace("      temporal_decay: 0.5\n", ""))
     assert "temporal_decay" not in config.read_text()
-    monkeypatch.setitem(skillstack.TDMPC2.__init__.__kwdefaults__, "temporal_decay", 0.1)
-    assert skillstack.load(run).stack.top.learner.temporal_decay == 0.5
+    known = settings_of("skillstack.TDMPC2")
+    monkeypatch.setitem(known, "temporal_decay", known["temporal_decay"].replace(default=0.1))
+    assert skillstack.load(run).stack.top.learner.loss.temporal_decay == 0.5
 
 
 def test_every_optional_setting_has_a_value_for_runs_that_lack_it():
     """If this fails, add the new key to migrations.yaml, at the value that changes nothing."""
     for target in OWN_TARGETS:
         optional = {
-            key for key, each in parameters(target).items() if each.default is not each.empty
+            key for key, each in settings_of(target).items() if each.default is not each.empty
         }
         assert optional == set(migrations.ABSENT_KEYS.get(target, ())), target
 

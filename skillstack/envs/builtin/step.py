@@ -33,7 +33,7 @@ class Starts(NamedTuple):
             values[indices] = (new.draws | new.fields)[name]
 
 
-class Result(NamedTuple):
+class StepResult(NamedTuple):
     reward: Tensor
     terms: Tensor  # of the reward, with their weights: [num_envs, len(TaskStep.term_names)]
     terminated: Tensor
@@ -96,7 +96,7 @@ class TaskStep:
             fields = [self._fields({"randomization": x}) for x in draws["randomization"].numpy()]
             self.simulator.vary(torch.ones(len(fields), dtype=torch.bool), self._batches(fields))
 
-    def __call__(self, actions: Tensor) -> Result:
+    def __call__(self, actions: Tensor) -> StepResult:
         task, state = self.task, self.simulator.state
         before, controls = state.copy(), task.controls(state, self.draws, actions)
         if task.randomization is not None:
@@ -109,7 +109,7 @@ class TaskStep:
         weighted = torch.stack(list(terms.values()), dim=-1) * constant(self._weights, state.qpos)
         reward = weighted.sum(-1)
         floored = reward if task.min_reward is None else reward.clamp(min=task.min_reward)
-        return Result(floored, weighted, terminated, success)
+        return StepResult(floored, weighted, terminated, success)
 
     def observe(self) -> dict[str, Tensor]:
         """Copies, in single precision."""

@@ -133,7 +133,7 @@ class TensorVectorEnv(_Vector):
         self._step.start(self._lengths == 0, self._pool.take(first))
         return self._step.observe(), {}
 
-    def step(self, actions: Tensor) -> tuple[Any, Any, Any, Any, dict[str, Any]]:  # type: ignore[override]
+    def step(self, actions: Tensor) -> tuple[Any, Any, Any, Any, dict[str, Any]]:
         reward, terms, terminated, success = self._step(actions)
         truncated = self._lengths + 1 >= self.max_episode_steps
         info = self._info(terms, success) | {"final_obs": self._step.observe()}

@@ -19,7 +19,7 @@ from skillstack.envs.tasks.task import Start
 from skillstack.sim.humanoid.humanoid import Humanoid
 from skillstack.sim.legged.robot import LeggedRobot
 from skillstack.sim.legged.settings import deployment
-from skillstack.sim.legged.symmetry import Mirrors, mirrors_of
+from skillstack.sim.legged.symmetry import Reflection, mirrors_of
 from skillstack.sim.scene import State
 
 PLANAR_MIRROR, DOWN = np.diag([1.0, -1.0]), np.array([0.0, 0.0, -1.0])
@@ -98,7 +98,7 @@ class Walking(ABC, Generic[Robot]):
         return planar | {"action": mirrors.joints} | self._own_mirrors(mirrors)
 
     @abstractmethod
-    def _own_mirrors(self, mirrors: Mirrors) -> dict[str, np.ndarray]: ...
+    def _own_mirrors(self, mirrors: Reflection) -> dict[str, np.ndarray]: ...
 
     @property
     @abstractmethod
@@ -131,7 +131,7 @@ class Legged(Walking[LeggedRobot]):
             "ground": torch.cat([self.height(state)[..., None], qvel[..., 2:3], touching], dim=-1),
         }
 
-    def _own_mirrors(self, mirrors: Mirrors) -> dict[str, np.ndarray]:
+    def _own_mirrors(self, mirrors: Reflection) -> dict[str, np.ndarray]:
         """An angular velocity reflects with the opposite sign to a vector's."""
         joints, trunk, feet = mirrors
         body = block_diag(joints, joints, trunk, -trunk, joints)
@@ -206,7 +206,7 @@ class Upright(Walking[Humanoid]):
             "goal_direction": way / way.norm(dim=-1, keepdim=True).clamp(min=NEAR),
         }
 
-    def _own_mirrors(self, mirrors: Mirrors) -> dict[str, np.ndarray]:
+    def _own_mirrors(self, mirrors: Reflection) -> dict[str, np.ndarray]:
         body = block_diag(mirrors.joints, mirrors.joints, mirrors.trunk, np.diag([1, 1, -1, 1]))
         return {"body": body, "turn": -np.eye(1), "goal_direction": PLANAR_MIRROR}
 

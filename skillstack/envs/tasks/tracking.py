@@ -2,7 +2,6 @@
 
 import copy
 import math
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -46,7 +45,7 @@ class TrackClips(StayUp):
         model, dt = copy.copy(body.robot.model), body.robot.dt
         model.actuator_ctrllimited = False  # the clip's pose may be far from the standing one
         self.robot, self.clips = body.robot.in_model(model), clips
-        super().__init__(replace(body, robot=self.robot), seconds, survival_reward)
+        super().__init__(Upright(self.robot, body.randomization), seconds, survival_reward)
         roles = [self.robot.limbs.roles[each] for each in self.robot.anatomy.joints]
         self._shares = [ARM_SHARE if each in ARM else 1.0 for each in roles]
         self._ahead = round(LOOK_AHEAD / dt)

@@ -90,8 +90,9 @@ class ReachGoal(StayUp):
         return groups | self.body.observe_goal(groups, draws["goal"])
 
     def outcome(self, before: State, state: State, draws: Draws) -> Outcome:
-        places, fallen = map(self.body.position, (before, state)), self.body.has_fallen(state)
-        progress, arrived = self.floor.progress(*places, goal=draws["goal"])
+        was, now = map(self.body.position, (before, state))
+        progress, arrived = self.floor.progress(was, now, draws["goal"])
+        fallen = self.body.has_fallen(state)
         assert arrived is not None
         return Outcome({"progress": progress}, fallen | arrived, arrived & ~fallen)
 

@@ -154,8 +154,10 @@ class Planner(Learner):
             self.reward = RewardModel(
                 self.state_groups, model.predicted, interface.command.size, fitting.width
             )
-            lent = [each for each in encoder.parameters() if each.requires_grad] if encoder else []
-            trained = [(self.reward.parameters(), 1), (lent, fitting.encoder_rate_factor)]
+            borrowed = (
+                [each for each in encoder.parameters() if each.requires_grad] if encoder else []
+            )
+            trained = [(self.reward.parameters(), 1), (borrowed, fitting.encoder_rate_factor)]
             self.optimizer = Optimizer("reward model", trained, fitting.learning_rate)
         elif isinstance(reward, GoalDistance) and encoder:
             raise SkillstackError(
@@ -226,8 +228,8 @@ class Planner(Learner):
             skill = torch.where(random, self.skills.sample(len(skill), device=skill.device), skill)
         return Decision(skill, memory)
 
-    def observe(self, rows: TensorDict) -> None:
-        self.dynamics.observe(rows)
+    def observe(self, batch: TensorDict) -> None:
+        self.dynamics.observe(batch)
 
     def learn(self, replay: Replay, steps: int) -> Metrics:
         metrics = self.dynamics.learn(replay, steps)

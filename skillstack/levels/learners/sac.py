@@ -120,17 +120,17 @@ class SAC(Learner):
         return Decision(self.head.action(draw), memory, notes)
 
     @torch.no_grad()
-    def log_importance(self, rows: TensorDict) -> Tensor:
+    def log_importance(self, batch: TensorDict) -> Tensor:
         # The tanh's slope is the same in both densities, and cancels.
-        policy = self.head(self.actor(self.actor_inputs(rows["observation"], rows["command"])))
-        return policy.log_prob(rows["notes", "draw"]) - rows["notes", "log_prob"]
+        policy = self.head(self.actor(self.actor_inputs(batch["observation"], batch["command"])))
+        return policy.log_prob(batch["notes", "draw"]) - batch["notes", "log_prob"]
 
     def offer(self) -> LearnerOffer:
         return super().offer()._replace(log_importance=self.log_importance)
 
-    def observe(self, rows: TensorDict) -> None:
-        self.actor_inputs.observe(rows["observation"])
-        self.critic_inputs.observe(rows["observation"])
+    def observe(self, batch: TensorDict) -> None:
+        self.actor_inputs.observe(batch["observation"])
+        self.critic_inputs.observe(batch["observation"])
 
     def learn(self, replay: Replay, steps: int) -> Metrics:
         metrics: Metrics = {}

@@ -250,8 +250,8 @@ class SVG(Learner):
         reward = scaled_reward(reward, self.reward_normalizer)
         return Rollout(torch.stack(states), outputs, draw, reward, self.discount * (1 - ends))
 
-    def observe(self, rows: TensorDict) -> None:
-        self.inputs.observe(rows["observation"])
+    def observe(self, batch: TensorDict) -> None:
+        self.inputs.observe(batch["observation"])
 
     def learn(self, replay: Replay, steps: int) -> Metrics:
         metrics: Metrics = {}

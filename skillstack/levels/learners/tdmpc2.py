@@ -200,12 +200,12 @@ class TDMPC2(Learner):
         returns = rollout_return(model.two_hot.decode(logits), terminated, value, self.discount)
         return returns.view(num_envs, count)
 
-    def observe(self, rows: TensorDict) -> None:
+    def observe(self, batch: TensorDict) -> None:
         if self.normalizing.lasts:
-            self.model.encoder.observe(rows["observation"])
+            self.model.encoder.observe(batch["observation"])
         if not self.terminates:
-            self._has_terminated = rows["terminated"].any() | self._has_terminated
-            if rows["terminated"].is_cpu:
+            self._has_terminated = batch["terminated"].any() | self._has_terminated
+            if batch["terminated"].is_cpu:
                 self._read_terminations()
 
     def _read_terminations(self) -> None:

@@ -170,19 +170,19 @@ class AMP(Objective):
         returns = self._label_commands.new_zeros(())  # on the discriminator's device
         return counts | {"past": torch.zeros(self.window - 2, size), "return": returns}
 
-    def on_transition(self, rows: TensorDict, state: EpisodeState) -> EpisodeState:
+    def on_transition(self, batch: TensorDict, state: EpisodeState) -> EpisodeState:
         """Store with each transition the frames before it, and count its episode's rejections.
 
         Before an episode's first frame come copies of it. Such windows are rewarded, but the
         discriminator neither learns from them nor rejects them.
         """
-        frame = join(rows["observation"], self.groups)[:, None]
+        frame = join(batch["observation"], self.groups)[:, None]
         past = torch.where(state["steps"][:, None, None] == 0, frame, state["past"])
         whole = state["steps"] >= self.window - 2
-        rows[*self._past, "frames"], rows[*self._past, "whole"] = past, whole
+        batch[*self._past, "frames"], batch[*self._past, "whole"] = past, whole
 
-        logit = self.discriminator(*self._inputs(rows))
-        judged = self._is_judged(rows).to(logit.device)
+        logit = self.discriminator(*self._inputs(batch))
+        judged = self._is_judged(batch).to(logit.device)
         returns = self.discount * state["return"] + judged * style_reward(logit)
         self._new_returns.append(returns)
         return {
@@ -194,13 +194,13 @@ class AMP(Objective):
             "return": returns,
         }
 
-    def observe(self, rows: TensorDict) -> None:
+    def observe(self, batch: TensorDict) -> None:
         returns, self._new_returns = self._new_returns, []
-        self.return_normalizer.update(torch.cat(returns or [rows["env_reward"][:0]]))
-        self.discriminator_replay.offer(*self._whole_inputs(rows))
+        self.return_normalizer.update(torch.cat(returns or [batch["env_reward"][:0]]))
+        self.discriminator_replay.offer(*self._whole_inputs(batch))
 
-    def reward(self, rows: TensorDict) -> Tensor:
-        reward = self._is_judged(rows) * style_reward(self.discriminator(*self._inputs(rows)))
+    def reward(self, batch: TensorDict) -> Tensor:
+        reward = self._is_judged(batch) * style_reward(self.discriminator(*self._inputs(batch)))
         self.finite_check.require_finite(reward)
         if self.normalize:
             # The first few returns are all alike, which says nothing of their spread.

@@ -75,21 +75,21 @@ class ASE(SkillDiscovery):
         )
         self.scale = Scheduled(settings.scale)
 
-    def agreement(self, rows: TensorDict, noise: float = 0.0) -> Tensor:
+    def agreement(self, batch: TensorDict, noise: float = 0.0) -> Tensor:
         """μ(s, s')·z."""
-        pair = [self.normalizer(join(rows[side], self.groups)) for side in SIDES]
+        pair = [self.normalizer(join(batch[side], self.groups)) for side in SIDES]
         shift = noise * torch.randn_like(pair[0]) if noise else 0
         pair = [each + shift for each in pair]
         predicted = F.normalize(self.encoder(torch.cat(pair, dim=-1)), dim=-1)
-        return (predicted * rows["command"]).sum(-1)
+        return (predicted * batch["command"]).sum(-1)
 
-    def observe(self, rows: TensorDict) -> None:
-        self.normalizer.update(join(rows["observation"], self.groups))
+    def observe(self, batch: TensorDict) -> None:
+        self.normalizer.update(join(batch["observation"], self.groups))
 
-    def reward(self, rows: TensorDict) -> Tensor:
-        return self.scale.value * (1 + self.agreement(rows)) / 2
+    def reward(self, batch: TensorDict) -> Tensor:
+        return self.scale.value * (1 + self.agreement(batch)) / 2
 
-    def fit(self, rows: TensorDict) -> Metrics:
-        agreement = self.agreement(rows, self.noise).mean()
+    def fit(self, batch: TensorDict) -> Metrics:
+        agreement = self.agreement(batch, self.noise).mean()
         self.optimizer.step(-agreement)
         return {"agreement": agreement.detach()}

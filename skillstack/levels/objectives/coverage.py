@@ -31,11 +31,11 @@ def distances(displacements: Tensor) -> dict[str, float]:
     sectors, and `sectors` counts those with an end at half the mean distance or more.
     """
     distances = displacements.norm(dim=-1)
-    figures = {"distance_mean": distances.mean().item()}
+    metrics = {"distance_mean": distances.mean().item()}
     if displacements.shape[-1] == 2:
         angles = torch.atan2(displacements[:, 1], displacements[:, 0])
         sector = (angles * SECTORS / (2 * math.pi)).floor().long() % SECTORS
         farthest = torch.zeros(SECTORS).scatter_reduce(0, sector, distances, "amax")
-        figures["worst_sector_distance"] = farthest.min().item()
-        figures["sectors"] = int((farthest > distances.mean() / 2).sum())
-    return figures
+        metrics["worst_sector_distance"] = farthest.min().item()
+        metrics["sectors"] = int((farthest > distances.mean() / 2).sum())
+    return metrics

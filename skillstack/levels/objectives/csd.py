@@ -65,9 +65,9 @@ class CSD(DirectionalSkills):
         self.model, self.slack = plain_mlp(*hidden, 2 * dimensions, nn.ReLU), bound.slack
         self.model_optimizer = Optimizer("model", [(self.model.parameters(), 1)], rate)
 
-    def _ascend(self, reward: Tensor, change: Tensor, rows: TensorDict) -> Metrics:
-        state = self.representation.state(rows["observation"])
-        move = self.representation.state(rows["next_observation"]) - state
+    def _ascend(self, reward: Tensor, change: Tensor, batch: TensorDict) -> Metrics:
+        state = self.representation.state(batch["observation"])
+        move = self.representation.state(batch["next_observation"]) - state
         mean, log_std = self.model(state).chunk(2, dim=-1)
         log_std = log_std.clamp(-MAX_LOG_STD, MAX_LOG_STD)
         distance = controllability_distance(move, mean, log_std).detach()

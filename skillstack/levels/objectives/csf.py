@@ -47,7 +47,7 @@ class CSF(DirectionalSkills):
         trained = [(self.representation.parameters(), 1)]
         self.optimizer = Optimizer("representation", trained, network.learning_rate)
 
-    def _ascend(self, reward: Tensor, change: Tensor, rows: TensorDict) -> Metrics:
+    def _ascend(self, reward: Tensor, change: Tensor, batch: TensorDict) -> Metrics:
         others = self.skills.sample(self.prior_samples, device=change.device)
         penalty = contrast(change, direction(others, self.skills)).mean()
         self.optimizer.step(self.contrast_weight * penalty - reward)

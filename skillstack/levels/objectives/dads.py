@@ -168,10 +168,10 @@ class DADS(SkillDiscovery, Resumable):
     def offer(self) -> ObjectiveOffer:
         return ObjectiveOffer(skill_model=self.skill_model)
 
-    def observe(self, rows: TensorDict) -> None:
+    def observe(self, batch: TensorDict) -> None:
         if (encoder := self.skill_model.encoder) is not None:
-            encoder.observe(rows["observation"])
-            encoder.observe_change(rows["observation"], rows["next_observation"])
+            encoder.observe(batch["observation"])
+            encoder.observe_change(batch["observation"], batch["next_observation"])
 
     def embed(self, observation: Groups) -> Tensor | None:
         encoder = self.skill_model.encoder
@@ -183,11 +183,11 @@ class DADS(SkillDiscovery, Resumable):
             return batch
         return batch.copy().update({side: self.skill_model.encoder(batch[side]) for side in SIDES})
 
-    def reward(self, rows: TensorDict) -> Tensor:
+    def reward(self, batch: TensorDict) -> Tensor:
         """The intrinsic reward as the learner sees it."""
         if self.warmup.lasts:
-            return torch.zeros_like(rows["env_reward"])
-        reward = self.raw_reward(self._encoded(rows), rows["command"])
+            return torch.zeros_like(batch["env_reward"])
+        reward = self.raw_reward(self._encoded(batch), batch["command"])
         if self.settings.normalize:
             reward = (reward - self.reward_normalizer.mean) / self.reward_normalizer.std
         scale = self.scale.value * (
@@ -197,9 +197,9 @@ class DADS(SkillDiscovery, Resumable):
             self.clip_min.value, self.clip_max.value
         )
 
-    def raw_reward(self, rows: TensorDict, skill: Tensor) -> Tensor:
+    def raw_reward(self, batch: TensorDict, skill: Tensor) -> Tensor:
         """r(s, z, s') of the module's equation, with `spread` if it is on, for z = `skill`."""
-        observation = rows["observation"]
+        observation = batch["observation"]
         true = self.skill_model(observation, skill)
         others = self._alternatives(observation, self.settings.prior_samples)
         if self.settings.spread:
@@ -211,7 +211,7 @@ class DADS(SkillDiscovery, Resumable):
             true = true._replace(means=(true.means - centre) @ matrix)
             others = others._replace(means=(others.means - centre[..., None, :]) @ matrix)
         # The model is fitted to every change, but one outlier must not outweigh a batch's rewards.
-        change = self.skill_model.change(observation, rows["next_observation"]).clamp(-10, 10)
+        change = self.skill_model.change(observation, batch["next_observation"]).clamp(-10, 10)
         if self.settings.spread and self.settings.spread_about_zero:
             normalizer = self.skill_model.change_normalizer
             change = change + normalizer.mean / normalizer.std
@@ -237,37 +237,37 @@ class DADS(SkillDiscovery, Resumable):
         context = {name: observation[name][..., None, :] for name in self.skill_model.context}
         return self.skill_model(context, skills)
 
-    def fit(self, rows: TensorDict) -> Metrics:
+    def fit(self, batch: TensorDict) -> Metrics:
         """One maximum-likelihood step for q, on transitions under the skills that made them.
 
         It then refreshes what the reward takes from q: the whitening W and the reward's statistics.
         """
         with torch.no_grad():
-            rows = self._encoded(rows)
-        observation, next_observation = rows["observation"], rows["next_observation"]
+            batch = self._encoded(batch)
+        observation, next_observation = batch["observation"], batch["next_observation"]
         self.skill_model.observe(observation, next_observation)
         change = self.skill_model.change(observation, next_observation)
-        log_prob = self.skill_model(observation, rows["command"]).log_prob(change)
-        loss = -(self.importance_weights(rows) * log_prob).mean()
+        log_prob = self.skill_model(observation, batch["command"]).log_prob(change)
+        loss = -(self.importance_weights(batch) * log_prob).mean()
         self.optimizer.step(loss + self.penalty(self.skill_model.network))
         with torch.no_grad():
             covariance = self._covariance(observation)
             self._whitening = whitening(covariance, self.rank)
             # Normalise the mix of true and relabelled skills that the learner will see.
-            reward = self.raw_reward(rows, self.redraw(rows["command"]))
+            reward = self.raw_reward(batch, self.redraw(batch["command"]))
             self.reward_normalizer.update(reward)
             axes = main_axes(covariance, self.rank)[0].sqrt().flip(0)
             others = self._alternatives(observation, self.settings.prior_samples)
-            better = self._better_skills(rows, others, change)
+            better = self._better_skills(batch, others, change)
         metrics = {"loss": loss.detach(), "raw_reward": reward.mean(), "better_skills": better}
         return metrics | self.watch.update(axes)
 
-    def importance_weights(self, rows: TensorDict) -> Tensor:
+    def importance_weights(self, batch: TensorDict) -> Tensor:
         """clip(pi(a|s,z) / pi_old(a|s,z), 1/c, c), as in off-policy DADS (Sharma et al. 2020b)."""
         if self.importance_clip is None or self._log_importance is None:
-            return torch.ones_like(rows["env_reward"])
+            return torch.ones_like(batch["env_reward"])
         limit = math.log(self.importance_clip)
-        return self._log_importance(rows).clamp(-limit, limit).exp()
+        return self._log_importance(batch).clamp(-limit, limit).exp()
 
     def _better_skills(self, batch: TensorDict, others: Mixture, change: Tensor) -> Tensor:
         """The mean number of `others` under which a change is likelier than under its own skill."""

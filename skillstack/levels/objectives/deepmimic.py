@@ -47,8 +47,8 @@ class DeepMimic(Objective):
         self.register_buffer("_tolerances", torch.tensor(settings.tolerances), persistent=False)
         self.scale = Scheduled(settings.scale)
 
-    def reward(self, rows: TensorDict) -> Tensor:
-        terms = (-rows["next_observation", "errors"] / self._tolerances.square()).exp()
+    def reward(self, batch: TensorDict) -> Tensor:
+        terms = (-batch["next_observation", "errors"] / self._tolerances.square()).exp()
         return self.scale.value * terms @ self._weights
 
     def summarize(self, outcomes: Outcomes) -> dict[str, float]:

@@ -49,17 +49,17 @@ class DIAYN(SkillDiscovery):
         self.optimizer = Optimizer("discriminator", [(self.parameters(), 1)], network.learning_rate)
         self.scale = Scheduled(settings.scale)
 
-    def _information(self, rows: TensorDict) -> Tensor:
-        prediction = self.discriminator(self.inputs(rows["next_observation"]))
-        return log_ratio(prediction, rows["command"], self.skills)
+    def _information(self, batch: TensorDict) -> Tensor:
+        prediction = self.discriminator(self.inputs(batch["next_observation"]))
+        return log_ratio(prediction, batch["command"], self.skills)
 
-    def observe(self, rows: TensorDict) -> None:
-        self.inputs.observe(rows["next_observation"])
+    def observe(self, batch: TensorDict) -> None:
+        self.inputs.observe(batch["next_observation"])
 
-    def reward(self, rows: TensorDict) -> Tensor:
-        return self.scale.value * self._information(rows)
+    def reward(self, batch: TensorDict) -> Tensor:
+        return self.scale.value * self._information(batch)
 
-    def fit(self, rows: TensorDict) -> Metrics:
-        information = self._information(rows).mean()
+    def fit(self, batch: TensorDict) -> Metrics:
+        information = self._information(batch).mean()
         self.optimizer.step(-information)
         return {"raw_reward": information.detach()}

@@ -105,24 +105,24 @@ class DirectionalSkills(SkillDiscovery):
     def embed(self, observation: Groups) -> Tensor:
         return self.representation(observation)
 
-    def reward(self, rows: TensorDict) -> Tensor:
-        way = self.representation.way(rows["observation"], rows["next_observation"])
-        reward = alignment(way, rows["command"], self.skills)
+    def reward(self, batch: TensorDict) -> Tensor:
+        way = self.representation.way(batch["observation"], batch["next_observation"])
+        reward = alignment(way, batch["command"], self.skills)
         return self.scale.value * self.finite_check.require_finite(reward)
 
     @abstractmethod
-    def _ascend(self, reward: Tensor, change: Tensor, rows: TensorDict) -> Metrics:
+    def _ascend(self, reward: Tensor, change: Tensor, batch: TensorDict) -> Metrics:
         """One gradient step for φ, given the mean of Δφ·z and each transition's Δφ."""
 
-    def _observe(self, rows: TensorDict) -> None:
+    def _observe(self, batch: TensorDict) -> None:
         """What comes before each gradient step."""
-        self.representation.observe(rows["observation"], rows["next_observation"])
+        self.representation.observe(batch["observation"], batch["next_observation"])
 
-    def fit(self, rows: TensorDict) -> Metrics:
-        self._observe(rows)
-        change = self.embed(rows["next_observation"]) - self.embed(rows["observation"])
-        reward = alignment(change, rows["command"], self.skills).mean()
-        metrics = self._ascend(reward, change, rows)
+    def fit(self, batch: TensorDict) -> Metrics:
+        self._observe(batch)
+        change = self.embed(batch["next_observation"]) - self.embed(batch["observation"])
+        reward = alignment(change, batch["command"], self.skills).mean()
+        metrics = self._ascend(reward, change, batch)
         change = change.detach()
         self.covariance.lerp_(distributed.mean(change.T @ change / len(change)), 0.05)
         if self.spread:

@@ -59,9 +59,9 @@ class Goal(Objective):
     def distance(self, observation: Groups, command: Tensor) -> Tensor:
         return self.goals.distance(join(observation, self.groups), command)
 
-    def reward(self, rows: TensorDict) -> Tensor:
-        before = self.distance(rows["observation"], rows["command"])
-        after = self.distance(rows["next_observation"], rows["command"])
+    def reward(self, batch: TensorDict) -> Tensor:
+        before = self.distance(batch["observation"], batch["command"])
+        after = self.distance(batch["next_observation"], batch["command"])
         arrival = self.arrival_reward.value * (after <= self.settings.tolerance)
         return arrival + self.progress_weight.value * (before - after)
 

@@ -35,7 +35,7 @@ class LSD(DirectionalSkills):
         self.optimizer = Optimizer("representation", trained, network.learning_rate)
         self._estimate_norms = layers.estimate_norms
 
-    def _ascend(self, reward: Tensor, change: Tensor, rows: TensorDict) -> Metrics:
+    def _ascend(self, reward: Tensor, change: Tensor, batch: TensorDict) -> Metrics:
         self.optimizer.step(-reward)
         self._estimate_norms()
         return {}

@@ -57,12 +57,12 @@ class METRA(DirectionalSkills):
         self.optimizer = Optimizer("representation", trained, network.learning_rate)
         self.slack, self.starting = bound.slack, FirstSteps(network.slow_start_steps)
 
-    def _observe(self, rows: TensorDict) -> None:
-        super()._observe(rows)
+    def _observe(self, batch: TensorDict) -> None:
+        super()._observe(batch)
         if self.starting.lasts and self.representation.inputs.vectors:
             self.representation.use_slow_features()
 
-    def _ascend(self, reward: Tensor, change: Tensor, rows: TensorDict) -> Metrics:
+    def _ascend(self, reward: Tensor, change: Tensor, batch: TensorDict) -> Metrics:
         """The representation ascends reward + dual * constraint, and the dual descends it."""
         dual, slackness = self.log_dual.detach().exp(), constraint(change, self.slack).mean()
         self.optimizer.step(-(reward + dual * slackness) + self.log_dual * slackness.detach())

@@ -47,7 +47,7 @@ class Objective(Part, ABC):
     release_groups: Collection[str] = ()
 
     @abstractmethod
-    def reward(self, rows: TensorDict) -> Tensor:
+    def reward(self, batch: TensorDict) -> Tensor:
         """A reward for each transition. It changes neither the transitions nor the objective."""
 
     def relabel(self, windows: TensorDict, replay: Replay) -> Tensor:

@@ -96,17 +96,17 @@ class SkillDiscovery(Objective):
         self.relabel_fraction = fitting.relabel_fraction if interface.learner.off_policy else 0.0
 
     @abstractmethod
-    def fit(self, rows: TensorDict) -> Metrics:
+    def fit(self, batch: TensorDict) -> Metrics:
         """One update of the objective's model, on transitions under the skills that made them."""
 
     def learn(self, replay: Replay, steps: int) -> Metrics:
         if not (updates := self.pace.advance(steps)):
             return {}
         for _ in range(updates):
-            rows = with_next_observations(replay.sample_recent(self.batch_size, self.recent_rows))
-            metrics = self.fit(rows)
+            batch = with_next_observations(replay.sample_recent(self.batch_size, self.recent_rows))
+            metrics = self.fit(batch)
         if "raw_reward" not in metrics:
-            metrics = metrics | {"raw_reward": self.reward(rows).detach().mean()}
+            metrics = metrics | {"raw_reward": self.reward(batch).detach().mean()}
         return metrics
 
     def relabel(self, windows: TensorDict, replay: Replay) -> Tensor:

@@ -43,8 +43,8 @@ class Steer(Objective):
         self.commands, self.facing_weight = interface.command, settings.facing_weight
         self.tolerance, self.scale = Scheduled(settings.tolerance), Scheduled(settings.scale)
 
-    def reward(self, rows: TensorDict) -> Tensor:
-        after, command = rows["next_observation"], rows["command"]
+    def reward(self, batch: TensorDict) -> Tensor:
+        after, command = batch["next_observation"], batch["command"]
         velocity = turned(after["velocity"], *after["heading"].unbind(-1))
         error = self.commands.distance(velocity, command) / self.tolerance.value
         facing = torch.where(

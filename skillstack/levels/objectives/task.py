@@ -17,5 +17,5 @@ class Task(Objective):
         super().__init__(groups={})
         self.scale = Scheduled(settings.scale)
 
-    def reward(self, rows: TensorDict) -> Tensor:
-        return self.scale.value * rows["env_reward"]
+    def reward(self, batch: TensorDict) -> Tensor:
+        return self.scale.value * batch["env_reward"]

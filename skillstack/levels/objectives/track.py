@@ -39,8 +39,8 @@ class Track(Objective):
     def error(self, observation: Groups, command: Tensor) -> Tensor:
         return self.goals.distance(join(observation, self.groups), command)
 
-    def reward(self, rows: TensorDict) -> Tensor:
-        error = self.error(rows["next_observation"], rows["command"])
+    def reward(self, batch: TensorDict) -> Tensor:
+        error = self.error(batch["next_observation"], batch["command"])
         return self.scale.value * (-(error / self.tolerance.value).square()).exp()
 
     def summarize(self, outcomes: Outcomes) -> dict[str, float]:

@@ -19,7 +19,7 @@ LEVELLING_SECONDS = 0.25  # the floor of a capture is seldom level
 TOUCHING = 0.01
 
 
-class Feet(NamedTuple):
+class FootPoses(NamedTuple):
     """In the world's frame, and in metres."""
 
     positions: np.ndarray  # [frames, 2, 3], of the feet's bodies
@@ -36,12 +36,12 @@ class Feet(NamedTuple):
         return np.take_along_axis(np.diff(self.corners, axis=0), lowest, 2)[:, :, 0, :2]
 
 
-def feet_in(qpos: np.ndarray, robot: Humanoid) -> Feet:
+def feet_in(qpos: np.ndarray, robot: Humanoid) -> FootPoses:
     soles, bodies = np.stack([_sole(robot, x) for x in robot.limbs.feet]), robot.limbs.feet
     poses = [(x.xpos[bodies], x.xmat[bodies]) for x in map(robot.anatomy.place, qpos)]
     positions, rotations = map(np.stack, zip(*poses, strict=True))
     rotations = rotations.reshape(-1, 2, 3, 3)
-    return Feet(
+    return FootPoses(
         positions, rotations, positions[:, :, None] + np.einsum("tfab,fcb->tfca", rotations, soles)
     )
 
@@ -66,7 +66,7 @@ def travelling(qpos: np.ndarray, robot: Humanoid) -> np.ndarray:
     return np.c_[qpos[:, :2] - np.arange(len(qpos))[:, None] * belt, qpos[:, 2:]]
 
 
-def planted(qpos: np.ndarray, robot: Humanoid) -> tuple[np.ndarray, Feet]:
+def planted(qpos: np.ndarray, robot: Humanoid) -> tuple[np.ndarray, FootPoses]:
     """The clip at the floor's height, and where its feet should be so as not to slide or sink."""
     feet, leg, dt = feet_in(qpos, robot), robot.limbs.leg_length, robot.dt
     frames, slips = np.arange(len(qpos)), feet.slips()
@@ -94,7 +94,9 @@ def planted(qpos: np.ndarray, robot: Humanoid) -> tuple[np.ndarray, Feet]:
     moves[..., 2] -= floor[:, None]
     lowered = qpos.copy()
     lowered[:, 2] -= floor
-    return lowered, Feet(feet.positions + moves, feet.rotations, feet.corners + moves[:, :, None])
+    return lowered, FootPoses(
+        feet.positions + moves, feet.rotations, feet.corners + moves[:, :, None]
+    )
 
 
 def _sole(robot: Humanoid, foot: int) -> np.ndarray:

@@ -52,11 +52,11 @@ def _from_file(file: Path, source: MotionSource, joint_map: JointMap, robot: Hum
     if isinstance(content, RobotTable):
         qpos, glitches, rate = robot_clip(content, source, robot)
         qpos, _ = planted(qpos, robot)
-        figure = replace(landmarks_of(qpos, robot), glitches=glitches)
-        reading = Reading(figure, len(content.values), 1 / rate, robot.settings.joints, {})
+        person = replace(landmarks_of(qpos, robot), glitches=glitches)
+        reading = Reading(person, len(content.values), 1 / rate, robot.settings.joints, {})
         return _clip(str(file), qpos, robot, reading)
     reading = read_person(content, joint_map, robot.dt)
-    return _clip(str(file), _retargeted(reading.figure, joint_map, robot), robot, reading)
+    return _clip(str(file), _retargeted(reading.person, joint_map, robot), robot, reading)
 
 
 def _own(name: str, qpos: np.ndarray, robot: Humanoid) -> Clip:

@@ -59,6 +59,7 @@ class _Watcher:
     @torch.no_grad()
     def _expected(self, level: Level, moment: Moment, skill: Tensor) -> Tensor:
         model, device = level.offer.skill_model, self.stack.device
+        assert model is not None
         before = model.encode({name: moment.observation[name].to(device) for name in model.groups})
         after = model.predict(before, skill.to(device), 1)
         names = [STATE] if model.encoder else self.stack.path_groups
@@ -132,7 +133,7 @@ def _views(watcher: _Watcher, episodes: list[Episode], expected: Any) -> list[di
         starts = torch.zeros(len(episodes), 1, expected.shape[-1])
         sums = torch.cat([starts, torch.tensor(expected).cumsum(1)], dim=1)
         predicted = [path[: len(each.path)] for path, each in zip(sums, episodes, strict=True)]
-    latent = level is not None and level.offer.skill_model.encoder is not None
+    latent = bool(level and (model := level.offer.skill_model) and model.encoder)
     views = [plane(episodes, None if latent or episodes[0].path_name == ROOT else predicted)]
     if episodes[0].learned_path.shape[1]:
         views.append(learned_plane(episodes, predicted if latent else None))

@@ -17,7 +17,7 @@ from skillstack.runs.store.origin import Origin, changed_sources, digests
 
 
 @dataclass(frozen=True)
-class Start:
+class RunStart:
     config: Config
     sources: dict[str, Checkpoint]  # where each level that is not new has its weights
     checkpoint: Checkpoint | None = None  # the run's own, if it resumes
@@ -26,7 +26,7 @@ class Start:
     warnings: list[str] = field(default_factory=list)
 
 
-def find_start(wanted: Config, request: Request, folder: RunFolder) -> Start:
+def find_start(wanted: Config, request: Request, folder: RunFolder) -> RunStart:
     """wanted: `request.config`, normalised."""
     if not folder.exists:
         return _new(wanted, request)
@@ -54,7 +54,7 @@ def find_start(wanted: Config, request: Request, folder: RunFolder) -> Start:
         f"differ: {overruled}."
     )
     sources = dict.fromkeys(config["stack"], checkpoint)
-    return Start(retimed(config), sources, checkpoint, warnings=[warning] * bool(overruled))
+    return RunStart(retimed(config), sources, checkpoint, warnings=[warning] * bool(overruled))
 
 
 def _changed_sources(
@@ -71,7 +71,7 @@ def _changed_sources(
     return "; ".join(f"what {key} names has changed since it took its copy" for key in changed)
 
 
-def _new(config: Config, request: Request) -> Start:
+def _new(config: Config, request: Request) -> RunStart:
     check_complete(config)
     for key in request.for_unused_levels():
         level = key.split(".")[1]
@@ -86,4 +86,4 @@ def _new(config: Config, request: Request) -> Start:
     origin = Origin(
         request.experiment, request.choices, dict(request.files), digests(config), methods
     )
-    return Start(config, sources, origin=origin)
+    return RunStart(config, sources, origin=origin)

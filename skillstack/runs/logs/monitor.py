@@ -62,8 +62,8 @@ class Monitor:
             self._bar.write(f"Warning at step {self._steps}: {concern}", file=sys.stderr)
             self._writer.add_text("warnings", concern, self._steps)
 
-    def evaluation(self, figures: Mapping[str, float], plot: "Figure") -> None:
-        shown = {name: value for name, value in figures.items() if name != "episodes"}
+    def evaluation(self, metrics: Mapping[str, float], plot: "Figure") -> None:
+        shown = {name: value for name, value in metrics.items() if name != "episodes"}
         self._write({f"evaluation/{name}": value for name, value in shown.items()})
         self._extra.plot(plot, self._steps)
         self._writer.add_figure("evaluation/episodes", plot, self._steps)

@@ -25,7 +25,7 @@ def joint_mirror(anatomy: Anatomy) -> np.ndarray | None:
     return np.sign(alignment) * np.eye(len(twins))[twins]
 
 
-class Mirrors(NamedTuple):
+class Reflection(NamedTuple):
     """The matrices by which a reflection in the world's x-z plane acts."""
 
     joints: np.ndarray  # on the driven joints' angles from the pose, velocities and actions
@@ -33,7 +33,7 @@ class Mirrors(NamedTuple):
     feet: np.ndarray  # on a value for each foot
 
 
-def mirrors_of(robot: LeggedRobot) -> Mirrors | None:
+def mirrors_of(robot: LeggedRobot) -> Reflection | None:
     """None unless its joints, pose, action ranges and feet are all symmetric."""
     settings = robot.settings
     if (joints := joint_mirror(Anatomy(robot.model, robot.file.floor, settings.joints))) is None:
@@ -49,7 +49,7 @@ def mirrors_of(robot: LeggedRobot) -> Mirrors | None:
         and np.allclose(trunk, trunk.round(), atol=0.05)
         and (twins[twins] == np.arange(len(twins))).all()
     )
-    return Mirrors(joints, trunk.round(), np.eye(len(twins))[twins]) if is_symmetric else None
+    return Reflection(joints, trunk.round(), np.eye(len(twins))[twins]) if is_symmetric else None
 
 
 def mirrored(anatomy: Anatomy, qpos: np.ndarray) -> np.ndarray | None:

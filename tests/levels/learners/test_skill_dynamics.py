@@ -32,7 +32,7 @@ def test_it_learns_every_group_the_duration_and_failure():
     vector = gymnasium.make_vec("skillstack/PointGoal-v0", 32, wrappers=[Cliff])
     stack = trained(ss.Environment(vector), 6000, task=planner(), skill=UNMODELLED)
     at_rest = {"body": torch.zeros(2, 2), "position": torch.zeros(2, 2), "goal": torch.ones(2, 2)}
-    after, duration, failure = stack.top.learner.dynamics.predict(
+    after, duration, failure, *_ = stack.top.learner.dynamics.predict(
         at_rest, torch.tensor([[1.0, 0], [-1, 0]])
     )
     # From rest, the speed after k steps is 1 - 0.8^k, and so passes 0.4 in the third.
@@ -99,7 +99,7 @@ def test_failure_and_a_cost_on_the_skill_turn_the_plan(settings, signs):
         (speed, "'mine' depends on body, which no plan can change.*dynamics=learned"),
         (lambda before, after, skill: after["bdoy"], "no observation group 'bdoy'"),
         (lambda before, after, skill: after["position"], "one number for each transition"),
-        (3, "must be a function"),
+        (3, "must be a part or a function"),
     ],
 )
 def test_a_cost_that_cannot_work_is_refused(cost, message):
@@ -114,6 +114,6 @@ def test_a_cost_that_cannot_work_is_refused(cost, message):
 
 def test_such_a_cost_is_refused_for_a_loaded_planner_too():
     spaces = ss.make_environment("skillstack/PointGoal-v0").spaces
-    below = ss.Hierarchy(spaces, {"skill": skill_level(control_interval=5)}).top.offers
+    below = ss.Hierarchy(spaces, {"skill": skill_level(control_interval=5)}).top.upwards
     with pytest.raises(ss.SkillstackError, match="no plan can change"):
         ss.Planner(replace(below, restored=True), costs={"mine": speed})

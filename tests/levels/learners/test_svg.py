@@ -16,6 +16,7 @@ from skillstack import (
 )
 from skillstack.core.optimizer import Optimizer
 from skillstack.levels.learners.svg import lambda_returns
+from skillstack.world_models.model import Model, ModelShape
 from tests.environments import clocks
 from tests.parts import level, skill_level, tiny_svg, trained
 
@@ -29,25 +30,35 @@ def test_lambda_returns_by_hand(mix, expected):
     assert lambda_returns(rewards, discounts, values, mix).tolist() == expected
 
 
-def test_the_model_learns_the_mean_the_noise_the_reward_and_termination():
-    model = Dynamics(1, {"x": 2}, 32)
+def test_the_model_learns_the_mean_the_noise_the_reward_the_duration_and_endings():
+    model = Model(ModelShape({"y": 1}, {"x": 2}, 1, width=32))
     optimizer = Optimizer("model", [(model.parameters(), 1)], 0.01)
     for _ in range(250):
         start, action = torch.randn(128, 2), 2 * torch.rand(128, 1) - 1
         change = torch.cat([300 * action, 0.02 * torch.randn(128, 1)], dim=-1)
         batch = TensorDict(
-            observation={"x": start},
+            observation={"x": start, "y": torch.zeros(128, 1)},
             next_observation={"x": start + change},
             env_reward=action[:, 0].abs(),
+            action=action,
+            duration=1 + 4 * (action[:, 0] > 0),
             terminated=action[:, 0] > 0,
+            truncated=torch.zeros(128).bool(),
+            success=action[:, 0] > 0.75,
         )
         model.observe(batch)
-        optimizer.step(sum(model.losses(action, batch).values()))
-    after, reward, ends = model({"x": torch.ones(2000, 2)}, torch.full((2000, 1), 0.5))
+        optimizer.step(sum(model.losses(batch).values()))
+    here, actions = (
+        {"x": torch.ones(2000, 2), "y": torch.zeros(2000, 1)},
+        torch.full((2000, 1), 0.5),
+    )
+    actions[:2, 0] = torch.tensor([-0.5, 1])
+    after, duration, failure, ends, reward = model(here, actions, noise=True)
     assert after["x"][:, 0].mean().item() == pytest.approx(151, rel=0.1)
     assert after["x"][:, 1].std().item() == pytest.approx(0.02, rel=0.2)
     assert reward.mean().item() == pytest.approx(0.5, abs=0.1)
-    assert ends[0] > 0.9 and model({"x": start[0]}, torch.tensor([-0.5]))[2] < 0.1
+    assert duration[2:].mean().item() == pytest.approx(5, abs=0.4)
+    assert ends[:3].round().tolist() == [0, 1, 1] and failure[:3].round().tolist() == [0, 0, 1]
 
 
 def test_weight_decay_shrinks_a_weight_that_has_no_gradient():

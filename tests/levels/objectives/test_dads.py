@@ -229,8 +229,10 @@ def test_importance_weights_are_clipped_ratios_and_steer_the_fit():
 def test_importance_weights_stray_from_one_as_rows_age_and_need_a_learner_like_sac():
     environment, settings = make_environment("skillstack/PointMass-v0", 4), {"importance_clip": 10}
     level = trained(environment, 300, skill=skill_level(tiny_sac, dads=settings)).top
+    level.learner.pace.load_training_state({"steps": -100})  # no more updates
+    Trainer(Hierarchy(environment.spaces, {"skill": lambda _: level}), environment).run(4)
     weights = level.objectives["dads"].importance_weights(stored_rows(level))
-    assert (weights[-4:] - 1).abs().mean() < 0.3 < (weights[:100] - 1).abs().mean()
+    assert (weights[-4:] - 1).abs().mean() < 0.01 < 0.3 < (weights[:100] - 1).abs().mean()
     with pytest.raises(SkillstackError, match="importance_clip needs"):
         trained(environment, 0, skill=skill_level(tiny_ppo, dads=settings))
 

@@ -49,7 +49,7 @@ def test_rewards_follow_the_learners_encoder_and_dads_never_trains_it():
 def test_the_split_keeps_simplices_whole_and_only_the_state_is_predicted():
     skill = skill_level(tiny_tdmpc2, dads={"encoder": partial(LearnerEncoder, context_size=4)})
     top = trained(make_environment(POINT, 8), 16, skill=skill).top
-    model = top.lent("skill_model")
+    model = top.offer.skill_model
     before = model.encode(top.replay.since(0)["observation"])
     assert_close(before["latent_state"].sum(-1), torch.full((16,), 3.0))
     assert_close(before["latent_context"].sum(-1), torch.ones(16))
@@ -66,7 +66,7 @@ def test_only_the_planner_trains_its_encoder(planner_updates, changes):
         "skill": skill_level(dads={"encoder": PlannerEncoder}, control_interval=2),
     }
     stack = Hierarchy(environment.spaces, levels)
-    encoder = stack.levels["skill"].lent("skill_model").encoder
+    encoder = stack.levels["skill"].offer.skill_model.encoder
     before = copy.deepcopy(list(encoder.parameters()))
     skillstack.Trainer(stack, environment).run(200)
     assert all(map(torch.equal, before, encoder.parameters())) != changes

@@ -129,7 +129,7 @@ def test_a_slow_start_holds_the_linear_term_on_the_slowest_dimensions(steps, hel
     stack = trained(make_environment("skillstack/PointGoal-v0", 8), 800, skill=skill)
     # The groups are body, goal and position. The goal never changes, and so is not slow.
     expected = torch.cat([torch.zeros(4, 2), 0.3 * torch.eye(2)])
-    assert torch.allclose(stack.top.lent("representation").linear, expected, atol=0.01) == held
+    assert torch.allclose(stack.top.offer.representation.linear, expected, atol=0.01) == held
 
 
 def test_a_slow_start_has_no_effect_on_images():
@@ -138,6 +138,6 @@ def test_a_slow_start_has_no_effect_on_images():
         metra = partial(tiny_metra, observations=["image"], batch_size=8, slow_start_steps=steps)
         skill = level(Obedient, objectives={"metra": metra}, command=Sphere(2))
         stack = trained(make_environment("skillstack/PointPixels-v0", 4), 80, skill=skill)
-        return stack.top.lent("representation").state_dict()
+        return stack.top.offer.representation.state_dict()
 
     assert_close(weights(10_000), weights(0))

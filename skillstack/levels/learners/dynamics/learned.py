@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+import torch
 from torch import Tensor
 
 from skillstack.core.groups import Groups
@@ -55,7 +56,7 @@ class LearnedDynamics(SkillDynamics):
         for _ in range(self.pace.advance(steps)):
             batch = replay.sample_recent(self.batch_size, replay.capacity)
             losses = self.model.losses(batch.to(self.model.linear.weight.device))
-            self.optimizer.step(sum(losses.values()))
+            self.optimizer.step(torch.stack(list(losses.values())).sum())
             metrics["dynamics_loss"] = losses["model_loss"].detach()
             metrics["failure_loss"] = losses["termination_loss"].detach()
         return metrics

@@ -170,8 +170,8 @@ class MultiTaskSAC(Learner, Resumable):
         policy = self.head(self.actor(self._actor_state(observation, command)))
         return Decision(self.head.action(policy.sample() if explore else policy.mode), memory)
 
-    def observe(self, rows: TensorDict) -> None:
-        self.inputs.observe(rows["observation"])
+    def observe(self, batch: TensorDict) -> None:
+        self.inputs.observe(batch["observation"])
 
     def learn(self, replay: Replay, steps: int) -> Metrics:
         metrics: Metrics = {}

@@ -35,8 +35,8 @@ class Actions:
         return self.at(self.rows["observation"], self.rows["command"])
 
     @classmethod
-    def memoryless(cls, rows: TensorDict, at: Callable[[Groups, Tensor], Tensor]) -> "Actions":
-        return cls(rows, at, lambda: at(rows["next_observation"], rows["command"]))
+    def memoryless(cls, batch: TensorDict, at: Callable[[Groups, Tensor], Tensor]) -> "Actions":
+        return cls(batch, at, lambda: at(batch["next_observation"], batch["command"]))
 
 
 @dataclass(frozen=True)

@@ -171,17 +171,17 @@ class RoutePlanner(Learner):
         journey.escaping -= 1
         return place + LOOKAHEAD * cell * journey.aim, [chosen, *failed]
 
-    def observe(self, rows: TensorDict) -> None:
+    def observe(self, batch: TensorDict) -> None:
         if distributed.count() > 1:
             raise SkillstackError("A route planner builds one graph, so it trains in one process.")
         if self.dynamics is not None:
-            self.dynamics.observe(rows)
+            self.dynamics.observe(batch)
         with torch.no_grad():
-            starts, ends = (self.steering.place(rows[side]) for side in SIDES)
+            starts, ends = (self.steering.place(batch[side]) for side in SIDES)
         if not self.graph.cell and not self._measure((ends - starts).norm(dim=-1)):
             return
         self.graph.add_moves(*(each.double().numpy(force=True) for each in (starts, ends)))
-        chosen, *edges = rows["notes", "nodes"].numpy(force=True).T
+        chosen, *edges = batch["notes", "nodes"].numpy(force=True).T
         np.add.at(self.graph.attempts, chosen[chosen != NO_NODE], 1)
         self.graph.add_failures(each for each in zip(*edges, strict=True) if NO_NODE not in each)
 
