@@ -38,7 +38,8 @@ def curve_and_accuracy(settings: str, trial: Trial) -> Figures:
 
 def with_and_without_search(run: Path) -> Figures:
     opened = open_run(run, "cpu", trust=False)
-    opened.stack.top.learner.act_with = "planner"
+    learner = opened.stack.top.learner
+    learner.acting = replace(learner.acting, act_with="planner")
     episodes = sample_episodes(opened.config, opened.stack, SKILLS, seed=1)
     return evaluate(run) | {"searching": summarize(opened.stack, episodes)["distance_mean"]}
 
@@ -77,7 +78,7 @@ def flat_maze_settings() -> str:
     return (
         f"steps={maze.steps + skills.steps} env.id={maze.env.id} env.num_envs={maze.env.num_envs} "
         f"env.position={maze.env.position} {groups} evaluation.count=0 "
-        f"evaluation.episodes={maze.evaluation.episodes} "
+        "evaluation.episodes=50 "
         f"levels.task.discount={maze.levels.task.discount} "
         "levels.task.learner.observations=[body,position,goal]"
     )

@@ -8,7 +8,6 @@ from tensordict import TensorDict
 
 import skillstack as ss
 from benchmarks.timing import milliseconds
-from benchmarks.torchrl_peer import Peer
 from benchmarks.trials import Figures, Trial
 from skillstack.core.acceleration import Acceleration
 
@@ -49,15 +48,22 @@ def work(level: ss.Level, num_envs: int | None) -> Callable[[], object]:
     """An update, or else planning for so many environments."""
     learner = level.learner
     if num_envs is None:
-        return partial(learner.update, level.replay.sample(learner.batch_size, learner.window))
+        return partial(
+            learner.update, level.replay.sample(learner.updates.batch_size, learner.updates.window)
+        )
     return planning(learner, level.replay.sample(num_envs)[0])
 
 
 def beside_torchrl(size: str, num_envs: int | None, trial: Trial) -> Figures:
+    # Only now: TorchRL's configs make `logger` a config group of Hydra's for the whole process.
+    from benchmarks.torchrl_peer import Peer
+
     level = build(size, device := torch.device(trial.device), Acceleration())
     peer, learner = Peer(level.learner, device), level.learner
     if num_envs is None:
-        theirs = peer.update(level.replay.sample(learner.batch_size, learner.window))
+        theirs = peer.update(
+            level.replay.sample(learner.updates.batch_size, learner.updates.window)
+        )
     else:
         theirs = peer.plan(level.replay.sample(num_envs)[0]["observation", "body"])
     return dict(zip(["ours", "theirs"], milliseconds(work(level, num_envs), theirs), strict=True))

@@ -16,7 +16,7 @@ from skillstack import TDMPC2
 
 class Peer:
     def __init__(self, ours: TDMPC2, device: torch.device):
-        model, search = ours.model, ours.search
+        model, search = ours.model, ours.acting.search
         width, bins = model.policy[0].out_features, model.two_hot.bins
         self.observations = sum(ours.groups.values())
         sizes = {
@@ -35,13 +35,13 @@ class Peer:
             ),
         }
         parts = {name: instantiate(config) for name, config in configs.items()}
-        self.loss = TdMpc2Loss(**parts, horizon=ours.window).to(device)
+        self.loss = TdMpc2Loss(**parts, horizon=ours.updates.window).to(device)
         self.planner = TdMpc2Planner(
             **parts,
             horizon=search.horizon,
-            num_samples=search.samples + ours.prior_trajectories,
+            num_samples=search.samples + ours.acting.prior_trajectories,
             num_elites=search.elites,
-            num_pi_trajs=ours.prior_trajectories,
+            num_pi_trajs=ours.acting.prior_trajectories,
             iterations=search.iterations,
         )
         learned = [*parts["world_model"].parameters(), *parts["q_ensemble"].parameters()]

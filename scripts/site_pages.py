@@ -11,6 +11,7 @@ from mkdocs.structure.files import File
 
 import skillstack
 from skillstack.commands.list import duration, read_catalog
+from skillstack.runs.config.reference import references
 
 ROOT = Path(__file__).parents[1]
 DOCS, CONFIGS = ROOT / "docs", ROOT / "skillstack" / "configs"
@@ -30,9 +31,9 @@ def experiments():
 
 
 def config_keys():
-    parts = [f"## The run\n\n{fenced(CONFIGS / 'config.yaml')}"]
+    parts = [f"## {name}\n\n```yaml\n{keys}```\n" for name, keys in references().items() if keys]
     for folder in sorted(x for x in CONFIGS.iterdir() if any(x.glob("*.yaml"))):
-        parts.append(f"## {folder.name}\n")
+        parts.append(f"## Files in {folder.name}\n")
         for file in sorted(folder.rglob("*.yaml")):
             name = file.relative_to(CONFIGS).with_suffix("").as_posix()
             parts.append(f"### {name}\n\n{fenced(file)}")

@@ -9,6 +9,7 @@ from hydra._internal.core_plugins import importlib_resources_config_source as pa
 from hydra._internal.hydra import Hydra
 from hypothesis import settings
 
+import skillstack.configs  # noqa: F401  (it registers the defaults, before a test can patch them)
 from skillstack.commands.composition import PACKAGED
 from skillstack.core.randomness import seed_everything
 from tests.command_line import QUICK, train

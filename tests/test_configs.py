@@ -50,9 +50,9 @@ def test_keywords_go_to_their_dataclasses_as_users_write_them():
         ({"width": 0}, "width must be greater than or equal to 1, not 0."),
         ({"hide": [0]}, "hide.0 must be a name, not 0."),
         ({"rate": float("nan")}, "rate must be a finite number, not nan."),
-        ({"rate": "fast"}, "rate must be a number or a mapping or a part or a function, not 'fast'."),
+        ({"rate": "a"}, "rate must be a number or a mapping or a part or a function, not 'a'."),
         ({"rate": {"start": 1, "end": 0}}, "rate needs steps."),
-        ({"rate": {"start": 2, "end": 0, "steps": 1}}, "rate.start must be less than or equal to 1, not 2."),
+        ({"rate": {"start": "", "end": 0, "steps": 1}}, "rate.start must be a number, not ''."),
         ({"rate": {"start": 1, "end": 0, "steps": 1, "pow": 2}}, "Unknown config key 'rate.pow'."),
     ],
 )  # fmt: skip

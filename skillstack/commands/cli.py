@@ -13,7 +13,10 @@ def _parser() -> argparse.ArgumentParser:
         prog="skillstack", description="Discover skills, freeze them, and solve tasks above them."
     )
     commands = parser.add_subparsers(dest="command", required=True)
-    commands.add_parser("list", help="show the experiments and the packaged models")
+    listing = commands.add_parser("list", help="show the experiments, or a part's config keys")
+    listing.add_argument(
+        "part", nargs="?", help="run, level, or a part such as sac or dads, to explain its keys"
+    )
     commands.add_parser("train", help="train a stack, or resume it; takes Hydra's overrides")
     evaluate = commands.add_parser("eval", help="measure a run")
     play = commands.add_parser(

@@ -124,6 +124,10 @@ def _explained(name: str, value: Any, error: ValidationError) -> str:
                 place, node = f"{place}.{key}", node[key]
         if each["type"] == "missing":
             return f"{place} needs {each['loc'][-1]}."
+        if each["type"] in ("too_short", "too_long"):
+            is_short = each["type"] == "too_short"
+            limit = each["ctx"]["min_length" if is_short else "max_length"]
+            return f"{place} must have at {'least' if is_short else 'most'} {limit} entries."
         if each["type"] == "extra_forbidden":
             return f"Unknown config key '{place}'."
         wanted = _TYPES_IN_WORDS.get(each["type"], each["msg"].removeprefix("Input should be "))

@@ -8,7 +8,7 @@ from typing import Annotated, Any
 
 import torch
 import torch.nn.functional as F
-from annotated_types import Ge
+from annotated_types import Ge, Le
 from torch import Tensor
 
 from skillstack.core.errors import (
@@ -21,7 +21,7 @@ from skillstack.core.settings import Fraction, Natural, Number, Positive, Settin
 class Space(Settings, ABC):
     """A set of commands or actions, whose members are vectors of `size` numbers."""
 
-    size: Natural
+    size: Annotated[Natural, Le(16_384)]
 
     @property
     def rank(self) -> int:
@@ -181,7 +181,7 @@ class Sphere(Space):
 class Discrete(Space):
     """`size` choices, as one-hot vectors. Users give the index."""
 
-    size: Annotated[int, Ge(2)]
+    size: Annotated[Size, Ge(2)]
 
     @property
     def rank(self) -> int:

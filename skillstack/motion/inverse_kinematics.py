@@ -18,8 +18,7 @@ with needs_extra("Retargeting"):
     import mujoco
 
 FIRST_ITERATIONS, ITERATIONS = 40, 3  # for a clip's first frame, and for each later one
-# The costs of errors of a radian. A bone's direction costs 1.
-SOLE_COST, POSTURE_COST, DAMPING = 0.6, 0.06, 0.02
+SOLE_COST, DAMPING = 0.6, 0.02  # for a radian, where an error in a bone's direction costs 1
 
 
 class Solver:
@@ -37,14 +36,19 @@ class Solver:
 
 
 def point_bones(
-    person: KeypointClip, joint_map: JointMap, model: "mujoco.MjModel", rest: np.ndarray
+    person: KeypointClip,
+    joint_map: JointMap,
+    model: "mujoco.MjModel",
+    rest: np.ndarray,
+    posture_cost: float,
 ) -> np.ndarray:
     """[frames, nq], with the body's hips at the person's.
 
     rest: the qpos that settles joints which no segment does. The soles are level in it.
+    posture_cost: of a joint's distance from it, for a radian.
     """
     check_bodies(model, joint_map)
-    solver, posture = Solver(model, rest), mink.PostureTask(model, POSTURE_COST)
+    solver, posture = Solver(model, rest), mink.PostureTask(model, posture_cost)
     data = solver.configuration.data
     posture.set_target(rest)
     bones = [

@@ -8,6 +8,7 @@ from skillstack.motion.joint_map import JointMap
 from skillstack.motion.joints import HINGE
 from skillstack.motion.keypoints import KeypointClip
 
+POSTURE_COST = 0.02  # little, since in a plane the segments settle every joint
 # A person has a foot flat on the floor for at least this share of a clip.
 STANCE_SHARE = 0.25
 
@@ -16,7 +17,10 @@ def retarget(person: KeypointClip, joint_map: JointMap, model: "mujoco.MjModel")
     """qpos for each frame, standing on the plane z = 0 and never sunk into it."""
     from skillstack.motion.inverse_kinematics import point_bones, translations  # mink is an extra
 
-    qpos, data = point_bones(person, joint_map, model, model.qpos0), mujoco.MjData(model)
+    qpos, data = (
+        point_bones(person, joint_map, model, model.qpos0, POSTURE_COST),
+        mujoco.MjData(model),
+    )
     hips = model.body(joint_map.hips_body).id
     if not len(floors := np.flatnonzero(model.geom_type == mujoco.mjtGeom.mjGEOM_PLANE)):
         raise SkillstackError("The body's model has no plane to stand on.")

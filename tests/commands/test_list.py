@@ -1,5 +1,9 @@
+import re
+
+import yaml
+
 from skillstack.commands.cli import main
-from tests.command_line import ROOT
+from tests.command_line import ROOT, refusal
 
 
 def test_every_experiment_and_packaged_model_is_listed_once(capsys):
@@ -16,3 +20,13 @@ def test_every_experiment_and_packaged_model_is_listed_once(capsys):
         "4 min",
         "no training",
     ]
+
+
+def test_a_parts_keys_are_explained_as_yaml_with_their_defaults(capsys):
+    main(["list", "multitask_sac"])
+    text = capsys.readouterr().out
+    assert yaml.safe_load(text)["vision"]["shift"] == 0.05
+    # Its own default, under the meaning that it inherits from SAC's.
+    assert re.search(r"warmup_steps: 2000 +# Environment steps with no updates", text)
+    assert re.search(r"learning_rate: 0.001 +# \(schedule\)", text)
+    assert "learner/sac," in refusal("list", "sca")

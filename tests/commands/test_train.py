@@ -26,12 +26,12 @@ GPUS = torch.cuda.device_count()
         ("levels.skill.learner.widht=5", "'levels.skill.learner.widht'. Did you mean 'width'?"),
         ("+levels.skill.learner.widht=5", "'levels.skill.learner.widht'. Did you mean 'width'?"),
         ("levels.skill.learner=planner", "learner@levels.skill.learner=NAME"),
-        ("levels.skill.learner.search.samples=0", "samples must be a whole number"),
-        ("levels.skill.objectives.dads.std=-1", "levels.skill: objectives.dads: std must be"),
+        ("levels.skill.learner.search.samples=0", "samples must be greater than"),
+        ("levels.skill.objectives.dads.std=-1", "levels.skill.objectives.dads.std must be"),
         ("levels.skill.objectives.dads.features=[positon]", "Did you mean 'position'?"),
         ("levels.skill.load=nowhere", "No run at nowhere"),
         ("stack=[skil]", "stack names 'skil'"),
-        ("steps=-5", "steps must be a whole number, 0 or more, not -5"),
+        ("steps=-5", "steps must be greater than or equal to 0, not -5"),
         ("steps=many", "steps must be a whole number"),
         ("steps=[1", "["),
         ("levels.skill.replay_capacity=100000000000000", "would take 8,000,000.0 GB"),
@@ -63,7 +63,7 @@ def test_a_mistake_is_one_line_and_a_failure_in_a_real_process():
     process = start("train", "steps=-1")
     assert process.communicate() == (
         "",
-        "Error: steps must be a whole number, 0 or more, not -1.\n",
+        "Error: steps must be greater than or equal to 0, not -1.\n",
     )
     assert process.returncode == 1
 

@@ -208,8 +208,8 @@ def test_a_vector_form_is_taken_only_if_its_spaces_agree():
     assert type(ss.make_environment(same, 2).vector) is SyncVectorEnv
 
 
-def test_a_task_that_gymnasium_robotics_cannot_build_on_this_mujoco_is_explained():
-    with pytest.raises(ss.SkillstackError, match=r"compares joint types.*older MuJoCo"):
+def test_a_task_that_gymnasium_robotics_cannot_build_gets_one_message():
+    with pytest.raises(ss.SkillstackError, match=r"Cannot make.*mujoco_utils.py, line"):
         ss.make_environment("gymnasium_robotics:FetchPush-v4")
 
 

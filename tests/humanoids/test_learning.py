@@ -89,9 +89,10 @@ def test_deepmimics_reward_by_hand():
     assert reward.item() == pytest.approx(2 * (0.3 / math.e + 0.05 + 0.3 / math.e**2 + 0.3))
 
 
-def test_pursuit_commands_its_speed_towards_the_goal():
+def test_a_compass_that_takes_places_commands_its_speed_towards_the_goal():
     velocities, goals = ss.Velocities(), ss.Goals([-10, -10], [10, 10])
-    pursuit = ss.Pursuit(ss.Interface({"position": 2}, velocities, command=goals), speed=0.5)
+    interface = ss.Interface({"position": 2}, velocities, command=goals)
+    pursuit = ss.Compass(interface, goal=None, speed=0.5)
     goal, seen = goals.from_user(torch.tensor([[4.0, -3]])), {"position": torch.ones(1, 2)}
     action = pursuit.act(seen, goal, torch.zeros(1, 0), explore=False).action
     assert_close(velocities.place(action), torch.tensor([[0.3, -0.4]]))
@@ -121,7 +122,6 @@ def test_after_training_a_mirrored_humanoid_gets_the_mirrored_action():
     [
         ({"learner": symmetric_ppo}, "symmetry needs its `observation`"),
         ({"objectives": {"only": ss.DeepMimic}}, "needs the group `errors`"),
-        ({"learner": ss.Pursuit}, "whose commands are Velocities"),
     ],
 )
 def test_a_part_in_the_wrong_place_is_refused(settings, message):

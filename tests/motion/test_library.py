@@ -196,7 +196,7 @@ def test_no_broken_line_causes_a_crash(tmp_path_factory, index, line):
         ("segment: []", "Did you mean 'segments'"),
         ("names: {left_kne: x}", "Did you mean 'left_knee'"),
         ("segments: [{body: torso}]", r"segments\[0\] needs along, from, to"),
-        ("hips: {body: torso, at: [0, 1]}", "three numbers"),
+        ("hips: {body: torso, at: [0, 1]}", "at least 3 entries"),
         ("leg_length: 95 cm", "leg_length must be"),
         ("names: [", "Cannot read"),
     ],

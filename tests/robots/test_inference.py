@@ -108,7 +108,7 @@ def test_overrides_take_effect_by_name_and_by_pattern(bundled):
     usual = pytest.approx(bundled.settings.stiffness[1], rel=0.1)
     assert robot.settings.stiffness[3:9] == [10, usual, 50, usual, usual, 50]
     assert robot.settings.pose[1::3] == [0.85] * 4 and robot.settings.feet == SHANKS[:2]
-    assert robot.dt == pytest.approx(1 / 30) and robot.substeps == 7
+    assert robot.dt == pytest.approx(1 / 30) and robot.scene.substeps == 7
 
 
 def test_an_archive_gives_the_same_robot_whatever_would_be_inferred_now(tmp_path, monkeypatch):
@@ -151,12 +151,12 @@ def test_a_file_that_cannot_work_gets_one_message(changes, message, tmp_path, ca
     ("overrides", "message"),
     [
         ({"stifness": 3}, "Did you mean 'stiffness'"),
-        ({"stiffness": -1}, "above 0"),
+        ({"stiffness": -1}, "greater than 0"),
         ({"damping": [1, 2]}, "2 values, for 12 joints"),
         ({"torque_limit": {"elbow": 3}}, "matches none of front_left_roll"),
         ({"pose": "home"}, "no keyframe"),
         ({"feet": "shank"}, "must be a list"),
-        ({"timestep": 1e-9}, "must be from"),
+        ({"timestep": 1e-9}, "must be greater than or equal"),
     ],
 )
 def test_a_bad_override_is_refused(overrides, message):

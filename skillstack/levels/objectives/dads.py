@@ -51,7 +51,7 @@ CONTEXTS = 32  # of a batch, over which that covariance is pooled
 
 
 @dataclass(frozen=True)
-class DADSModel(SkillModelSettings, Penalties):
+class DADSModel(SkillModelSettings):
     features: Names = None
     """The groups whose change it predicts. By default the position if there is one, or else all."""
     context: Names = ()
@@ -127,7 +127,12 @@ class DADS(SkillDiscovery, Resumable):
 
     @takes_settings
     def __init__(
-        self, interface: Interface, model: DADSModel, fitting: DADSFitting, reward: DADSReward
+        self,
+        interface: Interface,
+        model: DADSModel,
+        fitting: DADSFitting,
+        reward: DADSReward,
+        penalties: Penalties,
     ):
         super().__init__(interface, {}, fitting)  # the groups follow from the skill model
         latent = model.encoder and build_part("encoder", model.encoder, interface)
@@ -144,7 +149,7 @@ class DADS(SkillDiscovery, Resumable):
         trained = [(self.skill_model.own_parameters, 1)]
         self.optimizer = Optimizer("skill model", trained, fitting.learning_rate)
         self._whitening: Tensor | None = None  # of the skills' effects at the latest fit
-        self.penalty, self.importance_clip = WeightPenalty(model), fitting.importance_clip
+        self.penalty, self.importance_clip = WeightPenalty(penalties), fitting.importance_clip
         self._log_importance = interface.learner.log_importance
         if self.importance_clip is not None and self._log_importance is None:
             raise SkillstackError(

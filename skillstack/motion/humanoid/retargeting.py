@@ -23,6 +23,7 @@ with needs_extra("Retargeting to a humanoid"):
     import mujoco
 
 # The costs of errors, for a radian or a leg length.
+POSTURE_COST = 0.06  # which keeps a straight limb from twisting
 FOOT_COST, PATH_COST, ROOT_COST, OVERLAP_COST = 30.0, 10.0, 3.0, 20.0
 GAP, MAX_OVERLAPS = 0.01, 8  # metres between limbs, and how many such pairs an iteration parts
 
@@ -30,7 +31,7 @@ GAP, MAX_OVERLAPS = 0.01, 8  # metres between limbs, and how many such pairs an 
 def retarget(person: KeypointClip, joint_map: JointMap, robot: Humanoid) -> np.ndarray:
     """[frames, nq]."""
     standing = np.array(robot.settings.qpos)
-    pointed = point_bones(_not_leaning_back(person), joint_map, robot.model, standing)
+    pointed = point_bones(_not_leaning_back(person), joint_map, robot.model, standing, POSTURE_COST)
     return _plant_feet(travelling(pointed, robot), robot)
 
 

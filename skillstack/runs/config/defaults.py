@@ -53,12 +53,12 @@ def register_defaults() -> None:
     """With Hydra, before it composes a config."""
     store = ConfigStore.instance().store
     store("run", run_defaults(), package="_global_")
-    store("base", _defaults(level_settings()), group="level")
+    store("base", defaults(level_settings()), group="level")
     for group, options in OPTIONS.items():
         for option, name in options.items():
             is_value = dataclasses.is_dataclass(getattr(skillstack, name))
             head = {"_target_": f"skillstack.{name}"} | ({} if is_value else {"_partial_": True})
-            store(option, head | _defaults(settings_of(f"skillstack.{name}")), group=group)
+            store(option, head | defaults(settings_of(f"skillstack.{name}")), group=group)
 
 
 def run_defaults() -> Config:
@@ -107,13 +107,13 @@ def completed(config: Config) -> Config:
 
 
 def _complete(prefix: str, node: Config, known: Mapping[str, inspect.Parameter]) -> None:
-    for name, default in _defaults(known).items():
+    for name, default in defaults(known).items():
         value = node.setdefault(name, default)
         if not any(parts(value)):  # which are checked as they are built
             node[name] = with_type(known[name].annotation, f"{prefix}.{name}", value)
 
 
-def _defaults(known: Mapping[str, inspect.Parameter]) -> Config:
+def defaults(known: Mapping[str, inspect.Parameter]) -> Config:
     return {name: _as_config(each.default) for name, each in known.items()}
 
 

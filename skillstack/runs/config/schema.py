@@ -22,7 +22,7 @@ from skillstack.runs.config.keys import MISSING, SHORTHANDS, Config, flatten, is
 
 
 @dataclass(frozen=True)
-class RunSettings(Acceleration):
+class RunSettings(Settings):
     run_dir: str | int = "runs/${hydra:runtime.choices.experiment}"
     seed: Natural = 0
     steps: Natural = MISSING
@@ -87,7 +87,12 @@ class Loading(Settings):
     """Let a loaded, frozen level act in another body than it was trained in."""
 
 
-SECTIONS = {"": RunSettings, "env.": EnvSettings, "evaluation.": EvaluationSettings}
+@dataclass(frozen=True)
+class TopLevel(Acceleration, RunSettings):
+    pass
+
+
+SECTIONS = {"": TopLevel, "env.": EnvSettings, "evaluation.": EvaluationSettings}
 
 
 def normalized(config: Config) -> Config:
