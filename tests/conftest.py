@@ -7,6 +7,7 @@ import pytest
 import torch
 from hydra._internal.core_plugins import importlib_resources_config_source as packaged_configs
 from hydra._internal.hydra import Hydra
+from hydra.core.config_store import ConfigStore
 from hypothesis import settings
 
 import skillstack.configs  # noqa: F401  (it registers the defaults, before a test can patch them)
@@ -45,6 +46,10 @@ def _less_of_hydra():
     def read_once(provider, path, name):
         return pickle.dumps(read(source(provider, f"pkg://{path}"), name))
 
+    @functools.cache
+    def registered(path):
+        return pickle.dumps(ConfigStore.instance()._load(path))
+
     def load_config(self, config_path):
         if self.path not in PACKAGED:
             return read(self, config_path)
@@ -52,6 +57,9 @@ def _less_of_hydra():
 
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(source, "load_config", load_config)
+        # It copies every registered config for each composition, and then each one that it uses.
+        patch.setattr(ConfigStore, "__deepcopy__", lambda self, _: self, raising=False)
+        patch.setattr(ConfigStore, "load", lambda self, path: pickle.loads(registered(path)))
         # It composes each config an extra time to read hydra.mode, which no test sets.
         patch.setattr(Hydra, "get_mode", lambda *_, **__: None)
         yield

@@ -38,13 +38,15 @@ def read_json(path: Path) -> Any:
 
 def read_yaml(path: Path) -> Any:
     """Only the types that JSON has."""
-    return yaml.safe_load(plain_yaml(check_file(path, MAX_YAML_BYTES).read_bytes(), path))
+    return plain_yaml(check_file(path, MAX_YAML_BYTES).read_bytes(), path)
 
 
-def plain_yaml(text: bytes | str, path: Path) -> bytes | str:
-    """`text`, if it has no other tags than JSON's types, and its aliases expand to little."""
+def plain_yaml(text: bytes | str, path: Path) -> Any:
+    """Its value, if it has no other tags than JSON's types, and its aliases expand to little."""
+    loader = yaml.SafeLoader(text)
     try:
-        pending, count = [(yaml.compose(text, yaml.SafeLoader), 0)], 0
+        root = loader.get_single_node()
+        pending, count = [(root, 0)], 0
     except RecursionError:
         pending, count = [(None, MAX_DEPTH + 1)], 0
     while pending:
@@ -62,4 +64,4 @@ def plain_yaml(text: bytes | str, path: Path) -> bytes | str:
         if isinstance(node, yaml.CollectionNode):
             pairs = node.value if isinstance(node, yaml.MappingNode) else [node.value]
             pending += [(each, depth + 1) for pair in pairs for each in pair]
-    return text
+    return None if root is None else loader.construct_document(root)

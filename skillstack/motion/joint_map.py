@@ -61,7 +61,7 @@ def read_joint_map(
             try:
                 file = check_file(Path(str(path)).expanduser(), MAX_BYTES)
                 content = file.read_bytes().replace("\N{NO-BREAK SPACE}".encode(), b" ")
-                own = yaml.safe_load(plain_yaml(content, file))
+                own = plain_yaml(content, file)
             except OSError as error:
                 raise SkillstackError(f"Cannot read it: {error}") from error
             except yaml.YAMLError as error:

@@ -19,10 +19,6 @@ from skillstack.levels.motion_task import MotionTask
 from skillstack.levels.part import Metrics
 from skillstack.training.episode_statistics import EpisodeStatistics
 
-# Short, so that a dimension which drifts, such as a position, gets a small unit. Travel then counts
-# for more than a change of pose.
-RANDOM_EPISODE_STEPS = 10
-
 
 class Rollouts:
     """A `Source` whose episodes start from `seed`."""
@@ -107,15 +103,15 @@ class Rollouts:
             carry.load_state(state["carries"][name])
         return True
 
-    def _act_at_random(self, steps: int) -> Iterator[Groups]:
+    def _act_at_random(self, steps: int, episode_steps: int) -> Iterator[Groups]:
         """At least `steps` observations, which `environment.steps` does not count.
 
         Episodes are equally long however many environments there are, and so go equally far.
         """
         environment, steps_before = self.environment, self.environment.steps
-        for index in range(math.ceil(steps / (environment.num_envs * RANDOM_EPISODE_STEPS))):
+        for index in range(math.ceil(steps / (environment.num_envs * episode_steps))):
             environment.reset(derive_seed(self.seed, index))
-            for _ in range(RANDOM_EPISODE_STEPS):
+            for _ in range(episode_steps):
                 actions = environment.spaces.action.sample(
                     environment.num_envs, device=environment.device
                 )

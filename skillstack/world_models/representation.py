@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Mapping
 import torch
 from torch import Tensor, nn
 
+from skillstack.core.errors import SkillstackError
 from skillstack.core.groups import Groups, join
 from skillstack.networks.blocks import plain_mlp
 from skillstack.networks.inputs import Inputs
@@ -16,8 +17,8 @@ GAIN = 10
 SLOW_WEIGHT = 0.3  # well within the constraint, as a typical change is 1 in the linear term's units
 
 
-# From a number of environment steps to the observations that random actions lead to.
-ActAtRandom = Callable[[int], Iterable[Groups]]
+# From numbers of steps, in all and in each episode, to what random actions lead to.
+ActAtRandom = Callable[[int, int], Iterable[Groups]]
 
 
 class Representation(nn.Module):
@@ -56,9 +57,19 @@ class EuclideanRepresentation(Representation):
         self.calibration_steps = calibration_steps
 
     def calibrate(self, act_at_random: ActAtRandom) -> None:
-        if not self.normalizer.count:
-            for observation in act_at_random(self.calibration_steps):
-                self.normalizer.update(join(observation, self.groups).to(self.gains.device))
+        if self.normalizer.count:
+            return None
+        # In short episodes a position gets a small unit, so travel counts for more than a change of
+        # pose. An object may take longer to reach.
+        for episode_steps in (10, 100, 1000):
+            seen = act_at_random(self.calibration_steps, episode_steps)
+            states = torch.cat([join(each, self.groups) for each in seen])
+            if (states != states[0]).any():
+                return self.normalizer.update(states.to(self.gains.device))
+        raise SkillstackError(
+            f"Random actions never changed {', '.join(self.groups)}, so distances between states "
+            "have no unit. Add a group that they do change to the objective's observations."
+        )
 
     def state(self, observation: Groups) -> Tensor:
         """In those units. The floor is for a dimension that has not moved so far."""

@@ -57,7 +57,7 @@ def test_the_interquartile_mean_by_hand_and_its_interval_beside_scipys():
 def test_a_users_names_stay_text():
     runs = {"a": {"top_speed": 1234.5}, "b": {"top_speed": 1000.5}}
     table = Table({r"[a|b] 5% \x <i>": runs, "none": {"c": {}}}, ["top_speed"], "mean")
-    assert r"| [a\|b] 5% \\x \<i> | 2    | 1118 [1000, 1234] |" in as_markdown(table)
+    assert r"| [a\|b] 5% \\x \<i> | 2      | 1118 [1000, 1234] |" in as_markdown(table)
     assert as_latex(table).splitlines()[3:7] == [
         r"method & runs & top\_speed \\",
         r"\midrule",

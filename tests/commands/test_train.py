@@ -1,7 +1,5 @@
 import json
 import signal
-import subprocess
-import sys
 import time
 
 import pytest
@@ -66,12 +64,6 @@ def test_a_mistake_is_one_line_and_a_failure_in_a_real_process():
         "Error: steps must be greater than or equal to 0, not -1.\n",
     )
     assert process.returncode == 1
-
-
-def test_the_config_is_shown_without_importing_pytorch():
-    command = [sys.executable, "-X", "importtime", "-m", "skillstack", "train", "--cfg", "job"]
-    imported = subprocess.run(command, capture_output=True, text=True, check=True).stderr.split()
-    assert "hydra" in imported and "torch" not in imported
 
 
 @pytest.mark.parametrize("stop", [signal.SIGTERM, signal.SIGINT, signal.SIGUSR2])

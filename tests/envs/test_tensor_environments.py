@@ -248,13 +248,8 @@ def test_mjlab_is_put_on_the_runs_device(device, expected, monkeypatch):
 
 def test_a_legged_tasks_step_copies_no_constant_to_the_device(second_device, monkeypatch):
     task = gymnasium.make("skillstack/Robot-v0").unwrapped.task
-    sizes = (
-        (task.robot.model.nq,),
-        (task.robot.model.nv,),
-        (),
-        (12,),
-        (task.robot.model.nsensordata,),
-    )
+    model = task.scene.model
+    sizes = (model.nq,), (model.nv,), (), (12,), (model.nsensordata,)
     arrivals, dispatch = [], SecondDevice.__torch_dispatch__
 
     def noting(self, function, types, args=(), kwargs=None):
@@ -265,12 +260,9 @@ def test_a_legged_tasks_step_copies_no_constant_to_the_device(second_device, mon
     monkeypatch.setattr(SecondDevice, "__torch_dispatch__", noting)
     counts = []
     with second_device:
-        state, goal = (
-            State(*(torch.ones(2, *x).to(DEVICE) for x in sizes)),
-            torch.ones(2, 2).to(DEVICE),
-        )
+        state = State(*(torch.ones(2, *x).to(DEVICE) for x in sizes))
         for _ in range(2):
             arrivals.clear()
-            task.result(state, state, goal), task.observation(state, goal)
+            task.outcome(state, state, {}), task.observe(state, {})
             counts.append(len(arrivals))
     assert counts[0] > 0 == counts[1]

@@ -44,7 +44,7 @@ def test_a_step_is_one_command_with_its_summed_reward_and_any_success():
         (6, 3.0, False, False, {"success": True, "duration": 3}),
         (7, 1.0, False, True, {"success": False, "duration": 1}),
     ]
-    assert skills.stack.top.control_interval is None
+    assert skills.stack.top.termination.control_interval is None
     with pytest.raises(gymnasium.error.ResetNeeded):
         env.step([0.5])
 

@@ -67,7 +67,7 @@ def observed(env, frames):
 
 def random_frames(env):
     random = np.random.default_rng(0)
-    frames = env.task.robot.standing + random.normal(0, 0.1, (2, env.model.nq))
+    frames = env.task.body.robot.standing + random.normal(0, 0.1, (2, env.model.nq))
     frames[:, 3:7] /= np.linalg.norm(frames[:, 3:7], axis=1, keepdims=True)
     return frames
 
@@ -86,7 +86,10 @@ def test_a_turn_about_the_vertical_changes_only_the_heading_and_the_position(env
 
 def test_the_mirror_of_an_observation_is_the_observation_of_the_mirrored_motion(env):
     frames, mirrors = random_frames(env), env.metadata["mirror"]
-    before, after = observed(env, frames), observed(env, mirrored(env.task.robot.anatomy, frames))
+    before, after = (
+        observed(env, frames),
+        observed(env, mirrored(env.task.body.robot.anatomy, frames)),
+    )
     for name, values in before.items():
         expected = mirrors.get(name, np.eye(len(values))) @ values
         np.testing.assert_allclose(after[name], expected, atol=1e-4, err_msg=name)

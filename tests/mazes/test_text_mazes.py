@@ -90,7 +90,12 @@ def test_walls_stop_the_robot_and_the_goal_ends_the_episode(tmp_path):
     env.reset(seed=0)
     body.data.qpos[:2] = 1.2, -3
     mujoco.mj_forward(body.model, body.data)
-    assert env.step(still)[1:] == (1, True, False, {"success": True})
+    assert env.step(still)[1:] == (
+        1,
+        True,
+        False,
+        {"success": True, "reward_terms": {"arrival": 1}},
+    )
     with pytest.raises(SkillstackError, match="robot's diameter"):
         gymnasium.make("skillstack/Maze-v0", cell=0.2)
 

@@ -72,8 +72,7 @@ def test_optimizer_agrees_with_torchs_clipping_and_adam():
     assert_close(list(ours), list(theirs))
 
 
-def test_the_quick_tanh_has_the_values_and_gradients_of_pytorchs(monkeypatch):
-    monkeypatch.setattr("skillstack.networks.tanh.IS_AMD", True)
+def test_the_quick_tanh_has_the_values_and_gradients_of_pytorchs():
     inputs, weights = (5 * torch.randn(LARGE)).requires_grad_(), torch.randn(LARGE)
     ours, theirs = Tanh()(inputs), inputs.tanh()
     assert type(ours.grad_fn) is not type(theirs.grad_fn)

@@ -2,7 +2,7 @@ import pytest
 import torch
 from torch import nn
 
-from skillstack.networks.penalties import WeightPenalty
+from skillstack.networks.penalties import Penalties, WeightPenalty
 
 
 @pytest.mark.parametrize("transposed", [False, True])
@@ -12,4 +12,10 @@ from skillstack.networks.penalties import WeightPenalty
 def test_penalties_on_a_matrix_with_singular_values_three_and_two(transposed, weights, expected):
     layer, matrix = nn.Linear(1, 1), torch.tensor([[0.0, 3], [2, 0], [0, 0]])
     layer.weight.data = matrix.T if transposed else matrix
-    assert WeightPenalty(*weights)(nn.Sequential(layer, nn.LayerNorm(3))).item() == expected
+    names = "orthogonal_weight", "l2_weight", "spectral_weight"
+    assert (
+        WeightPenalty(Penalties(**dict(zip(names, weights, strict=True))))(
+            nn.Sequential(layer, nn.LayerNorm(3))
+        ).item()
+        == expected
+    )

@@ -72,7 +72,7 @@ def test_goals_take_the_robot_from_the_skills_and_keep_it(moved, tmp_path, capsy
     main(["eval", str(tmp_path / "goals"), "--json", "--episodes", "2", "--max-steps", "6"])
     assert json.loads(capsys.readouterr().out.splitlines()[-1])["success_rate"] == 0
     kept = gymnasium.make("skillstack/Robot-v0", robot=tmp_path / "goals").unwrapped
-    assert kept.task.robot.settings.stiffness == [35] * 12
+    assert kept.task.body.robot.settings.stiffness == [35] * 12
 
 
 def test_the_script_drives_the_original_file_as_the_environment_does(

@@ -18,7 +18,7 @@ mirrored_sac = partial(tiny_sac, symmetry=ss.Symmetry())
 
 def test_mirrored_actions_lead_to_mirrored_observations_and_the_same_reward(monkeypatch):
     one, other = (gymnasium.make(ID).unwrapped for _ in range(2))
-    monkeypatch.setattr(type(one.task), "start_noise", 0)
+    monkeypatch.setattr(type(one.task.body), "start_noise", 0)
     mirrors = one.metadata["mirror"]
     one.reset(seed=0), other.reset(seed=0)
     for action in np.random.default_rng(0).uniform(-0.6, 0.6, (5, 12)):

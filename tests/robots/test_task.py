@@ -33,11 +33,11 @@ def standing(**settings):
 
 
 def costs(env, action=STILL):
-    before = env._state_and_goal()[0].copy()
+    before = env.simulator.state.copy()
     env.step(action)
-    state = env._state_and_goal()[0]
+    state = env.simulator.state
     return {
-        x: float(y) for x, y in env.task.cost.terms(before, state, env.task.trunk(state)).items()
+        x: float(y) for x, y in env.task.costs(before, state, env.task.body.trunk(state)).items()
     }
 
 
@@ -89,7 +89,7 @@ def test_standing_costs_little_but_for_not_stepping_and_lasts_ten_seconds_at_any
 def test_lifting_a_foot_costs_balance_and_putting_it_down_is_a_touchdown():
     env, lift = standing(), np.r_[0, 0.5, -1, np.zeros(9)]
     assert costs(env)["imbalance"] < 0.01 and costs(env)["stance"] == 1
-    steps = env.task.cost.time / env.dt
+    steps = env.task.costs.time / env.dt
     first = costs(env, lift)
     assert first["action_rate"] == pytest.approx(steps**2 * 1.25 / 12)
     assert first["stance"] == 0.5
@@ -107,7 +107,7 @@ def test_a_robot_with_no_strength_lands_on_its_knees_and_falls():
 
 def test_randomisation_changes_mass_friction_and_gains_within_their_ranges():
     env, drawn = started(randomize=True), []
-    nominal = env.task.robot.model
+    nominal = env.task.scene.model
     for _ in range(40):
         env.reset()
         model = env.model
@@ -130,7 +130,8 @@ def test_an_action_reaches_its_servo_after_the_delay(delay, first_substep):
 def test_a_push_comes_every_two_seconds():
     env, pushes = started(randomize=NOMINAL | {"push": 0.5}), {}
     for step in range(101):
-        if size := float(env.task.push(*env._state_and_goal()).norm()):
+        seconds, drawn = env.simulator.state.seconds, env._step.draws["randomization"]
+        if size := float(env.task.randomization.push(env.dt, seconds, drawn).norm()):
             pushes[step] = size, np.linalg.norm(env.step(STILL)[0]["velocity"])
         else:
             env.step(STILL)

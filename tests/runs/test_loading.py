@@ -32,7 +32,8 @@ def test_a_loaded_level_can_go_on_learning_with_typed_settings(skills_run, tmp_p
     train(tmp_path, *above(skills_run), *typed)
     skill = skillstack.load(tmp_path).stack.levels["skill"]
     assert weights(tmp_path) != weights(skills_run)
-    assert (skill.age, skill.learner.batch_size, skill.control_interval) == (320 + 600, 8, 10)
+    assert (skill.age, skill.learner.updates.batch_size) == (320 + 600, 8)
+    assert skill.termination.control_interval == 10
 
 
 def test_a_run_outlives_the_one_that_it_took_a_level_from(skills_run, tmp_path):

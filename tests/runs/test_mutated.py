@@ -112,6 +112,7 @@ def replace_a_file(draw, run, outside):
 
 CHANGES = [change_the_config]
 CHANGES += [change_a_json_file, change_the_robots_settings, plant_a_link, replace_a_file]
+FOREIGN = ("planted", "this", "pip.__main__")
 COMMANDS = [
     "eval . --episodes 1 --max-steps 2",
     "compare . --episodes 1 --max-steps 2",
@@ -146,6 +147,8 @@ def test_a_changed_run_runs_no_code_and_touches_nothing_else(change, tmp_path_fa
     before = contents(outside)
 
     with chdir(run), pytest.MonkeyPatch.context() as patch:
+        for name in FOREIGN:
+            patch.delitem(sys.modules, name, raising=False)
         # The conversion comes after all reading, and takes seconds.
         patch.setattr("skillstack.commands.export.export", lambda *_: [])
         for command in COMMANDS:
@@ -156,7 +159,7 @@ def test_a_changed_run_runs_no_code_and_touches_nothing_else(change, tmp_path_fa
                 assert stop.code.startswith("Error: ")
         with suppress(skillstack.SkillstackError):
             skillstack.load(run)
+        assert not [name for name in FOREIGN if name in sys.modules]
     assert contents(outside) == before
     assert {each.name for each in home.iterdir()} <= {"run", "outside", "results"}
-    assert not {"planted", "this", "pip.__main__"} & sys.modules.keys()
     shutil.rmtree(home)

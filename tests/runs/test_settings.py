@@ -45,7 +45,10 @@ def composed(name):
     overrides = [*command_of(name), "steps=36", "run_dir=unset", "device=cpu"]
     with initialize_config_module("skillstack.configs", version_base="1.3"):
         config = compose("config", [_for_hydra(each, False) for each in overrides])
-    return completed(normalized(OmegaConf.to_container(config, resolve=True)))
+    config = completed(normalized(OmegaConf.to_container(config, resolve=True)))
+    for key in [key for key, _ in flatten(config) if key.endswith(".calibration_steps")]:
+        assign(config, key, 20)
+    return config
 
 
 @functools.cache

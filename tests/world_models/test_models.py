@@ -3,7 +3,7 @@ from torch import distributions
 from torch.testing import assert_close
 
 from skillstack.networks.heads import squashed_log_prob
-from skillstack.world_models.skill_model import Mixture, SkillModel
+from skillstack.world_models.skill_model import Mixture, SkillModel, SkillModelSettings
 
 
 def test_the_mixture_agrees_with_torch():
@@ -31,7 +31,7 @@ def test_the_priors_density_agrees_with_torch():
 
 def test_a_skill_model_learns_means_and_noise_in_the_features_own_units():
     model = SkillModel(
-        {"position": 2}, {"wind": 1}, 1, components=1, width=32, std=0.01, learn_std=True
+        {"position": 2}, {"wind": 1}, 1, SkillModelSettings(width=32, std=0.01, learn_std=True)
     )
     adam, unit = torch.optim.Adam(model.parameters(), 5e-3), torch.tensor([1e-3, 1e3])
     for _ in range(400):

@@ -64,7 +64,8 @@ def steering_for(
         return _by_velocity(interface, space, settings)
     raise SkillstackError(
         f"The level right below offers {f'no {wanted}' if wanted else 'nothing'} to steer by. It "
-        f"must take goals for '{position}' or velocities, or have DADS or METRA."
+        f"must take goals for '{position}' or velocities, or have DADS or METRA. A route planner "
+        "can also learn a model of it: +dynamics@levels.NAME.learner.dynamics=learned."
     )
 
 

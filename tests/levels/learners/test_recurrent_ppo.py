@@ -127,7 +127,7 @@ def test_a_policy_and_a_skill_environment_keep_the_memory_until_a_reset():
 
 
 @pytest.mark.parametrize(
-    ("settings", "message"), [({"cell": "rnn"}, "gru or lstm"), ({"epoch": 2}, "mean 'epochs'")]
+    ("settings", "message"), [({"cell": "rnn"}, "'gru' or 'lstm'"), ({"epoch": 2}, "mean 'epochs'")]
 )
 def test_mistakes_are_named(settings, message):
     with pytest.raises(SkillstackError, match=message):

@@ -102,11 +102,14 @@ def test_a_config_names_a_users_own_loss(tmp_path):
 @pytest.mark.parametrize(
     ("regularizer", "message"),
     [
-        ("temporal", r"\+GROUP@KEY=NAME"),
+        ("temporal", "must be a part or a function"),
         (partial(SpatialSmoothness, sensitivity={"body": [1, 2]}), "2 entries, not 3"),
         (partial(SpatialSmoothness, sensitivity={"bdy": 1}), "Did you mean 'body'"),
         (partial(MirrorSymmetry, observation={}, action={"negate": [1]}), "no entry 1"),
-        (partial(MirrorSymmetry, observation={"body": {"swap": [0, 1]}}, action={}), "look like"),
+        (
+            partial(MirrorSymmetry, observation={"body": {"swap": [0, 1]}}, action={}),
+            "swap.0 must be a list",
+        ),
         (
             partial(MirrorSymmetry, observation={"body": {"swap": [[0, 1], [1, 2]]}}, action={}),
             "twice",
@@ -115,7 +118,7 @@ def test_a_config_names_a_users_own_loss(tmp_path):
 )
 def test_mistakes_are_named(regularizer, message):
     learner = partial(LEARNERS["ppo"], regularizers={"mine": regularizer})
-    with pytest.raises(SkillstackError, match=f"regularizers: mine: .*{message}"):
+    with pytest.raises(SkillstackError, match=f"regularizers.*mine.*{message}"):
         trained(clocks({}), 0, only=level(learner))
 
 

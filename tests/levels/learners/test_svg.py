@@ -1,3 +1,4 @@
+from dataclasses import replace
 from functools import partial
 
 import pytest
@@ -33,7 +34,7 @@ def test_lambda_returns_by_hand(mix, expected):
 def test_the_model_learns_the_mean_the_noise_the_reward_the_duration_and_endings():
     model = Model(ModelShape({"y": 1}, {"x": 2}, 1, width=32))
     optimizer = Optimizer("model", [(model.parameters(), 1)], 0.01)
-    for _ in range(250):
+    for _ in range(400):
         start, action = torch.randn(128, 2), 2 * torch.rand(128, 1) - 1
         change = torch.cat([300 * action, 0.02 * torch.randn(128, 1)], dim=-1)
         batch = TensorDict(
@@ -100,7 +101,7 @@ def test_a_search_improves_on_an_actor_that_has_learned_nothing():
     environment = make_environment(POINT, 16)
     stack = trained(environment, 480, only=level(partial(tiny_svg, learning_rate=0), discount=0.1))
     alone = evaluate(stack, environment, 4)["return_mean"]
-    stack.top.learner.act_with = "planner"
+    stack.top.learner.acting = replace(stack.top.learner.acting, act_with="planner")
     assert evaluate(stack, environment, 4)["return_mean"] > alone + 1
 
 

@@ -10,6 +10,7 @@ from torch.distributions import Categorical, Normal
 from torch.testing import assert_close
 
 from skillstack import CSD, CSF, DIAYN, LSD, Discrete, Interface, Sphere, evaluate, make_environment
+from skillstack.core.errors import SkillstackError
 from skillstack.levels.objectives.csd import controllability_distance
 from skillstack.levels.objectives.csf import contrast
 from skillstack.levels.objectives.diayn import log_ratio
@@ -58,11 +59,19 @@ def test_lsds_map_comes_up_to_its_lipschitz_bound_and_stays_there():
 
 def test_the_states_units_are_fixed_after_calibration():
     lsd, skill = METHODS["lsd"](PLANE), Sphere(2).sample(1000)
-    lsd.calibrate(lambda steps: [{"body": 2 * torch.randn(steps, 2)}])
-    lsd.calibrate(lambda steps: [{"body": 9 * torch.randn(steps, 2)}])
+    lsd.calibrate(lambda steps, _: [{"body": 2 * torch.randn(steps, 2)}])
+    lsd.calibrate(lambda steps, _: [{"body": 9 * torch.randn(steps, 2)}])
     lsd.fit(moves(50 * torch.randn(1000, 2), skill, skill))
     far = lsd.representation.state({"body": torch.tensor([200.0, -200])})
     assert_close(far, torch.tensor([100.0, -100]), rtol=0.1, atol=0)
+
+
+def test_calibration_lengthens_its_episodes_until_something_moves():
+    lsd = METHODS["lsd"](PLANE)
+    with pytest.raises(SkillstackError, match="never changed body"):
+        lsd.calibrate(lambda steps, _: [{"body": torch.ones(steps, 2)}])
+    lsd.calibrate(lambda steps, length: [{"body": (length - 10) * torch.randn(steps, 2)}])
+    assert lsd.representation.normalizer.std.tolist() == pytest.approx([90, 90], rel=0.1)
 
 
 def test_those_units_do_not_depend_on_the_number_of_environments():

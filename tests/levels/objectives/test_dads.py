@@ -23,6 +23,7 @@ from skillstack.levels.interface import Interface
 from skillstack.levels.objectives.coverage import distances
 from skillstack.levels.objectives.dads import skill_reward
 from skillstack.levels.objectives.skills import SPREAD_STD, whitening
+from skillstack.levels.offers import LearnerOffer
 from skillstack.networks import penalties
 from tests.parts import skill_level, stored_rows, tiny_ppo, tiny_sac, tiny_tdmpc2, trained
 
@@ -217,7 +218,9 @@ def test_each_penalty_reaches_the_skill_model(rows, penalty):
 def test_importance_weights_are_clipped_ratios_and_steer_the_fit():
     rows = moves([[1, 0], [-1, 0]], [[1, 0], [1, 0]])
     interface = Interface({"position": 2}, Box(2), command=Sphere(2))
-    interface = replace(interface, log_importance=lambda rows: torch.tensor([50, 0.5]).log())
+    interface = replace(
+        interface, learner=LearnerOffer(log_importance=lambda rows: torch.tensor([50, 0.5]).log())
+    )
     objective = DADS(interface, importance_clip=4.5, learning_rate=0.01, std=1)
     assert objective.importance_weights(rows).tolist() == pytest.approx([4.5, 0.5])
     for _ in range(200):

@@ -64,7 +64,7 @@ def test_users_give_goals_in_the_observations_units():
         (partial(goal, Goals([0], [1])), "Goals have 1 entries"),
         (partial(goal, tolerance=0), "tolerance"),
         (partial(Goals, [0, 0], [1]), "one length"),
-        (partial(Goals, 0, 1), "lists"),
+        (partial(Goals, 0, 1), "must be a list"),
         (partial(Goals, [0, 1], [1, 1]), "below"),
     ],
 )

@@ -110,7 +110,7 @@ def test_a_compass_reaches_goals_with_no_training():
 
 def test_a_compass_needs_metra_below_it():
     spaces = make_environment("skillstack/PointGoal-v0").spaces
-    with pytest.raises(SkillstackError, match="METRA objective right below"):
+    with pytest.raises(SkillstackError, match=r"nothing to steer by.*METRA"):
         Hierarchy(spaces, {"task": level(Compass)})
 
 
