@@ -113,7 +113,7 @@ SB3_TASKS = [
 ]
 # TD-MPC2's published returns after 100,000 steps.
 HARD_TASKS = {"cheetah-run": 519, "reacher-hard": 414, "finger-turn_easy": 488}
-HARD_TASKS |= {"quadruped-walk": 487, "acrobot-swingup": 179}
+HARD_TASKS |= {"quadruped-walk": 487, "acrobot-swingup": 179, "walker-run": 723}
 EASY_TASKS = {"cartpole-swingup": 839, "reacher-easy": 937, "walker-walk": 962, "finger-spin": 948}
 EASY_TASKS |= {"ball_in_cup-catch": 981, "walker-stand": 981, "cheetah-run": 519}
 

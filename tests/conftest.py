@@ -59,7 +59,9 @@ def _less_of_hydra():
         patch.setattr(source, "load_config", load_config)
         # It copies every registered config for each composition, and then each one that it uses.
         patch.setattr(ConfigStore, "__deepcopy__", lambda self, _: self, raising=False)
-        patch.setattr(ConfigStore, "load", lambda self, path: pickle.loads(registered(path)))
+        patch.setattr(
+            ConfigStore, "load", lambda _, config_path: pickle.loads(registered(config_path))
+        )
         # It composes each config an extra time to read hydra.mode, which no test sets.
         patch.setattr(Hydra, "get_mode", lambda *_, **__: None)
         yield

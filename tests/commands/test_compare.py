@@ -58,11 +58,11 @@ def test_a_users_names_stay_text():
     runs = {"a": {"top_speed": 1234.5}, "b": {"top_speed": 1000.5}}
     table = Table({r"[a|b] 5% \x <i>": runs, "none": {"c": {}}}, ["top_speed"], "mean")
     assert r"| [a\|b] 5% \\x \<i> | 2      | 1118 [1000, 1234] |" in as_markdown(table)
-    assert as_latex(table).splitlines()[3:7] == [
+    assert [" ".join(line.split()) for line in as_latex(table).splitlines()[3:7]] == [
         r"method & runs & top\_speed \\",
         r"\midrule",
         r"{}[a\textbar{}b] 5\% \textbackslash{}x \textless{}i\textgreater{} & 2 & 1118 [1000, 1234] \\",  # noqa: E501
-        r"none & 1 &  \\",
+        r"none & 1 & \\",
     ]
 
 
