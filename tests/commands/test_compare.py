@@ -61,7 +61,7 @@ def test_a_users_names_stay_text():
     assert [" ".join(line.split()) for line in as_latex(table).splitlines()[3:7]] == [
         r"method & runs & top\_speed \\",
         r"\midrule",
-        r"{}[a\textbar{}b] 5\% \textbackslash{}x \textless{}i\textgreater{} & 2 & 1118 [1000, 1234] \\",  # noqa: E501
+        r"{}[a\textbar{}b] 5\% \textbackslash{}x \ensuremath{<}i\ensuremath{>} & 2 & 1118 [1000, 1234] \\",  # noqa: E501
         r"none & 1 & \\",
     ]
 

@@ -41,4 +41,4 @@ def test_a_missing_run(tmp_path, command):
 
 @pytest.mark.parametrize("flag", ["--episodes=0", "--seed=-1"])
 def test_a_bad_number(skills_run, flag):
-    assert "must be a whole number" in refusal("eval", skills_run, flag)
+    assert "must be greater than or equal to" in refusal("eval", skills_run, flag)

@@ -1,10 +1,10 @@
 import json
 import signal
-import time
 
 import pytest
 import torch
 
+from skillstack import Trainer
 from skillstack.commands.cli import main
 from skillstack.commands.train import LauncherAdvice
 from skillstack.runs.store.folder import RunFolder
@@ -67,24 +67,17 @@ def test_a_mistake_is_one_line_and_a_failure_in_a_real_process():
 
 
 @pytest.mark.parametrize("stop", [signal.SIGTERM, signal.SIGINT, signal.SIGUSR2])
-def test_a_signal_saves_and_the_same_command_resumes(tmp_path, stop):
-    def as_in_a_terminal():
-        signal.signal(signal.SIGINT, signal.SIG_DFL)
+def test_a_signal_saves_and_the_same_command_resumes(tmp_path, stop, monkeypatch, capsys):
+    def signalled(trainer, step=Trainer.step):
+        if trainer.steps == 48:
+            signal.raise_signal(stop)
+        return step(trainer)
 
-    process = start(
-        "train", f"run_dir={tmp_path}", *QUICK, "steps=1e9", preexec_fn=as_in_a_terminal
-    )
-    try:
-        while process.poll() is None and not (tmp_path / "tensorboard").exists():
-            time.sleep(0.1)
-        time.sleep(1)
-        process.send_signal(stop)
-        _, errors = process.communicate(timeout=60)
-    finally:
-        process.kill()
-    assert process.returncode == 128 + stop and "Traceback" not in errors
+    with monkeypatch.context() as patch, pytest.raises(SystemExit) as end:
+        patch.setattr(Trainer, "step", signalled)
+        train(tmp_path, *QUICK, "steps=1e9")
     saved = RunFolder(tmp_path).checkpoint().env_steps
-    assert saved > 0 and f"at step {saved}" in errors
+    assert (end.value.code, saved) == (128 + stop, 64) and "at step 64" in capsys.readouterr().err
     train(tmp_path, *QUICK, f"steps={saved + 16}")
     assert RunFolder(tmp_path).checkpoint().weights["skill"]["age"] == saved + 16
 
