@@ -1,7 +1,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
+SELECTED := not slow
 
-.PHONY: setup demo docs test
+.PHONY: setup demo docs test test-all
 
 setup: .venv/installed
 
@@ -22,4 +23,8 @@ test: docs
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
-	$(BIN)/pytest --numprocesses 2 --dist loadfile
+	$(BIN)/python -m compileall -q skillstack
+	$(BIN)/pytest --numprocesses 2 --dist worksteal -m "$(SELECTED)"
+
+test-all: SELECTED :=
+test-all: test

@@ -8,7 +8,7 @@ import numpy as np
 
 import skillstack
 from skillstack.motion.joint_map import read_joint_map
-from skillstack.motion.library import load_clips
+from skillstack.motion.planar.library import load_clips
 from skillstack.sim.bodies import WALKER_RATE as RATE
 
 PHASES, SETTLING_STEPS = 50, 2 * RATE

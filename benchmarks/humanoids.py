@@ -17,7 +17,7 @@ from skillstack.motion.bvh import read_bvh
 from skillstack.motion.humanoid.matching import joint_map_for, landmarks_of
 from skillstack.motion.joint_names import SIDES
 from skillstack.motion.keypoints import KeypointClip
-from skillstack.motion.library import read_person
+from skillstack.motion.planar.library import read_person
 from skillstack.motion.skeleton import unit
 from skillstack.runs.building.construction import build_environment
 from skillstack.runs.episodes import sample_episodes

@@ -6,9 +6,9 @@ from pathlib import Path
 import gymnasium
 import numpy as np
 
-from skillstack.motion import library
 from skillstack.motion.joints import hinges
 from skillstack.motion.loading import load_sources
+from skillstack.motion.planar import library
 from skillstack.motion.sources import parse_sources
 from skillstack.sim.humanoid.humanoid import DEFAULT_HUMANOID, load_humanoid
 

@@ -23,6 +23,16 @@ gc.freeze()
 gc.set_threshold(50_000)
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """`long_run` leaves a test to `make test-all`, but for the cases that `but` names."""
+    for item in items:
+        if mark := item.get_closest_marker("long_run"):
+            case = item.name.partition("[")[2][:-1]
+            if case not in mark.kwargs.get("but", ()):
+                item.add_marker("slow")
+
+
 @pytest.fixture(autouse=True)
 def _seed():
     seed_everything(0)

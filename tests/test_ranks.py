@@ -50,6 +50,7 @@ def test_an_update_equals_that_of_one_process_on_the_joined_batch(found):
         assert_close(each["update"], expected, rtol=1e-3, atol=1e-5)
 
 
+@pytest.mark.long_run
 def test_when_one_rank_dies_the_run_ends_and_then_resumes(tmp_path):
     settings = [f"run_dir='{tmp_path}'", *QUICK, "checkpoint_seconds=0.2"]
     with socket.create_server(("127.0.0.1", 0)) as free:

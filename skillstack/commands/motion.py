@@ -21,7 +21,7 @@ from skillstack.reports.motions import preview_figure
 from skillstack.reports.motions_3d import preview_figure_3d
 
 if TYPE_CHECKING:
-    from skillstack.motion.library import Clip
+    from skillstack.motion.planar.library import Clip
 
 
 def run(arguments: Namespace) -> None:
@@ -90,7 +90,7 @@ def _describe(clip: "Clip", joint_map: str | None, body: Poser, preview: Path) -
 def _draw_in_a_plane(
     clip: "Clip", joint_map: str | None, body: Poser, path: Path
 ) -> dict[str, float]:
-    from skillstack.motion.retarget import bones
+    from skillstack.motion.planar.retargeting import bones
 
     mapping, qpos = read_joint_map(joint_map), clip.qpos[0]
     person, posed = bones(clip.reading.person if clip.reading else None, qpos, mapping, body.model)

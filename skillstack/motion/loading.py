@@ -8,7 +8,7 @@ from skillstack.core.errors import SkillstackError
 from skillstack.motion.humanoid.library import humanoid_clips
 from skillstack.motion.humanoid.matching import joint_map_for
 from skillstack.motion.joint_map import read_joint_map
-from skillstack.motion.library import Clip, check_names, load_clips
+from skillstack.motion.planar.library import Clip, check_names, load_clips
 from skillstack.motion.sources import MotionSource
 from skillstack.sim.humanoid.humanoid import Humanoid
 

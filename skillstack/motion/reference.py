@@ -54,7 +54,7 @@ class Reference(nn.Module):
         """Open the sources, and retarget them to `body`. Returns warnings for the user."""
         # These need MuJoCo, which a stored policy does not.
         from skillstack.motion.loading import load_sources
-        from skillstack.motion.retarget import velocities
+        from skillstack.motion.planar.retargeting import velocities
 
         loaded, warnings = load_sources(
             self.sources, self.joint_map, body.model, body.dt, body.humanoid

@@ -15,7 +15,8 @@ from skillstack.core.errors import (
 from skillstack.core.settings import Positive, Settings
 
 BUNDLED = ("skillstack/walk", "skillstack/run")
-FORMATS, PICKLES = (".bvh", ".npz", ".csv"), (".pkl", ".pickle", ".pt", ".pth", ".joblib")
+FORMATS = (".bvh", ".npz", ".csv", ".tsv")
+PICKLES = (".pkl", ".pickle", ".pt", ".pth", ".joblib")
 MAX_FILES = 5000  # of clips in one folder
 KEPT_MOTIONS = "kept_motions.npz"  # in the folder of a run that tracks clips
 # A file, a folder or a bundled name; or that as `path`, with the other fields of a `MotionSource`.

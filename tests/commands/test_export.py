@@ -39,6 +39,7 @@ CASES = {
 
 
 @pytest.mark.parametrize("name", CASES)
+@pytest.mark.long_run(but=["three levels", "cut groups and tasks"])
 def test_the_file_acts_as_the_original_in_a_real_episode(name, tmp_path):
     env_id, options, levels = CASES[name]
     stack = trained(ss.make_environment(env_id, 8, **options), 320, **levels)
@@ -64,6 +65,7 @@ def test_the_file_acts_as_the_original_in_a_real_episode(name, tmp_path):
     assert np.std(actions) > 0.01
 
 
+@pytest.mark.long_run
 def test_the_check_uses_observations_like_the_runs_own(tmp_path, monkeypatch):
     """Around 0, these would all be clipped to one input, and any two policies would agree."""
     stack = trained(ss.make_environment("Distant-v0", 8), 320, only=level(SAC))
@@ -93,6 +95,7 @@ def test_a_planner_is_left_out_and_a_file_that_differs_is_not_written(tmp_path, 
     assert [path.name for path in tmp_path.iterdir()] == ["right.onnx"]
 
 
+@pytest.mark.long_run
 def test_a_command_of_zeros_on_a_sphere_gives_the_middle_action(tmp_path):
     stack = trained(ss.make_environment("Pendulum-v1"), 0, only=level(SAC, command=ss.Sphere(2)))
     stack.top.learner.actor[-1].bias.data.fill_(1)

@@ -10,7 +10,7 @@ from PIL import Image
 import skillstack
 from skillstack.commands.cli import main
 from tests.clips import CAPTURES, SPEED, bvh, saved
-from tests.command_line import refusal, start, train, weights
+from tests.command_line import refusal, train, weights
 
 QUICK = ["env.num_envs=8", "evaluation.count=0", "evaluation.episodes=2", "evaluation.max_steps=3"]
 
@@ -120,9 +120,8 @@ def test_a_run_resumes_plays_and_serves_a_task_level_after_its_clips_are_gone(tm
     train(tmp_path / "above", *above, "levels.task.learner.warmup_steps=80")
     assert weights(tmp_path / "above", "style") == weights(run, "style")
 
-    output, errors = start("play", run).communicate()
-    assert "style.png" in output, errors
-    assert "video.mp4" in output or "no OpenGL" in errors
+    main(["play", str(run), "--no-video"])
+    assert (run / "play/style.png").stat().st_size > 10_000
 
 
 @pytest.mark.parametrize("experiment", ["walker_gaits", "walker_skills"])

@@ -69,7 +69,7 @@ def test_a_mistake_is_one_line_and_a_failure_in_a_real_process():
 @pytest.mark.parametrize("stop", [signal.SIGTERM, signal.SIGINT, signal.SIGUSR2])
 def test_a_signal_saves_and_the_same_command_resumes(tmp_path, stop, monkeypatch, capsys):
     def signalled(trainer, step=Trainer.step):
-        if trainer.steps == 48:
+        if trainer.source.steps == 48:
             signal.raise_signal(stop)
         return step(trainer)
 
@@ -142,6 +142,7 @@ def test_a_users_own_experiment_and_environment_in_the_current_folder(tmp_path, 
 @pytest.mark.parametrize(
     "launcher", [["joblib", "hydra.launcher.n_jobs=2"], ["submitit_local"]], ids=lambda x: x[0]
 )
+@pytest.mark.long_run
 def test_hydras_launchers_give_each_job_a_run_folder(launcher, tmp_path):
     sweep = [f"hydra/launcher={launcher[0]}", *launcher[1:], f"hydra.sweep.dir='{tmp_path}'"]
     process = start("train", "-m", f"run_dir='{tmp_path}'", *QUICK, "steps=16", "seed=3,4", *sweep)

@@ -9,6 +9,12 @@ from skillstack.core.resumable import load_training_state
 from tests.command_line import ROOT
 
 PAGES = ["README.md", *sorted(str(x.relative_to(ROOT)) for x in ROOT.glob("docs/**/*.md"))]
+SHORT = {
+    "train": "steps=96 env.num_envs=3 evaluation.count=1 evaluation.episodes=3 "
+    "evaluation.max_steps=2",
+    "play": "--no-video",
+    "eval": "--episodes 1",
+}
 
 
 def blocks(language, page):
@@ -33,3 +39,11 @@ def assert_each_has_learned(runs):
 
 def run(command, *more):
     main([*shlex.split(command, comments=True)[1:], *more])
+
+
+def run_briefly(command):
+    shorter = SHORT.get(command.split()[1], "").split()
+    if re.search(r"experiment=(ant|ant_latent|robot)_goals", command):  # nothing to train
+        shorter.remove("steps=96")
+    # Three seeds of each method would only repeat the first.
+    run(command.replace("seed=0,1,2", "seed=0"), *shorter)

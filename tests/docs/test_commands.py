@@ -1,10 +1,6 @@
 """Each page's commands run in their order, for a few steps, on files like a user's."""
 
-import re
-import shlex
 import shutil
-import subprocess
-import sys
 from pathlib import Path
 
 import gymnasium
@@ -14,18 +10,12 @@ import pytest
 from skillstack.runs.store.folder import RunFolder
 from tests.clips import bvh, saved
 from tests.command_line import ROOT
-from tests.docs.pages import PAGES, blocks, commands, run
+from tests.docs.pages import PAGES, blocks, commands, run_briefly
 
 # test_programs.py runs these, and checks what they learn.
 ELSEWHERE = [f"docs/{x}.md" for x in ("tutorial", "extending", "planning", "stacks", "export")]
 # What a page tells its reader to train first, on another page.
 BEFORE = {"docs/mazes.md": ["skillstack train experiment=robot_skills robot=go2.xml"]}
-SHORT = {
-    "train": "steps=96 env.num_envs=3 evaluation.count=1 evaluation.episodes=3 "
-    "evaluation.max_steps=2",
-    "play": "--no-video",
-    "eval": "--episodes 1",
-}
 MY_MODULE = """
 import gymnasium, numpy as np
 from gymnasium.wrappers import TransformObservation
@@ -57,7 +47,9 @@ def write_a_robots_clip():
 
 
 @pytest.mark.parametrize("page", [x for x in PAGES if commands(x) and x not in ELSEWHERE])
-def test_a_pages_commands_run(page, early_updates):
+def test_a_pages_commands_run(page, early_updates, monkeypatch):
+    # MuJoCo has been imported, and so can no longer choose its OpenGL.
+    monkeypatch.setattr("skillstack.reports.opengl.choose_backend", lambda: False)
     text = "".join(blocks("sh", page))
     if "ogbench" in text or "multitask" in text:
         pytest.importorskip("dm_control")
@@ -65,13 +57,6 @@ def test_a_pages_commands_run(page, early_updates):
     if "walk.csv" in text:
         write_a_robots_clip()
     for command in BEFORE.get(page, []) + commands(page):
-        if command.startswith("skillstack robot"):  # it picks an OpenGL before MuJoCo is imported
-            subprocess.run([sys.executable, "-m", *shlex.split(command)], check=True)
-            continue
-        shorter = SHORT.get(command.split()[1], "").split()
-        if re.search(r"experiment=(ant|ant_latent|robot)_goals", command):  # nothing to train
-            shorter.remove("steps=96")
-        # Three seeds of each method would only repeat the first.
-        run(command.replace("seed=0,1,2", "seed=0"), *shorter)
+        run_briefly(command)
     runs = [RunFolder(x.parent) for x in Path().rglob("config.yaml")]
     assert runs and all(x.checkpoint().env_steps >= x.read_config()["steps"] for x in runs)

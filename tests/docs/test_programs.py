@@ -14,7 +14,9 @@ import skillstack
 from skillstack.runs.logs.scalars import read_curves
 from skillstack.runs.store.folder import RunFolder
 from tests.command_line import ROOT, train
-from tests.docs.pages import blocks, commands, run
+from tests.docs.pages import blocks, commands, run, run_briefly
+
+SHORTER = {"steps=2400": "steps=80", "n_steps=256": "n_steps=64", "learn(2048": "learn(64"}
 
 
 def test_the_readmes_program_runs():
@@ -63,6 +65,7 @@ def test_the_example_objective_and_learner_learn():
     assert distances[1] > max(distances[0] + 1, 2.5)
 
 
+@pytest.mark.long_run
 def test_the_example_skill_objective_is_short_and_gets_every_metric_and_page(capsys):
     program = blocks("python", "docs/extending.md")[0]
     Path("my_skills.py").write_text(program)
@@ -93,6 +96,7 @@ def test_the_example_costs_join_a_trained_planner(early_updates, capsys):
     assert careful.model.network[-1].weight.equal(fitted.model.network[-1].weight)
 
 
+@pytest.mark.long_run
 def test_a_stack_can_be_built_in_plain_python(capsys):
     program, _ = blocks("python", "docs/stacks.md")
     exec(program, {})
@@ -101,6 +105,7 @@ def test_a_stack_can_be_built_in_plain_python(capsys):
     assert RunFolder("runs/in_python").checkpoint().env_steps == 2400
 
 
+@pytest.mark.long_run
 def test_stable_baselines3_learns_on_top_of_skills():
     quick = ["steps=20000", "levels.skill.learner.warmup_steps=1000", "evaluation.count=0"]
     train("runs/point_skills", "experiment=skills_sac", "env.id=skillstack/PointMass-v0", *quick)
@@ -131,6 +136,19 @@ def test_the_example_regulariser_takes_effect():
     assert "task/learner/mine_loss" in read_curves(RunFolder("run"))
 
 
+def test_the_tutorial_and_the_examples_that_train_long_run_for_a_few_steps(early_updates):
+    """The tests with `long_run` check what they learn."""
+    Path("configs/experiment").mkdir(parents=True)
+    Path("configs/experiment/my_stack.yaml").write_text(*blocks("yaml", "docs/tutorial.md"))
+    Path("my_skills.py").write_text(blocks("python", "docs/extending.md")[0])
+    for command in commands("docs/tutorial.md") + commands("docs/extending.md")[:2]:
+        run_briefly(command)
+    for program in blocks("python", "docs/stacks.md") + blocks("python", "docs/tutorial.md"):
+        exec(re.sub(r"steps=2400|n_steps=256|learn\(2048", lambda x: SHORTER[x[0]], program), {})
+    assert RunFolder("runs/in_python").checkpoint().env_steps == 80
+
+
+@pytest.mark.long_run
 def test_the_tutorial_goes_as_it_says(capsys):
     page = "docs/tutorial.md"
     Path("configs/experiment").mkdir(parents=True)

@@ -30,6 +30,7 @@ def test_the_tensor_form_resets_in_the_same_step_and_keeps_the_final_observation
     np.testing.assert_allclose(rows["env_reward"], distances[0] - distances[1], atol=1e-5)
 
 
+@pytest.mark.long_run
 def test_warp_agrees_with_the_cpu_over_20_steps_of_the_ant():
     """To 1 mm and 1 mrad, from a drop onto the floor and under random torques."""
     pytest.importorskip("mujoco_warp")
@@ -52,6 +53,7 @@ def test_warp_agrees_with_the_cpu_over_20_steps_of_the_ant():
 def test_randomisation_and_pushes_act_on_warp_as_on_the_cpu(monkeypatch):
     """Each robot has a mass, gains, a friction and a delay of its own, in each of two episodes."""
     pytest.importorskip("mujoco_warp")
+    monkeypatch.setattr("warp.config.optimization_level", 0)  # compiling is most of this test
     monkeypatch.setattr("skillstack.envs.builtin.vector.POOLED_STARTS", 16)
     monkeypatch.setattr("skillstack.envs.tasks.randomization.PUSH_INTERVAL", 0.12)
     settings = {"randomize": {"mass": [0.5, 2], "delay": [0, 0.04]}, "seconds": 0.2}
@@ -71,6 +73,7 @@ def test_randomisation_and_pushes_act_on_warp_as_on_the_cpu(monkeypatch):
     )
 
 
+@pytest.mark.long_run
 def test_warp_starts_an_episode_afresh_without_its_slow_reset(monkeypatch):
     mujoco_warp = pytest.importorskip("mujoco_warp")
     options = {"backend": "warp", "device": "cpu"}
@@ -82,6 +85,7 @@ def test_warp_starts_an_episode_afresh_without_its_slow_reset(monkeypatch):
     assert torch.equal(*map(torch.stack, paths))
 
 
+@pytest.mark.long_run
 def test_contacts_that_warp_has_no_room_for_are_an_error(monkeypatch):
     pytest.importorskip("mujoco_warp")
     from skillstack.sim.backends import warp

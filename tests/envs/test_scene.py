@@ -9,7 +9,7 @@ import pytest
 import torch
 
 import skillstack as ss
-from skillstack.envs.tasks.robots import Legged
+from skillstack.envs.tasks.robot_observations import Legged
 from skillstack.sim.backends.single import SingleSimulator
 from skillstack.sim.legged.robot import load_robot
 from skillstack.sim.scene import Scene

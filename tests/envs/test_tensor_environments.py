@@ -129,6 +129,7 @@ def on_second_device(make_level, environment):
 
 
 @pytest.mark.parametrize("name", LEARNERS)
+@pytest.mark.long_run(but=["svg", "ppo"])
 def test_collecting_with_one_level_reads_nothing_back(name, second_device):
     never = {"rollout_size": 10_000} if name == "ppo" else {"warmup_steps": 10_000}
     skills = skill_level(
@@ -148,6 +149,7 @@ def test_collecting_with_one_level_reads_nothing_back(name, second_device):
 
 @pytest.mark.parametrize("environment_there", [True, False])
 @pytest.mark.parametrize("name", LEARNERS)
+@pytest.mark.long_run(but=["svg-True", "sac-False", "ppo-True"])
 def test_two_levels_learn_with_their_replay_on_a_second_device(
     name, environment_there, second_device
 ):

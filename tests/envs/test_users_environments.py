@@ -186,6 +186,7 @@ def test_changed_actions_are_refused_everywhere(changed, tmp_path):
 
 
 @pytest.mark.parametrize(("name", "binary"), [("ppo", False), ("ppo", True), ("sac", False)])
+@pytest.mark.long_run(but=["ppo-False", "ppo-True"])
 def test_several_choices_at_once_are_learned(name, binary):
     environment = ss.make_environment("Switches-v0", 16, kwargs={"binary": binary})
     stack = trained(environment, 2600, only=level(LEARNERS[name], discount=0.1))

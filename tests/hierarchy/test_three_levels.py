@@ -1,9 +1,12 @@
 from functools import partial
 
+import pytest
+
 from skillstack import Goal, Goals, evaluate, make_environment
 from tests.parts import level, skill_level, stored_rows, tiny_sac, trained
 
 
+@pytest.mark.long_run
 def test_task_goal_and_skill_levels_learn_together_with_instances_out_of_step():
     environment = make_environment("skillstack/PointMass-v0", 32)
     sac = partial(tiny_sac, updates_per_step=1 / 32, initial_temperature=0.01)

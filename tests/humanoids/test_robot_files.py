@@ -14,7 +14,7 @@ from skillstack.motion.loading import load_sources
 from skillstack.motion.screening import screen_for_humanoid
 from skillstack.motion.sources import parse_sources
 from skillstack.sim.humanoid.humanoid import load_humanoid
-from skillstack.sim.legged.archive import BUNDLED
+from skillstack.sim.legged.robot_files import BUNDLED
 from tests.clips import CAPTURES, bvh, saved
 from tests.command_line import ROOT
 from tests.robots.files import written

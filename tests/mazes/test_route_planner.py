@@ -37,6 +37,7 @@ def success(stack, environment):
 
 
 @pytest.mark.parametrize("unit", [1e-3, 1e3])
+@pytest.mark.long_run(but=["0.001"])
 def test_it_finds_the_way_round_a_wall_in_any_unit(unit):
     environment = ss.make_environment(CORRIDOR, 8, kwargs={"unit": unit})
     levels = {"task": level(partial(routes, cell_decisions=1.5)), "goal": goal_level(unit=unit)}
@@ -97,6 +98,7 @@ def test_it_steers_metras_skills_in_their_own_space():
 
 
 @pytest.mark.parametrize("pause", [40, 800], ids=["in the warm-up", "while exploring"])
+@pytest.mark.long_run(but=["while exploring"])
 def test_it_resumes_exactly(pause, tmp_path):
     command = *stored_command("routes"), f"env.id={CORRIDOR}", "env.num_envs=8"
     for run, stops in {"whole": [1200], "resumed": [pause, 1200]}.items():

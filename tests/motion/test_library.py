@@ -14,8 +14,8 @@ from hypothesis import strategies as st
 from skillstack import SkillstackError
 from skillstack.motion.bvh import MAX_BYTES, read_bvh
 from skillstack.motion.joint_map import read_joint_map
-from skillstack.motion.library import load_clips
-from skillstack.motion.retarget import velocities
+from skillstack.motion.planar.library import load_clips
+from skillstack.motion.planar.retargeting import velocities
 from skillstack.motion.sources import clip_files
 from tests.clips import CAPTURES, HUMANOID, RIGS, SPEED, angles, bvh, saved
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pybvh
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 from scipy.spatial.transform import Rotation
 
@@ -65,7 +65,6 @@ def person(random, twists, helpers, fingers, tail, floor_root):
     return parents, np.stack(points, axis=1), marks
 
 
-@settings(max_examples=100)
 @given(
     seed=st.integers(0, 2**32),
     twists=st.integers(0, 2),

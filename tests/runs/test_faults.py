@@ -41,6 +41,7 @@ def test_a_damaged_manifest_gets_a_message(run):
 
 
 @pytest.mark.parametrize("steps", [400, 4000], ids=["met by a checkpoint", "met by the logs"])
+@pytest.mark.long_run(but=["met by a checkpoint"])
 def test_a_disk_that_takes_no_more_gets_a_message_and_destroys_nothing(run, steps):
     def small_files():
         signal.signal(signal.SIGXFSZ, signal.SIG_IGN)

@@ -3,6 +3,7 @@
 import io
 import json
 import shutil
+import sys
 from contextlib import redirect_stdout
 from pathlib import Path
 
@@ -169,7 +170,6 @@ COMMANDS = {
     "scene_goals": [
         "robot_goals",
         "levels.skill.load=tests/stored/format_2/scene",
-        "env.kwargs.costs.tilt=1",
     ],
     "scene_maze": [
         "robot_maze",
@@ -246,7 +246,7 @@ def figures(run):
 
 
 if __name__ == "__main__":
-    for name in COMMANDS:
+    for name in sys.argv[1:] or COMMANDS:
         if (run := Path(f"tests/stored/format_{FORMAT_VERSION}/{name}")).exists():
             continue
         train(run, *settings(name), "steps=80")

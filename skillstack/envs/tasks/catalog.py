@@ -12,12 +12,12 @@ from skillstack.envs.tasks.ant import AntTask
 from skillstack.envs.tasks.maze import SolveMaze
 from skillstack.envs.tasks.maze_map import DEFAULT_MAZE, read_maze
 from skillstack.envs.tasks.ogbench_ant import OgbenchAntTask
+from skillstack.envs.tasks.planar_walker import WalkerTask
 from skillstack.envs.tasks.push import PushTask
 from skillstack.envs.tasks.randomization import Randomization
-from skillstack.envs.tasks.robots import Legged, Upright
+from skillstack.envs.tasks.robot_observations import Legged, Upright
 from skillstack.envs.tasks.task import SceneTask
 from skillstack.envs.tasks.tracking import TrackClips
-from skillstack.envs.tasks.walker import WalkerTask
 from skillstack.envs.tasks.walking import ReachGoal, StayUp, WalkWell
 from skillstack.motion.humanoid.tracked_clips import tracked_clips
 from skillstack.sim.humanoid.humanoid import DEFAULT_HUMANOID, load_humanoid

@@ -10,7 +10,7 @@ from torch import Tensor
 from skillstack.core.errors import SkillstackError
 from skillstack.envs.tasks.floor import GOAL_TOLERANCE
 from skillstack.envs.tasks.maze_map import MazeMap
-from skillstack.envs.tasks.robots import Upright, Walking
+from skillstack.envs.tasks.robot_observations import Upright, Walking
 from skillstack.envs.tasks.task import Draws, Outcome, Start
 from skillstack.envs.tasks.walking import StayUp
 from skillstack.sim.legged.walls import diameter, with_walls

@@ -11,13 +11,13 @@ from torch import Tensor
 
 from skillstack.core.constants import constant
 from skillstack.core.rotations import angle_from, rotated
-from skillstack.envs.tasks.robots import DOWN, Upright
+from skillstack.envs.tasks.robot_observations import DOWN, Upright
 from skillstack.envs.tasks.task import Draws, Outcome, Start
 from skillstack.envs.tasks.walking import StayUp
 from skillstack.motion.humanoid.kept_clips import TrackedClips
 from skillstack.motion.humanoid.looping import looped
 from skillstack.motion.joint_names import ARM
-from skillstack.motion.retarget import velocities
+from skillstack.motion.planar.retargeting import velocities
 from skillstack.sim.scene import State
 
 LOOK_AHEAD = 0.2  # seconds, to the second pose in `reference`

@@ -8,8 +8,8 @@ import torch
 from torch import Tensor
 
 from skillstack.envs.tasks.floor import Floor
-from skillstack.envs.tasks.gait import GaitCosts, gait_weights
-from skillstack.envs.tasks.robots import Legged, Walking
+from skillstack.envs.tasks.gait_rewards import GaitCosts, gait_weights
+from skillstack.envs.tasks.robot_observations import Legged, Walking
 from skillstack.envs.tasks.task import Draws, Marker, Outcome, SceneTask, Start
 from skillstack.sim.scene import State
 
@@ -52,7 +52,7 @@ class StayUp(SceneTask):
 class WalkWell(StayUp):
     """The reward is max(10 - the gait's costs, 0), so falling never pays. It names no direction.
 
-    costs: weights that replace those in gait.py.
+    costs: weights that replace those in gait_rewards.py.
     survival_reward: takes the place of the 10, and the floor goes. It is for a level whose other
     objective already pays for staying up.
     """

@@ -13,7 +13,7 @@ from skillstack.motion.formats import frame_rate
 from skillstack.motion.humanoid.robot_frames import at_control_rate
 from skillstack.motion.keypoints import MIN_FRAMES
 from skillstack.sim.humanoid.humanoid import Humanoid
-from skillstack.sim.legged.archive import KEPT_ROBOT, stored_settings
+from skillstack.sim.legged.robot_files import KEPT_ROBOT, stored_settings
 
 
 class TrackedClips(NamedTuple):

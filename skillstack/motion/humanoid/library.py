@@ -19,7 +19,7 @@ from skillstack.motion.humanoid.matching import landmarks_of
 from skillstack.motion.humanoid.robot_frames import at_control_rate, robot_clip
 from skillstack.motion.joint_map import JointMap
 from skillstack.motion.keypoints import KeypointClip
-from skillstack.motion.library import Clip, Reading, read_person
+from skillstack.motion.planar.library import Clip, Reading, read_person
 from skillstack.motion.sources import BUNDLED, FORMATS, KEPT_MOTIONS, MotionSource, clip_files
 from skillstack.sim.humanoid.humanoid import DEFAULT_HUMANOID, Humanoid, load_humanoid
 from skillstack.sim.legged.symmetry import mirrored

@@ -15,7 +15,7 @@ from skillstack.runs.store.checkpoint import Checkpoint
 from skillstack.runs.store.folder import RunFolder
 from skillstack.runs.store.kept_files import HUMANOID_ENVS, TRACKING_ENV
 from skillstack.runs.store.origin import with_its_files
-from skillstack.sim.legged.archive import stored_settings
+from skillstack.sim.legged.robot_files import stored_settings
 from skillstack.sim.legged.settings import deployment
 
 

@@ -14,14 +14,14 @@ from skillstack.core.errors import (
     located,
     needs_extra,
 )
-from skillstack.sim.legged import archive
+from skillstack.sim.legged import robot_files as archive
 from skillstack.sim.legged.settings import RobotSettings, checked_overrides, matching, per_joint
 from skillstack.sim.scene import Scene
 
 with needs_extra("A robot"):
     from skillstack.sim.legged import poses, servos, trials
     from skillstack.sim.legged.anatomy import ROOT, Anatomy
-    from skillstack.sim.legged.robot_file import RobotFile, open_robot_file
+    from skillstack.sim.legged.preparation import RobotFile, open_robot_file
     from skillstack.sim.legged.sensors import FootSensors, add_foot_sensors
 
 DEFAULT_ROBOT, RATE = "skillstack/quadruped", 25.0

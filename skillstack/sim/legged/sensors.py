@@ -1,4 +1,4 @@
-"""Sensors for the feet, which every back end computes for us. No policy reads them."""
+"""Sensors for the feet, which every back end computes for us."""
 
 from itertools import product
 from typing import NamedTuple
@@ -9,7 +9,7 @@ from torch import Tensor
 
 from skillstack.core.constants import constant
 from skillstack.sim.legged.anatomy import ROOT, Anatomy
-from skillstack.sim.legged.robot_file import RobotFile
+from skillstack.sim.legged.preparation import RobotFile
 from skillstack.sim.scene import Scene, State
 
 _GEOM, _SENSOR = mujoco.mjtObj.mjOBJ_GEOM, mujoco.mjtSensor

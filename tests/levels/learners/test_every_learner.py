@@ -97,6 +97,14 @@ def test_updates_follow_steps_and_not_instances(name, num_envs):
 @model_free
 @pytest.mark.parametrize("discrete", [False, True])
 @pytest.mark.parametrize("env_id", ["Mimic-v0", "Dashboard-v0"])
+@pytest.mark.long_run(
+    but=[
+        "Mimic-v0-False-sac",
+        "Dashboard-v0-True-sac",
+        "Dashboard-v0-False-ppo",
+        "Dashboard-v0-True-ppo",
+    ]
+)
 def test_it_learns_a_tiny_task_in_the_users_own_spaces(name, discrete, env_id):
     environment = make_environment(env_id, 16, kwargs={"discrete": discrete})
     steps = {"ppo": 10_240, "sac": 800}[name]
@@ -148,6 +156,7 @@ def test_a_saved_level_learns_on_exactly_as_the_original(name, tmp_path):
 
 @every_learner
 @pytest.mark.parametrize("objective", ["task", "goal", "dads"])
+@pytest.mark.long_run(but=["task-tdmpc2", "task-svg", "dads-svg", "dads-ppo", "goal-sac"])
 def test_every_objective_is_learned_by_every_learner(name, objective):
     environment = make_environment("skillstack/PointMass-v0", 32)
     pace = {"updates_per_step": 1 / 16}

@@ -56,6 +56,7 @@ def changed_by(step, learner):
     ],
     ids=["plain", "pcgrad", "gradnorm", "encoders"],
 )
+@pytest.mark.long_run(but=["pcgrad", "gradnorm"])
 def test_it_learns_opposite_tasks(settings):
     environment = make_environment("Target-v0", 5, tasks=TASKS)
     stack = trained(environment, 900, only=level(partial(tiny, **settings), discount=0.5))

@@ -36,6 +36,7 @@ def test_the_targets_trail_the_critics_at_their_rate():
 
 
 @pytest.mark.parametrize(("discrete", "target"), [(False, -0.5), (False, 0.3), (True, 0.5)])
+@pytest.mark.long_run(but=["False--0.5", "True-0.5"])
 def test_the_temperature_brings_the_entropy_to_its_target(discrete, target):
     environment = make_environment("Mimic-v0", 4, kwargs={"discrete": discrete})
     learner = partial(tiny_sac, target_entropy=target, learning_rate=0.02, initial_temperature=0.5)

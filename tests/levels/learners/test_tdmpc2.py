@@ -56,6 +56,7 @@ def test_a_diverged_model_stops_the_run_with_its_level_and_step():
 
 
 @pytest.mark.parametrize("discrete", [False, True])
+@pytest.mark.long_run(but=["False"])
 def test_it_learns_a_tiny_task_and_acts_well_by_planning_and_by_its_prior(discrete):
     environment = make_environment("Mimic-v0", 4, kwargs={"discrete": discrete})
     search = MPPI(horizon=2, samples=32, elites=4, temperature=5)

@@ -198,6 +198,7 @@ def point_level(learner, clips, commands=None, normalize=True, **settings):
 
 
 @pytest.mark.parametrize("name", LEARNERS)
+@pytest.mark.long_run(but=["ppo"])
 def test_every_learner_learns_a_style(name):
     environment = make_environment("skillstack/PointMass-v0", 32)
     learner = partial(LEARNERS[name], **{} if name == "ppo" else {"updates_per_step": 1 / 16})
@@ -210,6 +211,7 @@ def test_every_learner_learns_a_style(name):
 
 
 @pytest.mark.parametrize(("space", "commands"), [(Discrete(2), [1, 0]), (Goals([0], [4]), [3, 1])])
+@pytest.mark.long_run(but=["space0-commands0"])
 def test_a_conditional_discriminator_gives_each_command_its_style(space, commands):
     environment = make_environment("skillstack/PointMass-v0", 32)
     learner, clips = partial(tiny_ppo, hide=["position"]), [cruising(0.6), cruising(-0.6)]
@@ -221,6 +223,7 @@ def test_a_conditional_discriminator_gives_each_command_its_style(space, command
     assert amp.fit(*amp.discriminator_replay.sample(64))["mislabelled_accuracy"] > 0.9
 
 
+@pytest.mark.long_run
 def test_skills_differ_where_the_style_leaves_them_free():
     environment = make_environment("skillstack/PointMass-v0", 32)
     clips = [cruising(0.6), cruising(-0.6)]  # to and fro along x, and never along y

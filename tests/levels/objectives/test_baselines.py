@@ -98,6 +98,7 @@ def test_csfs_steps_settle_where_its_loss_is_least():
     ("command", "learner"), [(Sphere(2), "ppo"), (Discrete(4), "sac")], ids=["sphere", "discrete"]
 )
 @pytest.mark.parametrize("method", METHODS)
+@pytest.mark.long_run(but=["diayn-discrete", "lsd-sphere", "csd-sphere", "csf-sphere"])
 def test_each_finds_skills_that_part_on_the_point_mass(method, command, learner):
     environment, on_policy = make_environment("skillstack/PointMass-v0", 32), learner == "ppo"
     only = level(

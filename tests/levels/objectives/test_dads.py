@@ -186,6 +186,7 @@ def test_distances():
     ("skills", "settings"),
     [(Sphere(2), {}), (Discrete(4), {"components": 2, "learn_std": True, "std": 1})],
 )
+@pytest.mark.long_run(but=["skills1-settings1"])
 def test_a_point_mass_learns_skills_that_go_different_ways(skills, settings):
     environment = make_environment("skillstack/PointMass-v0", 16)
     learner = partial(tiny_tdmpc2, hide=["position"], updates_per_step=1 / 16, entropy_weight=0.01)

@@ -76,6 +76,7 @@ def test_the_reward_follows_the_representation_and_the_rows_do_not():
 
 
 @pytest.mark.parametrize("name", LEARNERS)
+@pytest.mark.long_run(but=["ppo", "svg"])
 def test_every_learner_finds_skills_with_no_entries_picked(name):
     environment = make_environment("skillstack/PointMass-v0", 32)
     learner = partial(LEARNERS[name], **{} if name == "ppo" else {"updates_per_step": 1 / 16})

@@ -23,6 +23,7 @@ def test_it_needs_commands_in_the_features_units():
 
 
 @pytest.mark.parametrize("name", LEARNERS)
+@pytest.mark.long_run(but=["ppo"])
 def test_every_learner_learns_to_track(name):
     environment = make_environment("skillstack/PointMass-v0", 32)
     learner = partial(LEARNERS[name], **{} if name == "ppo" else {"updates_per_step": 1 / 16})

@@ -17,7 +17,7 @@ from skillstack.motion.joint_names import SIDES
 from skillstack.motion.joints import hinges
 from skillstack.motion.keypoints import FOOT_AXES, FOOT_LENGTH, KeypointClip, keypoint_clip
 from skillstack.motion.landmarks import find_landmarks
-from skillstack.motion.retarget import retarget
+from skillstack.motion.planar.retargeting import retarget
 from skillstack.motion.skeleton import Skeleton
 from skillstack.motion.sources import BUNDLED, clip_files
 

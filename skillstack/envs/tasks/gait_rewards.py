@@ -12,7 +12,7 @@ from torch import Tensor
 
 from skillstack.core.constants import constant, entries
 from skillstack.core.errors import check_keys
-from skillstack.envs.tasks.robots import Legged, Trunk
+from skillstack.envs.tasks.robot_observations import Legged, Trunk
 from skillstack.sim.scene import State
 
 WEIGHTS = {

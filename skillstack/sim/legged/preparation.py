@@ -7,7 +7,7 @@ import mujoco
 import numpy as np
 
 from skillstack.core.errors import SkillstackError
-from skillstack.sim.legged.archive import explained
+from skillstack.sim.legged.robot_files import explained
 
 FLOOR = "skillstack_floor"  # the name of its material, and of its geom if the file has none
 VISIBLE_GROUPS = 3  # MuJoCo draws the geoms of the groups below this
