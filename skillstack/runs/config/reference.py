@@ -65,7 +65,7 @@ def _lines(values: dict[str, Any], owners: list[Any], indent: str = "") -> Itera
 def _meanings(owner: Any) -> dict[str, str]:
     """The docstring under each field of a dataclass, or of those that a constructor takes."""
     taken = inspect.get_annotations(inspect.unwrap(owner.__init__)).values()
-    classes = [owner] if is_dataclass(owner) else [x for x in taken if is_dataclass(x)]
+    classes: list[Any] = [owner] if is_dataclass(owner) else [x for x in taken if is_dataclass(x)]
     found = {}
     for base in (base for each in classes for base in each.__mro__[::-1] if is_dataclass(base)):
         (definition,) = ast.parse(inspect.getsource(base)).body
