@@ -34,7 +34,7 @@ def skill_warnings(metrics: Mapping[str, float]) -> list[str]:
     """Of an evaluation's skills, if they flip the body, or keep to a line."""
     flips = (
         f"Over {MAX_FLIPPED:.0%} of the episodes end with the body on its back (flipped_rate). If "
-        "that lasts, give the skills less of the motors' range, as with action_scale=0.7."
+        "that lasts, give the skills less of the motors' range, as with action_scale=0.55."
     )
     is_flipping = "distance_mean" in metrics and metrics.get("flipped_rate", 0) > MAX_FLIPPED
     return [flips] * is_flipping + collapse_warnings(metrics)

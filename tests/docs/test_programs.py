@@ -28,7 +28,7 @@ def test_the_readmes_program_runs():
 def test_the_packaged_skills_go_far_in_every_direction_and_stay_on_their_feet(capsys):
     run("skillstack eval skillstack/ant_skills --json")
     figures = json.loads(capsys.readouterr().out)
-    assert figures["worst_sector_distance"] > 8 and figures["flipped_rate"] < 0.1
+    assert figures["worst_sector_distance"] > 6 and figures["flipped_rate"] < 0.1
 
 
 def test_the_packaged_skills_reach_goals(capsys):

@@ -1,16 +1,18 @@
 format: 3
 run_dir: ant_skills
 seed: 0
-steps: 100000
+steps: 70000
 device: auto
 threads: null
+trust: false
+logger: tensorboard
+checkpoint_seconds: 60
+stack:
+- skill
 compile: false
 cuda_graphs: false
 mixed_precision: false
 replay_on_device: false
-trust: false
-logger: tensorboard
-checkpoint_seconds: 60
 env:
   id: skillstack/Ant-v0
   kwargs: {}
@@ -27,22 +29,21 @@ evaluation:
   max_steps: null
   cell_size: 1.0
   score: null
-stack:
-- skill
 levels:
   skill:
     load: null
-    frozen: null
+    load_model: null
     transfer: false
-    explore: null
     command:
       _target_: skillstack.Sphere
       size: 2
     discount: 0.975
-    action_scale: 0.8
+    action_scale: 0.55
+    replay_capacity: 300000
+    frozen: null
+    explore: null
     control_interval: null
     termination_probability: 0.01
-    replay_capacity: 300000
     learner:
       _target_: skillstack.SVG
       _partial_: true
@@ -50,36 +51,12 @@ levels:
       hide:
       - position
       - goal
+      symmetry: null
       angles: null
-      model_width: 256
-      model_batch_size: 256
-      model_learning_rate: 0.002
-      model_weight_decay: 0.3
-      width: 128
-      horizon: 6
-      return_lambda: 0.9
-      batch_size: 96
-      learning_rate:
-        start: 0.002
-        end: 0.0001
-        steps: 100000
-      max_gradient_norm: 1.0
-      target_rate: 0.05
-      initial_temperature: 0.02
-      entropy_per_dimension:
-        start: -0.3
-        end: -1.25
-        steps: 100000
-      warmup_steps: 500
-      updates_per_step:
-        start: 1.2
-        end: 0.04
-        steps: 100000
-        power: 10
       noise_scale:
         start: 1.0
         end: 0.0
-        steps: 100000
+        steps: 70000
         power: 0.5
       noise_correlation: 0.0
       explore_with: prior
@@ -93,44 +70,68 @@ levels:
         temperature: 20.0
         min_std: 0.05
         max_std: 0.3
-      symmetry: null
+      model_width: 256
+      model_batch_size: 256
+      model_learning_rate: 0.002
+      model_weight_decay: 0.3
+      width: 128
+      horizon: 6
+      return_lambda: 0.9
+      batch_size: 96
+      learning_rate:
+        start: 0.002
+        end: 0.0001
+        steps: 70000
+      max_gradient_norm: 1.0
+      target_rate: 0.05
+      initial_temperature: 0.02
+      entropy_per_dimension:
+        start: -0.3
+        end: -1.25
+        steps: 70000
+      warmup_steps: 500
+      updates_per_step:
+        start: 1.2
+        end: 0.04
+        steps: 70000
+        power: 10
     objectives:
       dads:
         _target_: skillstack.DADS
         _partial_: true
-        features: null
-        context: []
         heading: null
-        encoder: null
         components: 1
         width: 64
         std: 6.0
         learn_std: false
-        learning_rate:
-          start: 0.0001
-          end: 0.001
-          steps: 100000
+        features: null
+        context: []
+        encoder: null
         batch_size: 512
         recent_rows: 8000
         updates_per_step: 0.016
+        relabel_fraction: 0.75
+        learning_rate:
+          start: 0.0001
+          end: 0.001
+          steps: 70000
         importance_clip: null
-        orthogonal_weight: 0.0
-        l2_weight: 0.0
-        spectral_weight: 0.0
+        scale: 0.12
         prior_samples: 32
         spread: true
         spread_about_zero: false
-        relabel_fraction: 0.75
         warmup_steps: 0
         normalize: true
         offset: 0.0
-        scale: 0.12
         scale_with_std: false
         clip_min: -10.0
         clip_max: 10.0
+        orthogonal_weight: 0.0
+        l2_weight: 0.0
+        spectral_weight: 0.0
 follow_steps:
+- levels.skill.learner.noise_scale.steps
 - levels.skill.learner.learning_rate.steps
 - levels.skill.learner.entropy_per_dimension.steps
 - levels.skill.learner.updates_per_step.steps
-- levels.skill.learner.noise_scale.steps
 - levels.skill.objectives.dads.learning_rate.steps
