@@ -100,7 +100,7 @@ def test_walls_stop_the_robot_and_the_goal_ends_the_episode(tmp_path):
         gymnasium.make("skillstack/Maze-v0", cell=0.2)
 
 
-def test_a_run_keeps_its_maze_and_draws_it(tmp_path, capsys):
+def test_a_run_keeps_its_maze_and_draws_it(tmp_path):
     maze, run = written(tmp_path), tmp_path / "run"
     command = (
         *("experiment=robot_maze", f"maze={maze}", "env.num_envs=2", "env.kwargs.seconds=1"),
@@ -109,8 +109,8 @@ def test_a_run_keeps_its_maze_and_draws_it(tmp_path, capsys):
     )
     train(run, *command, "steps=60")
     written(tmp_path, BEND.replace("G.", ".G"))
-    train(run, *command, "steps=80")
-    assert "env.kwargs.maze names has changed" in capsys.readouterr().err
+    assert "env.kwargs.maze names has changed" in refusal("train", f"run_dir={run}", *command)
+    train(run, "steps=80")
     maze.unlink()
     main(["play", str(moved := shutil.move(run, tmp_path / "moved")), "--no-video"])
     assert (moved / "play/map.png").stat().st_size > 10_000
