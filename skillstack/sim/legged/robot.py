@@ -14,7 +14,7 @@ from skillstack.core.errors import (
     located,
     needs_extra,
 )
-from skillstack.sim.legged import robot_files as archive
+from skillstack.sim.legged import robot_files
 from skillstack.sim.legged.settings import RobotSettings, checked_overrides, matching, per_joint
 from skillstack.sim.scene import Scene
 
@@ -63,7 +63,7 @@ class LeggedRobot:
 
     def packed(self) -> bytes:
         """An archive from which `load_robot` makes this robot again, with nothing inferred."""
-        return archive.with_settings(self.source, asdict(self.settings))
+        return robot_files.with_settings(self.source, asdict(self.settings))
 
 
 class _Stance(NamedTuple):
@@ -84,17 +84,17 @@ def load_robot(
     max_delay: the seconds of controls that the model keeps, so that its actuators can lag.
     infer: for a kind of robot that needs settings of its own, such as a humanoid.
     """
-    path = archive.locate(robot)
+    path = robot_files.locate(robot)
     given = checked_overrides(overrides)
     with located(f"The robot {robot}"):
         as_key = json.dumps(given)
-        return _built(archive.read(path), as_key, max_delay, infer)
+        return _built(robot_files.read(path), as_key, max_delay, infer)
 
 
 @lru_cache(maxsize=4)
 def _built(source: bytes, overrides: str, max_delay: float, infer: Inference | None) -> LeggedRobot:
-    file, stored = open_robot_file(source), archive.stored_settings(source)
-    with archive.explained():
+    file, stored = open_robot_file(source), robot_files.stored_settings(source)
+    with robot_files.explained():
         anatomy = Anatomy(file.spec.compile(), file.floor, file.joints)
     if infer and not stored:
         stored = infer(anatomy, file.torque_limits)
@@ -153,7 +153,7 @@ class _Given:
         return self.overrides.get(key, self.stored.get(key, default))
 
     def per_joint(self, key: str, inferred: np.ndarray) -> np.ndarray:
-        default = np.array(self.stored.get(key, inferred))
+        default = per_joint(key, self.stored.get(key), inferred, self.joints)
         return per_joint(key, self.overrides.get(key), default, self.joints)
 
 
@@ -165,6 +165,8 @@ def _stance(file: RobotFile, anatomy: Anatomy, given: _Given) -> _Stance:
             raise SkillstackError(f"pose names no keyframe: '{name}'. The file has {known}.")
         return _tried(file, anatomy, given, "given", poses.keyframe(anatomy, file.keyframes[name]))
     if "qpos" in given.stored:
+        if len(given.stored["qpos"]) != anatomy.model.nq:
+            raise SkillstackError(f"The qpos in its archive must have {anatomy.model.nq} values.")
         candidates = iter([("stored with the robot", np.array(given.stored["qpos"]))])
     else:
         candidates = poses.candidates(anatomy, file.keyframes)

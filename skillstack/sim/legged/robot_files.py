@@ -126,7 +126,7 @@ def stored_settings(archive: bytes | Path) -> dict[str, Any]:
     try:
         settings = asdict(RobotSettings(**{"armature": None} | json.loads(content)))
         return {key: each for key, each in settings.items() if each is not None}
-    except (ValueError, TypeError, RecursionError) as error:
+    except (SkillstackError, ValueError, TypeError, RecursionError) as error:
         raise SkillstackError(f"The settings in its archive are damaged: {error}") from error
 
 

@@ -11,24 +11,27 @@ from annotated_types import Ge, Le, MinLen
 from skillstack.core.errors import SkillstackError, suggestion
 from skillstack.core.settings import NotNegative, Number, Positive, Settings
 
+Rate = Annotated[Number, Ge(1), Le(1000)]
+Tilt = Annotated[Number, Ge(1), Le(180)]
+
 
 @dataclass(frozen=True)
-class RobotSettings:
+class RobotSettings(Settings):
     """As a run stores them. Each list has a value for each of `joints`, in SI units."""
 
     joints: list[str]
-    pose: list[float]  # the servos' targets at action 0
-    stiffness: list[float]
-    damping: list[float]
-    torque_limit: list[float]
-    action_range: list[float]
-    armature: list[float]  # the inertia of each motor's rotor, as the joint feels it
-    rate: float  # control steps a second
-    timestep: float
-    feet: list[str]  # bodies
-    fall_height: float  # of the trunk
-    fall_tilt: float  # degrees from its standing orientation
-    qpos: list[float]  # the whole pose, with the trunk and any passive joints
+    pose: list[Number]  # the servos' targets at action 0
+    stiffness: list[Positive]
+    damping: list[NotNegative]
+    torque_limit: list[Positive]
+    action_range: list[NotNegative]
+    armature: list[NotNegative] | None  # the inertia of each motor's rotor, as the joint feels it
+    rate: Rate  # control steps a second
+    timestep: Annotated[Number, Ge(1e-6), Le(0.02)]
+    feet: Annotated[list[str], MinLen(1)]  # bodies
+    fall_height: Number  # of the trunk
+    fall_tilt: Tilt  # degrees from its standing orientation
+    qpos: list[Number]  # the whole pose, with the trunk and any passive joints
 
 
 # Each takes one number, a list with one for each joint, or numbers by names or patterns.
@@ -46,11 +49,11 @@ class Overrides(Settings):
     torque_limit: PerJoint[Positive] = None
     action_range: PerJoint[NotNegative] = None
     armature: PerJoint[NotNegative] = None
-    rate: Annotated[Number, Ge(1), Le(1000)] | None = None
+    rate: Rate | None = None
     timestep: Annotated[Number, Ge(1e-5), Le(0.02)] | None = None
     feet: Annotated[Sequence[str | int], MinLen(1)] | None = None
     fall_height: Positive | None = None
-    fall_tilt: Annotated[Number, Ge(1), Le(180)] | None = None
+    fall_tilt: Tilt | None = None
 
 
 OVERRIDABLE = tuple(each.name for each in fields(Overrides))
