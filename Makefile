@@ -24,7 +24,7 @@ test: docs
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 	$(BIN)/python -m compileall -q skillstack
-	$(BIN)/pytest --numprocesses 2 --dist worksteal -m "$(SELECTED)"
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist worksteal -m "$(SELECTED)"
 
 test-all: SELECTED :=
 test-all: test

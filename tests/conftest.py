@@ -18,9 +18,11 @@ from tests.command_line import QUICK, train
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=25, database=None)
 settings.load_profile("seeded")
 torch.set_num_threads(1)  # the models here are too small to gain from more
-# Otherwise the collector walks through all of PyTorch's objects again and again.
-gc.freeze()
 gc.set_threshold(50_000)
+
+
+def pytest_collection_finish():
+    gc.freeze()  # or the collector walks through all of PyTorch's objects again and again
 
 
 @pytest.hookimpl(tryfirst=True)

@@ -85,6 +85,7 @@ def test_the_command_says_what_becomes_of_a_search(skills_run, tmp_path, capsys)
     assert b"skillstack/hierarchy" not in (tmp_path / "new/skills.onnx").read_bytes()
 
 
+@pytest.mark.long_run
 def test_a_planner_is_left_out_and_a_file_that_differs_is_not_written(tmp_path, monkeypatch):
     levels = {"task": level(ss.Planner), "skill": skill_level(tiny_tdmpc2, control_interval=2)}
     stack = trained(ss.make_environment("skillstack/PointGoal-v0"), 0, **levels)

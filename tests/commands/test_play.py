@@ -87,9 +87,11 @@ def test_off_linux_the_backend_is_one_that_gymnasium_takes(platform, monkeypatch
     assert opengl.choose_backend() and os.environ["MUJOCO_GL"] in _ALL_RENDERERS
 
 
-def test_with_no_opengl_it_writes_the_plot_and_says_how_to_get_the_video(tmp_path):
+def test_with_no_opengl_it_writes_the_plot_and_says_how_to_get_the_video(
+    tmp_path, monkeypatch, capsys
+):
     train(tmp_path, *SHORT)
-    process = start("play", tmp_path, env=NO_DISPLAY | {"MUJOCO_GL": "disable"})
-    assert "apt install libegl1" in process.communicate()[1]
-    assert process.returncode == 0
+    monkeypatch.setenv("MUJOCO_GL", "disable")
+    main(["play", str(tmp_path)])
+    assert "apt install libegl1" in capsys.readouterr().err
     assert {path.name for path in (tmp_path / "play").iterdir()} == {"paths.png", "explorer.html"}

@@ -46,6 +46,7 @@ def test_a_tracking_run_resumes_exactly_after_its_robot_and_clips_have_gone(tmp_
 @pytest.mark.parametrize(
     ("below", "above", "level"), [("style", "maze", "style"), ("skills", "goals", "skill")]
 )
+@pytest.mark.long_run(but=["style-maze-style"])
 def test_a_task_takes_its_robot_from_the_frozen_level(below, above, level, tmp_path, capsys):
     command = f"experiment=humanoid_{below}", *small(level), *own_files(tmp_path / "own")
     train(low := tmp_path / "low", *command, "steps=64")

@@ -90,6 +90,7 @@ def test_a_run_resumes_exactly_and_takes_the_goal_as_its_command(skills, explore
         policy.act(observation)
 
 
+@pytest.mark.long_run
 def test_a_policy_that_reads_the_goal_is_exported_with_it_as_the_command(tmp_path):
     spaces = ss.make_environment(MAZE, groups=GROUPS).spaces
     notes = export(ss.Hierarchy(spaces, {"task": level(tiny_sac)}), tmp_path / "policy.onnx")

@@ -75,6 +75,7 @@ PLANNER = partial(ss.Planner, reward=towards_command, search=SMALL_SEARCH, rando
     ],
     ids=["DADS", "a planner", "skills with no model"],
 )
+@pytest.mark.long_run(but=["DADS"])
 def test_it_steers_other_levels(settings, below):
     environment = ss.make_environment(CORRIDOR, 16)
     # With wider cells, one spans the wall's corner, and skills can get stuck against that.

@@ -106,6 +106,7 @@ def test_robot_is_refused_where_it_would_do_nothing(tmp_path):
     assert "takes a robot" in refusal("train", f"run_dir={tmp_path}", "+robot=x.xml")
 
 
+@pytest.mark.long_run
 def test_the_script_reports_the_robot_and_not_a_crate_before_it(tmp_path, monkeypatch):
     main(["export", str(ROOT / "tests/stored/format_2/scene"), "--out", str(tmp_path / "a.onnx")])
     files = tmp_path / "a.onnx", ROOT / "tests/stored/scene.xml"

@@ -1,5 +1,5 @@
 """Whatever has been done to a stored run, opening it runs none of its code, changes nothing outside
-it, and ends in a result or a message. SKILLSTACK_EXHAUSTIVE=1 tries forty times as many."""
+it, and ends in a result or a message. SKILLSTACK_EXHAUSTIVE=1 tries 2,000 changes."""
 
 import json
 import os
@@ -129,7 +129,7 @@ def contents(folder):
 
 
 @settings(
-    max_examples=400 if os.environ.get("SKILLSTACK_EXHAUSTIVE") else 10, phases=[Phase.generate]
+    max_examples=400 if os.environ.get("SKILLSTACK_EXHAUSTIVE") else 3, phases=[Phase.generate]
 )
 @given(st.data())
 @pytest.mark.parametrize("change", CHANGES)

@@ -39,6 +39,7 @@ def everything(run):
 
 
 @pytest.mark.parametrize("name", STACKS)
+@pytest.mark.long_run(but=["batched", "tdmpc2", "three", "recurrent", "style"])
 def test_a_resumed_run_equals_an_unbroken_one_bit_for_bit(name, tmp_path, capsys):
     if name == "tasks":
         pytest.importorskip("dm_control")

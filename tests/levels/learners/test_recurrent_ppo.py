@@ -103,6 +103,7 @@ def test_it_recalls_above_another_level():
     assert evaluate(stack, environment, 64)["return_mean"] > 2.4  # at most 0 without memory
 
 
+@pytest.mark.long_run
 def test_it_discovers_skills():
     environment = make_environment("skillstack/PointMass-v0", 32)
     learner = partial(recurrent, hide=["position"])

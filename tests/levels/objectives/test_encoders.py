@@ -72,6 +72,7 @@ def test_only_the_planner_trains_its_encoder(planner_updates, changes):
     assert all(map(torch.equal, before, encoder.parameters())) != changes
 
 
+@pytest.mark.long_run
 def test_a_planner_and_skills_that_share_its_encoder_learn_a_goal_task_from_nothing():
     environment = make_environment(POINT, 32)
     learner = partial(tiny_sac, updates_per_step=0.04, initial_temperature=0.02)
