@@ -17,6 +17,7 @@ from tests.command_line import ROOT, train
 from tests.docs.pages import blocks, commands, run, run_briefly
 
 SHORTER = {"steps=2400": "steps=80", "n_steps=256": "n_steps=64", "learn(2048": "learn(64"}
+SHORTER |= {"ss.TDMPC2,": "ss.TDMPC2, warmup_steps=40,"}
 
 
 def test_the_readmes_program_runs():
@@ -136,7 +137,7 @@ def test_the_example_regulariser_takes_effect():
     assert "task/learner/mine_loss" in read_curves(RunFolder("run"))
 
 
-def test_the_tutorial_and_the_examples_that_train_long_run_for_a_few_steps(early_updates):
+def test_the_tutorial_and_the_long_examples_run_for_a_few_steps(early_updates):
     """The tests with `long_run` check what they learn."""
     Path("configs/experiment").mkdir(parents=True)
     Path("configs/experiment/my_stack.yaml").write_text(*blocks("yaml", "docs/tutorial.md"))
@@ -144,7 +145,7 @@ def test_the_tutorial_and_the_examples_that_train_long_run_for_a_few_steps(early
     for command in commands("docs/tutorial.md") + commands("docs/extending.md")[:2]:
         run_briefly(command)
     for program in blocks("python", "docs/stacks.md") + blocks("python", "docs/tutorial.md"):
-        exec(re.sub(r"steps=2400|n_steps=256|learn\(2048", lambda x: SHORTER[x[0]], program), {})
+        exec(re.sub("|".join(map(re.escape, SHORTER)), lambda x: SHORTER[x[0]], program), {})
     assert RunFolder("runs/in_python").checkpoint().env_steps == 80
 
 
