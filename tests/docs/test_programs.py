@@ -17,7 +17,7 @@ from tests.command_line import ROOT, train
 from tests.docs.pages import blocks, commands, run, run_briefly
 
 SHORTER = {"steps=2400": "steps=80", "n_steps=256": "n_steps=64", "learn(2048": "learn(64"}
-SHORTER |= {"ss.TDMPC2,": "ss.TDMPC2, warmup_steps=40,"}
+SHORTER |= {"ss.TDMPC2,": "ss.TDMPC2, warmup_steps=40,", "ss.DADS,": "ss.DADS, updates_per_step=1,"}
 
 
 def test_the_readmes_program_runs():
