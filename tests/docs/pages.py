@@ -33,7 +33,10 @@ def assert_each_has_learned(runs):
         load_training_state(stack, checkpoint.training_state()["stack"])
         for level in (each for each in stack.levels.values() if not each.frozen):
             for name, module in level.named_modules():
-                assert not isinstance(module, skillstack.Optimizer) or module.has_stepped, name
+                assert not isinstance(module, skillstack.Optimizer) or module.has_stepped, (
+                    folder.path,
+                    name,
+                )
                 assert not isinstance(module, skillstack.RoutePlanner) or len(module.graph), name
 
 

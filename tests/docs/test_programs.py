@@ -142,7 +142,8 @@ def test_the_tutorial_and_the_long_examples_run_for_a_few_steps(early_updates):
     Path("configs/experiment").mkdir(parents=True)
     Path("configs/experiment/my_stack.yaml").write_text(*blocks("yaml", "docs/tutorial.md"))
     Path("my_skills.py").write_text(blocks("python", "docs/extending.md")[0])
-    for command in commands("docs/tutorial.md") + commands("docs/extending.md")[:2]:
+    run(commands("docs/extending.md")[0], "steps=1000", "evaluation.count=0")
+    for command in [*commands("docs/tutorial.md"), commands("docs/extending.md")[1]]:
         run_briefly(command)
     for program in blocks("python", "docs/stacks.md") + blocks("python", "docs/tutorial.md"):
         exec(re.sub("|".join(map(re.escape, SHORTER)), lambda x: SHORTER[x[0]], program), {})
