@@ -66,8 +66,9 @@ def _meanings(owner: Any) -> dict[str, str]:
     """The docstring under each field of a dataclass, or of those that a constructor takes."""
     taken = inspect.get_annotations(inspect.unwrap(owner.__init__)).values()
     classes: list[Any] = [owner] if is_dataclass(owner) else [x for x in taken if is_dataclass(x)]
+    bases: list[Any] = [x for each in classes for x in each.__mro__[::-1] if is_dataclass(x)]
     found = {}
-    for base in (base for each in classes for base in each.__mro__[::-1] if is_dataclass(base)):
+    for base in bases:
         (definition,) = ast.parse(inspect.getsource(base)).body
         for field, text in pairwise(getattr(definition, "body", [])):
             if isinstance(field, ast.AnnAssign) and isinstance(text, ast.Expr):
