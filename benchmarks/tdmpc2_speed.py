@@ -4,12 +4,12 @@ from collections.abc import Callable
 from functools import partial
 
 import torch
+from skillstack.core.acceleration import Acceleration
 from tensordict import TensorDict
 
 import skillstack as ss
 from benchmarks.timing import milliseconds
 from benchmarks.trials import Figures, Trial
-from skillstack.core.acceleration import Acceleration
 
 SIZES = {
     "default": {},

@@ -5,12 +5,12 @@ from functools import partial
 
 import pytest
 import torch
+from skillstack.core.acceleration import Acceleration
 from torch.overrides import TorchFunctionMode
 from torch.testing import assert_close
 
 import skillstack as ss
 import tests.environments  # noqa: F401  (registers them)
-from skillstack.core.acceleration import Acceleration
 from tests.command_line import QUICK, train
 from tests.parts import LEARNERS, level, skill_level, tiny_ppo, trained
 from tests.tensor_envs import Reach

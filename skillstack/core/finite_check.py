@@ -3,11 +3,12 @@
 import torch
 from torch import Tensor, nn
 
+from skillstack.core.compilation.tracing import is_tracing
 from skillstack.core.errors import SkillstackError
 
 
 class FiniteCheck(nn.Module):
-    """On the CPU it raises at once. Elsewhere it sets a flag, for its level to read later."""
+    """It raises at once, but on a GPU or in a compiled function it sets a flag, to be read later."""
 
     failed: Tensor  # 0 or 1
 
@@ -17,7 +18,7 @@ class FiniteCheck(nn.Module):
         self.register_buffer("failed", torch.zeros(()), persistent=False)
 
     def require(self, fine: Tensor) -> None:
-        if not fine.is_cpu:
+        if not fine.is_cpu or is_tracing():
             self.failed.masked_fill_(~fine.all(), 1)
         elif not fine.all():
             raise SkillstackError(self.message)

@@ -7,10 +7,10 @@ from typing import cast
 import torch
 from torch import Tensor, nn
 
-from skillstack.core.acceleration import Acceleration
 from skillstack.core.errors import SkillstackError, located
 from skillstack.core.groups import Groups
 from skillstack.core.spaces import Box, Goals, Unbounded
+from skillstack.core.threads import choose_threads
 from skillstack.envs.info_groups import InfoGroup
 from skillstack.envs.spaces import EnvSpaces
 from skillstack.levels.interface import Interface
@@ -42,6 +42,7 @@ class Hierarchy(nn.Module):
         super().__init__()
         if not levels:
             raise SkillstackError("A stack needs at least one level.")
+        choose_threads()
         self.spaces, self.recipes = spaces, dict(levels)
         built: dict[str, Level] = {}
         below = Interface(
@@ -144,14 +145,6 @@ class Hierarchy(nn.Module):
             wanted = f"one of {', '.join(known)}" if known else "left out, as this stack has none"
             raise SkillstackError(f"task must be {wanted}, not {task!r}.")
         return torch.tensor([known.index(name) for name in names])
-
-    def accelerate(self, acceleration: Acceleration) -> None:
-        """Call it once, after moving the stack to its device."""
-        for level in self.levels.values() if acceleration.replay_on_device else ():
-            level.replay.storage_device = self.device
-        for part in (each for level in self.levels.values() for each in level.parts.values()):
-            for name in part.heavy:
-                setattr(part, name, acceleration(getattr(part, name), self.device))
 
     def learn(self, steps: int) -> Metrics:
         metrics: Metrics = {}

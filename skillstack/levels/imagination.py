@@ -1,31 +1,33 @@
 """A level's reward for transitions that a model has imagined."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
+from typing import cast
 
 import torch
 from tensordict import TensorDict
-from torch import Tensor
+from torch import Tensor, nn
 
 from skillstack.core.errors import SkillstackError, where_raised
 from skillstack.core.groups import Groups
 from skillstack.levels.interface import USE_TDMPC2, Interface
+from skillstack.levels.part import Part
 
 PROBE = 5, 7  # imagined steps and starts. No usual size of a group could pass for either.
 
 
 class RewardFunction:
-    """reward: the sum of the objectives' rewards for a batch of transitions.
-
-    groups: the observation groups that they read, and that a model must therefore predict.
-    """
+    """reward: the sum of the objectives' rewards for a batch of transitions."""
 
     def __init__(
         self,
         reward: Callable[[TensorDict], Tensor],
-        groups: Mapping[str, int],
+        objectives: nn.Module,
         interface: Interface,
     ):
-        self._reward, self.groups, self._interface = reward, dict(groups), interface
+        self._reward, self.objectives, self._interface = reward, objectives, interface
+        # Those that they read, and that a model must therefore predict.
+        read = (cast(Part, each).groups for each in objectives.children())
+        self.groups = {name: size for groups in read for name, size in groups.items()}
 
     def __call__(
         self,

@@ -172,10 +172,9 @@ class Level(Resumable):
             with located(f"objectives.{name}"):
                 check_name(name)
                 built[name] = _built(objective, for_objectives, Objective)
-        self.objectives = cast(Mapping[str, Objective], nn.ModuleDict(built))
-        read = {name: size for each in built.values() for name, size in each.groups.items()}
+        self.objectives = cast(Mapping[str, Objective], modules := nn.ModuleDict(built))
         with located("learner"):
-            self.learner.connect(RewardFunction(self._reward, read, self.interface))
+            self.learner.connect(RewardFunction(self._reward, modules, self.interface))
         if given is not None and self.model is None:
             raise SkillstackError("This level is given a world model, and its learner uses none.")
 

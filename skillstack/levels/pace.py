@@ -30,6 +30,14 @@ class Pace(Resumable):
         updates, self._fraction = divmod(self._fraction + (after - before) * self._rate.value, 1)
         return int(updates)
 
+    def planned(self, steps: int) -> float:
+        """About how many updates a run of `steps` makes."""
+        rate, total = Scheduled(self._rate.schedule), 0.0
+        for percent in range(100):
+            rate.move_to(step := steps * percent // 100)
+            total += (step >= self.warmup_steps) * rate.value * steps / 100
+        return total
+
     def training_state(self) -> dict[str, Any]:
         return {"steps": self.steps, "fraction": self._fraction}
 

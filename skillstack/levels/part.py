@@ -19,8 +19,8 @@ class Part(nn.Module):
     groups: the observation groups that it reads, with their sizes.
     """
 
-    # The methods that take most of its time, compute tensors from tensors and change nothing.
-    heavy: tuple[str, ...] = ()
+    # A method from a batch to metrics that may be compiled: see core/compilation/update.py.
+    compiled_method: str | None = None
 
     def __init__(self, groups: Mapping[str, int]):
         super().__init__()
@@ -39,6 +39,10 @@ class Part(nn.Module):
     def learn(self, replay: Replay, steps: int) -> Metrics:
         """Run the gradient updates that are due after `steps` more environment steps."""
         return {}
+
+    def gains_by_compiling(self, steps: int) -> bool:
+        """Whether so many environment steps bring enough updates to repay the compiler's time."""
+        return False
 
 
 def build_part(key: str, make: Callable[[Any], Built], given: Any) -> Built:

@@ -20,7 +20,7 @@ class SimNorm(nn.Module):
         self.simplex_size = simplex_size
 
     def forward(self, features: Tensor) -> Tensor:
-        return features.float().unflatten(-1, (self.simplex_size, -1)).softmax(-2).flatten(-2)
+        return features.unflatten(-1, (self.simplex_size, -1)).softmax(-2).flatten(-2)
 
 
 def mlp(

@@ -5,6 +5,8 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
+from skillstack.core.compilation.tracing import is_tracing
+
 # PyTorch takes its tanh from Intel's MKL, which on AMD's processors costs as much as the layer
 # before it. Three cheap passes take half of that, from this many values on, and little on any
 # processor.
@@ -27,6 +29,6 @@ class _BySigmoid(torch.autograd.Function):
 
 class Tanh(nn.Module):
     def forward(self, inputs: Tensor) -> Tensor:
-        if inputs.is_cpu and not torch.compiler.is_compiling() and inputs.numel() >= LARGE:
+        if inputs.is_cpu and not is_tracing() and inputs.numel() >= LARGE:
             return _BySigmoid.apply(inputs)
         return inputs.tanh()

@@ -17,7 +17,7 @@ class TwoHot(nn.Module):
 
     def decode(self, logits: Tensor) -> Tensor:
         """[..., bins] to [...]."""
-        return symexp((logits.float().softmax(-1) * self.support).sum(-1))
+        return symexp((logits.softmax(-1) * self.support).sum(-1))
 
     def loss(self, logits: Tensor, target: Tensor) -> Tensor:
         """Cross-entropy with the two bins around `target`: [..., bins] and [...] to [...]."""
@@ -25,5 +25,5 @@ class TwoHot(nn.Module):
         place = (symlog(target).clamp(-self.limit, self.limit) + self.limit) / spacing
         lower = place.long().clamp(0, self.bins - 2)
         pair = torch.stack([lower, lower + 1], dim=-1).expand(*logits.shape[:-1], 2)
-        below, above = logits.float().log_softmax(-1).gather(-1, pair).unbind(-1)
+        below, above = logits.log_softmax(-1).gather(-1, pair).unbind(-1)
         return -below.lerp(above, place - lower)

@@ -13,7 +13,6 @@ import torch
 from torchrl.checkpoint import StopOnSignal
 
 from skillstack.core import distributed
-from skillstack.core.acceleration import Acceleration
 from skillstack.core.devices import resolve_device
 from skillstack.core.errors import SkillstackError
 from skillstack.core.memory import spelt
@@ -99,9 +98,9 @@ def _train(
         if checkpoint is None:
             check_written_groups(config, request, stack)
             check_embodiments(config, start.sources, spaces)
-        stack.accelerate(Acceleration(**{key: config[key] for key in ACCELERATION}))
         environment.steps = first_step
-        trainer = Trainer(stack, environment, seed)
+        trainer = Trainer(stack, environment, seed, **{key: config[key] for key in ACCELERATION})
+        trainer.plan(config["steps"])
         exact = True
         if checkpoint is not None:
             state = checkpoint.training_state()

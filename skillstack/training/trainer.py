@@ -10,6 +10,7 @@ from skillstack.core.resumable import load_training_state, training_state
 from skillstack.envs.adapters.environment import Environment
 from skillstack.hierarchy.stack import Hierarchy
 from skillstack.levels.part import Metrics
+from skillstack.training.acceleration import Acceleration
 from skillstack.training.rollouts import Rollouts
 from skillstack.training.source import Source
 
@@ -18,10 +19,19 @@ class Trainer:
     """Trains `stack` on its own rollouts in `environment`, whose episodes start from `seed`.
 
     Any other `Source` of transitions may take the environment's place.
+    speed: the command's `compile`, `mixed_precision`, `cuda_graphs` and `replay_on_device`.
     """
 
-    def __init__(self, stack: Hierarchy, environment: Environment | Source, seed: int = 0):
-        self.stack = stack
+    def __init__(
+        self,
+        stack: Hierarchy,
+        environment: Environment | Source,
+        seed: int = 0,
+        **speed: bool | None,
+    ):
+        self.stack, self._planned_steps = stack, 0
+        self.acceleration = Acceleration(**speed)  # type: ignore[arg-type]
+        self.acceleration.prepare(stack)
         distributed.copy_first(stack)
         for level in stack.levels.values():
             level.begin_run()
@@ -31,14 +41,22 @@ class Trainer:
         self.replay_bytes = sum(level.replay_bytes() for level in stack.levels.values())
         check_fits("Replay", self.replay_bytes, stack.top.replay.storage_device)
 
+    def plan(self, steps: int) -> None:
+        """Compile the updates that would gain by it in a run of so many steps. `run` calls this."""
+        self.acceleration.compile_updates(self.stack, steps)
+        self._planned_steps = steps
+
     def run(self, steps: int) -> None:
         """Train for `steps` more environment steps, summed over the environments."""
         end = self.source.steps + steps
+        self.plan(end)
         while self.source.steps < end:
             self.step()
 
     def step(self) -> Metrics:
         """Collect once, and run the updates that are then due."""
+        if self.source.steps >= self._planned_steps:  # a caller's own loop, of unknown length
+            self.plan(self.source.steps + 1000)
         steps = self.source.collect()
         try:
             with located(f"At environment step {self.source.steps}"):

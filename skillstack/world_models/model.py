@@ -144,7 +144,7 @@ class Model(nn.Module):
 
     def _outputs(self, observation: Groups, action: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         inputs = self.inputs(observation, action)
-        outputs = self.network(inputs).float() + self.linear(inputs)
+        outputs = self.network(inputs) + self.linear(inputs)
         mean, raw_std, logits = outputs.split(self._heads, dim=-1)
         return mean, raw_std, logits + UNTRAINED_END_LOGIT
 

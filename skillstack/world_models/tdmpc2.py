@@ -13,6 +13,7 @@ import torch
 from annotated_types import Ge
 from torch import Tensor, nn
 
+from skillstack.core.compilation.tracing import is_tracing
 from skillstack.core.settings import Count, Few, Fraction, Positive, Settings, Size
 from skillstack.core.spaces import Space
 from skillstack.networks.blocks import mlp
@@ -87,7 +88,7 @@ class LatentModel(nn.Module):
         """The values of two heads picked at random: [2, ...]."""
         heads = self.target_q if target else self.q
         inputs = torch.cat([latent, action, command], dim=-1)
-        if len(heads) > 2 and torch.compiler.is_compiling():  # or each pair would be a new graph
+        if len(heads) > 2 and is_tracing():  # the graph must serve every pair
             logits = torch.stack([head(inputs) for head in heads])
             chosen = torch.rand(len(heads), device=logits.device).topk(2).indices
             return self.two_hot.decode(logits[chosen])
@@ -96,7 +97,7 @@ class LatentModel(nn.Module):
 
     def mode(self, latent: Tensor, command: Tensor) -> Tensor:
         """The prior's action without noise."""
-        mean, _ = self.policy(torch.cat([latent, command], dim=-1)).float().chunk(2, dim=-1)
+        mean, _ = self.policy(torch.cat([latent, command], dim=-1)).chunk(2, dim=-1)
         return self.action_space.project(mean.tanh())
 
     def sample(self, latent: Tensor, command: Tensor) -> Tensor:
@@ -112,7 +113,7 @@ class LatentModel(nn.Module):
         )
 
     def _draw(self, latent: Tensor, command: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-        mean, raw = self.policy(torch.cat([latent, command], dim=-1)).float().chunk(2, dim=-1)
+        mean, raw = self.policy(torch.cat([latent, command], dim=-1)).chunk(2, dim=-1)
         log_std = MIN_LOG_STD + (MAX_LOG_STD - MIN_LOG_STD) * (raw.tanh() + 1) / 2
         noise = torch.randn_like(mean)
         return noise, log_std, mean + log_std.exp() * noise

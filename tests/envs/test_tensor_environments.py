@@ -10,10 +10,10 @@ import numpy as np
 import pytest
 import torch
 from gymnasium.envs.registration import EnvSpec, WrapperSpec
+from skillstack.core.acceleration import Acceleration
 
 import skillstack as ss
 from skillstack.commands.cli import main
-from skillstack.core.acceleration import Acceleration
 from skillstack.envs.spaces import EnvSpaces
 from skillstack.sim.scene import State
 from tests.command_line import refusal, train

@@ -2,11 +2,11 @@ from functools import partial
 
 import pytest
 import torch
+from skillstack.core.acceleration import Acceleration
 from torch.testing import assert_close
 
 import tests.environments  # noqa: F401  (registers them)
 from skillstack import Hierarchy, SkillstackError, Trainer, evaluate, make_environment
-from skillstack.core.acceleration import Acceleration
 from skillstack.core.finite_check import FiniteCheck
 from tests.parts import hold_at, level, tiny_tdmpc2, trained
 

@@ -156,7 +156,7 @@ class PPO(Learner, Resumable):
     the transitions stored since the last update.
     """
 
-    off_policy = False
+    off_policy, compiled_method = False, "_step"
 
     @takes_settings
     def __init__(
@@ -179,6 +179,7 @@ class PPO(Learner, Resumable):
         self._notes_log_prob, self._restored = interface.below is not None, interface.restored
         self.clip, self.entropy_weight = Scheduled(loss.clip), Scheduled(loss.entropy_weight)
         self.bounds_weight = 0.0 if isinstance(interface.action, Unbounded) else loss.bounds_weight
+        self._action_steps = interface.action_steps
         self.learned = 0  # how many of replay's transitions it has used up
         vision, width, depth = networks.vision, networks.width, networks.depth
 
@@ -236,6 +237,12 @@ class PPO(Learner, Resumable):
             network.input_mirror.copy_(torch.block_diag(*groups, command))
         self._mirror_observation = mirror.observation
 
+    def gains_by_compiling(self, steps: int) -> bool:
+        updates = self.updates
+        passes = steps / self._action_steps * updates.epochs
+        size = updates.rollout_size / self._minibatch_count(updates.rollout_size)
+        return updates.adapt_rate == "rollout" and passes / size >= 10_000
+
     def learn(self, replay: Replay, steps: int) -> Metrics:
         counts = distributed.each(replay.written - self.learned)
         if len(counts) * min(counts) < self.updates.rollout_size:
@@ -246,13 +253,8 @@ class PPO(Learner, Resumable):
     def update(self, rollout: TensorDict) -> Metrics:
         """The epochs on one rollout, [batch], which has each transition's `successor`."""
         batch, old_policy, metrics = self._prepare(rollout)
-        counts = distributed.each(len(batch))
-        size = self.updates.minibatch_size or DEFAULT_MINIBATCH_SIZE
-        count = min(self.updates.minibatches or math.ceil(sum(counts) / size), *counts)
         steps = [
-            self._step(_selected(batch, index))
-            for _ in range(self.updates.epochs)
-            for index in self._minibatches(batch, count)
+            self._step(x) for _ in range(self.updates.epochs) for x in self._minibatches(batch)
         ]
         with torch.no_grad():
             kl = distributed.mean(kl_divergence(old_policy, self._policy(batch)).mean())
@@ -372,8 +374,22 @@ class PPO(Learner, Resumable):
             return torch.cat([layers(chunk) for chunk in inputs.split(CPU_CHUNK)])
         return layers(inputs)
 
-    def _minibatches(self, batch: TensorDict, count: int) -> Sequence[Tensor]:
-        return torch.randperm(len(batch), device=batch.device).tensor_split(count)
+    def _minibatches(self, batch: TensorDict) -> Sequence[TensorDict]:
+        """Of one epoch. A rollout's length varies a little, and a compiled step needs one size. So
+        they cover a whole number of eighths of `rollout_size`, and leave the rest out at random."""
+        lengths = distributed.each(len(batch))
+        least = min(self.updates.rollout_size // len(lengths), *lengths)
+        used = len(batch) - (len(batch) - least) % max(least // 8, 1)
+        count = min(self._minibatch_count(sum(distributed.each(used))), *lengths)
+        chosen = torch.randperm(len(batch), device=batch.device)[: used - used % count]
+        return batch.apply(
+            lambda values: values.index_select(0, chosen).unflatten(0, (count, -1)),
+            batch_size=[count, used // count],
+        ).unbind(0)
+
+    def _minibatch_count(self, transitions: int) -> int:
+        size = self.updates.minibatch_size or DEFAULT_MINIBATCH_SIZE
+        return self.updates.minibatches or math.ceil(transitions / size)
 
     def _actions(self, batch: TensorDict) -> Actions:
         return Actions.memoryless(
@@ -389,11 +405,6 @@ class PPO(Learner, Resumable):
 
 def _unmirrored(observation: Groups) -> Groups | None:
     return None
-
-
-def _selected(batch: TensorDict, indices: Tensor) -> TensorDict:
-    """batch[indices], by a quicker kernel."""
-    return batch.apply(lambda values: values.index_select(0, indices), batch_size=indices.shape)
 
 
 def _standardized(advantage: Tensor) -> Tensor:

@@ -39,6 +39,7 @@ class RecurrentPPO(PPO):
     actor: Recurrent
     critic: Recurrent
     remembers_episode = True
+    compiled_method = None  # its minibatches differ in shape
 
     @takes_settings
     def __init__(
@@ -86,11 +87,12 @@ class RecurrentPPO(PPO):
     def _run(self, network: str, inputs: Tensor, batch: TensorDict) -> Tensor:
         return self._unroll(network, inputs, batch)[0]
 
-    def _minibatches(self, batch: TensorDict, count: int) -> Sequence[Tensor]:
+    def _minibatches(self, batch: TensorDict) -> Sequence[TensorDict]:
         names, sequence = batch["notes", "sequence"].unique(return_inverse=True)
+        count = self._minibatch_count(sum(distributed.each(len(batch))))
         count = min(count, *distributed.each(len(names)))
         share = torch.randperm(len(names), device=names.device)[sequence] % count
-        return [(share == index).nonzero()[:, 0] for index in range(count)]
+        return [batch[share == index] for index in range(count)]
 
     def _actions(self, batch: TensorDict) -> Actions:
         def following() -> Tensor:

@@ -86,6 +86,8 @@ class SAC(Learner):
     maximises V. The temperature T moves until the entropy meets its target.
     """
 
+    compiled_method = "update"
+
     @takes_settings
     def __init__(self, interface: Interface, networks: ActorCritic, updates: SACUpdates):
         actor_groups, critic_groups = interface.actor_critic_groups(
@@ -131,6 +133,9 @@ class SAC(Learner):
     def observe(self, batch: TensorDict) -> None:
         self.actor_inputs.observe(batch["observation"])
         self.critic_inputs.observe(batch["observation"])
+
+    def gains_by_compiling(self, steps: int) -> bool:
+        return self.pace.planned(steps) >= 10_000
 
     def learn(self, replay: Replay, steps: int) -> Metrics:
         metrics: Metrics = {}

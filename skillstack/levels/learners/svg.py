@@ -136,7 +136,7 @@ class SVG(Learner):
     corrections to the actor's actions.
     """
 
-    heavy = "model_losses", "imagined_returns"
+    compiled_method = "update"
     model: Model
 
     @takes_settings
@@ -193,7 +193,7 @@ class SVG(Learner):
             width=fitting.model_width,
             angles=sorted(self.inputs.angles & read.keys()),
         )
-        self.borrow(model=interface.world_model(shape, self.groups))
+        self.borrow(model=interface.world_model(shape, self.groups), objectives=reward.objectives)
         self.model_optimizer = Optimizer(
             "model",
             [(self.model.parameters(), 1)],
@@ -237,7 +237,7 @@ class SVG(Learner):
         """The actor in the model. With `corrections` to its actions, neither has any noise."""
         path, states, steps = [start], [self.inputs(start, command)], []
         for step in range(self.updates.horizon if corrections is None else len(corrections)):
-            outputs = self.actor(states[-1]).float()
+            outputs = self.actor(states[-1])
             draw = self.head.rsample(outputs) if corrections is None else self.head.mode(outputs)
             action = draw.tanh() if corrections is None else draw.tanh() + corrections[step]
             action = self.head.space.project(action)
@@ -253,6 +253,9 @@ class SVG(Learner):
     def observe(self, batch: TensorDict) -> None:
         self.inputs.observe(batch["observation"])
 
+    def gains_by_compiling(self, steps: int) -> bool:
+        return self.pace.planned(steps) >= 2_500
+
     def learn(self, replay: Replay, steps: int) -> Metrics:
         metrics: Metrics = {}
         size = max(self.updates.batch_size, self.fitting.model_batch_size)
@@ -263,7 +266,7 @@ class SVG(Learner):
     def update(self, batch: TensorDict) -> Metrics:
         """One step each for the model, the actor and the critics, from transitions: [batch]."""
         self.reward_normalizer.update(batch["reward"])
-        losses = self.model_losses(batch[: self.fitting.model_batch_size])
+        losses = self.model.losses(batch[: self.fitting.model_batch_size])
         self.model_optimizer.step(torch.stack(list(losses.values())).sum())
 
         # At random, because objectives relabel the commands at the ends of a batch.
@@ -282,9 +285,6 @@ class SVG(Learner):
         metrics = losses | {"critic_loss": critic_loss, "value": returns[0].mean()}
         metrics |= {"entropy": entropy, "temperature": self.log_temperature.exp()}
         return {name: x.detach() for name, x in metrics.items()} | {"gradient_norm": gradient_norm}
-
-    def model_losses(self, batch: TensorDict) -> Metrics:
-        return self.model.losses(batch)
 
     def imagined_returns(self, start: Groups, command: Tensor) -> tuple[Tensor, ...]:
         """G_t, the discount from the start to step t, the states s_t, and the actor's entropy."""

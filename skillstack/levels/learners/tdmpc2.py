@@ -107,7 +107,7 @@ class TDMPC2(Learner):
     maximises the model's discounted rewards plus Q at the horizon.
     """
 
-    heavy = "model_losses", "prior_value", "imagined_return"
+    compiled_method = "update"
 
     @takes_settings
     def __init__(
@@ -217,6 +217,9 @@ class TDMPC2(Learner):
 
     def set_extra_state(self, state: Tensor) -> None:
         self.terminates = bool(state)
+
+    def gains_by_compiling(self, steps: int) -> bool:
+        return self.pace.planned(steps) >= 4_000
 
     def learn(self, replay: Replay, steps: int) -> Metrics:
         metrics: Metrics = {}

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import fields
 from typing import Any, NamedTuple
 
-from skillstack.core.acceleration import Acceleration
+from skillstack.training.acceleration import Acceleration
 
 Config = dict[str, Any]
 

@@ -5,7 +5,6 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
 from typing import Any, Literal
 
-from skillstack.core.acceleration import Acceleration
 from skillstack.core.errors import SkillstackError, check_keys
 from skillstack.core.settings import (
     BatchSize,
@@ -19,6 +18,7 @@ from skillstack.core.settings import (
 )
 from skillstack.envs.adapters.factory import VectorizationMode
 from skillstack.runs.config.keys import MISSING, SHORTHANDS, Config, flatten, is_shorthand
+from skillstack.training.acceleration import Acceleration
 
 
 @dataclass(frozen=True)

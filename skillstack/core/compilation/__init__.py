@@ -1,0 +1,1 @@
+"""Running a whole update as one compiled function. docs/architecture.md gives the design."""
