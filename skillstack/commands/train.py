@@ -1,11 +1,14 @@
 """`skillstack train`: a Hydra app."""
 
+import gc
 import os
 import re
 import shlex
 import signal
 import sys
 import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, cast
 
@@ -85,12 +88,25 @@ def _unless_disk_error(failure: threading.ExceptHookArgs) -> None:
         threading.__excepthook__(failure)
 
 
+@contextmanager
+def _importing() -> Iterator[None]:
+    """Modules never become garbage. Searching them for it costs a run a second, or more."""
+    is_first = "skillstack.runs.training" not in sys.modules
+    gc.disable()
+    try:
+        yield
+    finally:
+        if is_first:
+            gc.freeze()
+        gc.enable()
+
+
 def _train(composed: DictConfig) -> float | None:
-    # These are slow, and of no use to --help or --cfg.
-    from skillstack.commands.composition import current_request, typed_overrides
-    from skillstack.runs.config.trust import needs_trust
-    from skillstack.runs.store.folder import RunFolder
-    from skillstack.runs.training import train
+    with _importing():  # these are slow, and of no use to --help or --cfg
+        from skillstack.commands.composition import current_request, typed_overrides
+        from skillstack.runs.config.trust import needs_trust
+        from skillstack.runs.store.folder import RunFolder
+        from skillstack.runs.training import train
 
     keep_mujoco_log_off_disk()
     threading.excepthook = _unless_disk_error

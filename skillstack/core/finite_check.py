@@ -8,7 +8,7 @@ from skillstack.core.errors import SkillstackError
 
 
 class FiniteCheck(nn.Module):
-    """It raises at once, but on a GPU or in a compiled function it sets a flag, to be read later."""
+    """It raises at once. On a GPU or in a compiled update it sets a flag, to be read later."""
 
     failed: Tensor  # 0 or 1
 

@@ -114,9 +114,10 @@ class Optimizer(Resumable):
         used = [index in gradients for index in range(len(self._trained))]
         self._steps += fine if all(used) else fine * self._steps.new_tensor(used)
         corrections = torch.stack([(1 - beta**self._steps).reciprocal() for beta in (BETA1, BETA2)])
+        kept = excess.reciprocal()
         for index, unclipped in gradients.items():
             weights, (mean, square) = self._trained[index], self._moments(index)
-            gradient, rate = unclipped / excess, self.learning_rate.value * self._factors[index]
+            gradient, rate = kept * unclipped, self.learning_rate.value * self._factors[index]
             new_mean = BETA1 * mean + (1 - BETA1) * gradient
             new_square = BETA2 * square + (1 - BETA2) * gradient * gradient
             first, second = corrections[:, index]

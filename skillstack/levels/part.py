@@ -21,6 +21,8 @@ class Part(nn.Module):
 
     # A method from a batch to metrics that may be compiled: see core/compilation/update.py.
     compiled_method: str | None = None
+    # Whether its forward pass must stay in single precision there.
+    exact_forward = False
 
     def __init__(self, groups: Mapping[str, int]):
         super().__init__()

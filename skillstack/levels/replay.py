@@ -25,7 +25,7 @@ from skillstack.networks.vision import Image
 NO_TRANSITION = -1
 FIXED_TRANSITION_BYTES = 32  # reward, duration, four flags, serial and successor
 # TorchRL's cost is mostly for each call, so one serves so many transitions or steps.
-TRANSITIONS_PER_CALL, STEPS_PER_CALL = 1024, 16
+TRANSITIONS_PER_CALL, STEPS_PER_CALL = 2048, 16
 Transform = Callable[[TensorDict], TensorDict]
 
 # TorchRL would announce each new storage on standard output, in the middle of the progress bar.

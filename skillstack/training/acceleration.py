@@ -51,7 +51,6 @@ class Acceleration(Settings):
         if distributed.count() > 1:  # their updates wait for each other at every all-reduce
             return
         build = build or (cpu.build if on_cpu else partial(cuda.build, graphs=self.cuda_graphs))
-        rewrites = product_rewrites(device, self._in_bfloat16(device))
         for level_name, level in stack.levels.items():
             for name, part in () if level.frozen else level.parts.items():
                 method = part.compiled_method
@@ -61,6 +60,9 @@ class Acceleration(Settings):
                     and (asked or part.gains_by_compiling(steps))
                 ):
                     key = f"levels.{level_name}.{'' if name == 'learner' else 'objectives.'}{name}"
+                    rewrites = product_rewrites(
+                        device, self._in_bfloat16(device), part.exact_forward
+                    )
                     update = CompiledUpdate(key, getattr(part, method), part, build, rewrites)
                     setattr(part, method, update)
 

@@ -19,6 +19,7 @@ from skillstack.core.groups import Groups, join
 from skillstack.core.settings import Count, Few, Settings, Size
 from skillstack.core.transitions import has_next_observation
 from skillstack.networks.inputs import Inputs
+from skillstack.networks.linear import Linear
 from skillstack.networks.normalizers import Normalizer
 from skillstack.networks.vision import Vision
 
@@ -77,7 +78,7 @@ class Model(nn.Module):
         self.network = nn.Sequential()
         for before, after in pairwise([inputs, *[shape.width] * shape.depth]):
             norm = nn.LayerNorm(after, elementwise_affine=shape.norm_gains)
-            self.network.extend([nn.Linear(before, after), norm, nn.SiLU()])
+            self.network.extend([Linear(before, after), norm, nn.SiLU()])
         self.network.append(last := nn.Linear(shape.width, outputs))
         # Much of a body's motion is linear: each angle changes by its velocity.
         self.linear = nn.Linear(inputs, outputs, bias=False)

@@ -31,9 +31,15 @@ class Mixture(NamedTuple):
 
     def log_prob(self, value: Tensor) -> Tensor:
         """[..., size] to [...]."""
-        error = (value[..., None, :] - self.means) / self.stds
-        log_normalizer = (self.stds.log() + 0.5 * math.log(2 * math.pi)).sum(-1)
-        return (self.log_weights - log_normalizer - 0.5 * error.square().sum(-1)).logsumexp(-1)
+        parts = value[..., None, :], self.means, self.stds
+        # With the few features first, a CPU's vector instructions run along the batch.
+        dimensions = max(each.ndim for each in parts)
+        value, means, stds = (
+            x[(None,) * (dimensions - x.ndim)].movedim(-1, 0).contiguous() for x in parts
+        )
+        log_normalizer = (stds.log() + 0.5 * math.log(2 * math.pi)).sum(0)
+        each = -0.5 * ((value - means) / stds).square().sum(0) - log_normalizer
+        return each[..., 0] if each.shape[-1] == 1 else (self.log_weights + each).logsumexp(-1)
 
 
 @dataclass(frozen=True)

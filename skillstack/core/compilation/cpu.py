@@ -16,11 +16,13 @@ from filelock import FileLock
 from platformdirs import user_cache_path
 from torch import Tensor
 
+from skillstack.core.compilation.products import has_onednn
 from skillstack.core.compilation.tracing import Trace, Untraceable, as_function
 
 OPTIONS = {
     "fallback_random": True,  # PyTorch's own random stream, which a checkpoint holds
     "cpp.threads": 1,
+    "cpp.enable_floating_point_contract_flag": "fast",  # multiply and add in one instruction
     "aot_inductor.compile_wrapper_opt_level": "O0",  # it only calls kernels, and builds sooner
 }
 LIBRARY, MOST_KEPT = "update.so", 200
@@ -79,6 +81,8 @@ def _compile(scratch: Path, source: str, layouts: list, options: dict) -> None:
     from torch.fx.experimental.proxy_tensor import make_fx
 
     torch.set_num_threads(1)
+    if has_onednn():
+        _allow_changing_weights()
     inputs = [torch.empty_strided(*each, dtype=getattr(torch, dtype)) for *each, dtype in layouts]
     function = as_function(source)
     with torch.no_grad():
@@ -89,6 +93,15 @@ def _compile(scratch: Path, source: str, layouts: list, options: dict) -> None:
     (scratch / LIBRARY).rename(built / LIBRARY)
     for operators in scratch.glob("*.wrapper.json"):  # those that it calls back into PyTorch for
         operators.rename((built / LIBRARY).with_suffix(".json"))
+
+
+def _allow_changing_weights() -> None:
+    """Inductor calls oneDNN's product only with constant weights, as for inference."""
+    from torch._inductor import ir, lowering, mkldnn_ir
+
+    @lowering.register_lowering(torch.ops.mkldnn._linear_pointwise.default)
+    def product(*arguments: object) -> object:
+        return ir.TensorBox.create(mkldnn_ir.LinearUnary.create(*arguments))
 
 
 if __name__ == "__main__":

@@ -6,15 +6,17 @@ round to bfloat16 too, and sums, norms, losses and weights never do. A value hea
 and so stays in single precision.
 """
 
-from collections.abc import Callable
-from functools import partial
+import platform
+from functools import cache, partial
 from typing import Any
 
 import torch
 from torch import Tensor
 
+from skillstack.core.compilation.tracing import Rewrites
+
 aten = torch.ops.aten
-LARGE, WIDE = 2**20, 16  # multiplications in a product, and its shortest side
+LARGE, WIDE = 2**19, 16  # multiplications in a product, and its shortest side
 
 
 def has_bfloat16() -> bool:
@@ -22,10 +24,21 @@ def has_bfloat16() -> bool:
     return torch.cpu._is_avx512_bf16_supported() or torch.cpu._is_amx_tile_supported()
 
 
-def product_rewrites(device: torch.device, bfloat16: bool) -> dict[Any, Callable[..., Any]]:
-    if not bfloat16 and (device.type != "cpu" or not torch.backends.mkldnn.is_available()):
-        return {}
-    product = partial(_product, _rounded if bfloat16 else _by_onednn)
+@cache
+def has_onednn() -> bool:
+    """On other processors, PyTorch's usual library is the maker's own."""
+    return torch.backends.mkldnn.is_available() and platform.machine() in ("x86_64", "AMD64")
+
+
+def product_rewrites(device: torch.device, bfloat16: bool, exact_forward: bool) -> Rewrites:
+    """exact_forward: only the products of backward passes may be rounded."""
+    exact = _by_onednn if device.type == "cpu" and has_onednn() else _by_pytorch
+
+    def multiply(left: Tensor, right: Tensor) -> Tensor:
+        in_backward = torch._C._current_graph_task_id() != -1
+        return (_rounded if bfloat16 and (in_backward or not exact_forward) else exact)(left, right)
+
+    product = partial(_product, multiply)
     return {
         aten.mm.default: partial(product, None),
         aten.bmm.default: partial(product, None),
@@ -43,13 +56,19 @@ def _product(multiply: Any, bias: Tensor | None, left: Tensor, right: Tensor, **
     elif left.numel() * sides[2] >= LARGE and min(sides) >= WIDE:
         result = multiply(left, right)
     else:
-        return NotImplemented
+        result = NotImplemented
+    if result is NotImplemented:
+        return result
     return result if bias is None else result + bias
 
 
 def _rounded(left: Tensor, right: Tensor) -> Tensor:
     multiply = torch.mm if left.ndim == 2 else torch.bmm
     return multiply(left.bfloat16(), right.bfloat16()).float()
+
+
+def _by_pytorch(left: Tensor, right: Tensor) -> Tensor:
+    return NotImplemented
 
 
 def _by_onednn(left: Tensor, right: Tensor) -> Tensor:

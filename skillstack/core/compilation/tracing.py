@@ -18,6 +18,7 @@ aten = torch.ops.aten
 Rewrites: TypeAlias = Mapping[Any, Callable[..., Any]]
 _REWRITES: Rewrites = {
     aten._foreach_norm.Scalar: lambda tensors, order=2: [x.norm(order) for x in tensors],
+    aten.tanh.default: lambda inputs: 2 * (2 * inputs).sigmoid() - 1,  # twice as fast
     aten.lift_fresh.default: torch.clone,  # a literal, which each call must get anew
 }
 _READS_VALUES = {torch.Tag.data_dependent_output, torch.Tag.dynamic_output_shape}

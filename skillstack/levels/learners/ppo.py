@@ -11,6 +11,7 @@ from torch import Tensor, nn
 from torch.distributions import Distribution, kl_divergence
 
 from skillstack.core import distributed
+from skillstack.core.compilation.tracing import is_tracing
 from skillstack.core.errors import (
     SkillstackError,
 )
@@ -49,7 +50,7 @@ from skillstack.networks.symmetric import Symmetric
 from skillstack.networks.tanh import Tanh
 
 DEFAULT_MINIBATCH_SIZE = 256
-CPU_CHUNK = 4096  # transitions whose activations stay in a CPU's cache
+CPU_CHUNK = 1024  # transitions whose activations stay in a CPU's cache
 
 
 @dataclass(frozen=True)
@@ -157,6 +158,7 @@ class PPO(Learner, Resumable):
     """
 
     off_policy, compiled_method = False, "_step"
+    exact_forward = True  # rounding would move the ratio as far as an update does
 
     @takes_settings
     def __init__(
@@ -273,13 +275,17 @@ class PPO(Learner, Resumable):
     def values(self, rollout: TensorDict) -> tuple[Tensor, Tensor]:
         """Of each transition's observation and of its next one, both under the transition's own
         command."""
-        now, after = (
-            self._run("critic", self.critic_inputs(rollout[key], rollout["command"]), rollout)[
-                ..., 0
-            ]
-            for key in ("observation", "next_observation")
-        )
-        return self.return_normalizer.restore(now), self.return_normalizer.restore(after)
+
+        def of(key: str, rows: TensorDict) -> Tensor:
+            outputs = self._run("critic", self.critic_inputs(rows[key], rows["command"]), rows)
+            return self.return_normalizer.restore(outputs[..., 0])
+
+        now, successor = of("observation", rollout), rollout["successor"]
+        if not now.is_cpu:  # picking rows out would wait for the GPU
+            return now, of("next_observation", rollout)
+        after, last = now[successor], successor == NO_TRANSITION
+        after[last] = of("next_observation", rollout.select("next_observation", "command")[last])
+        return now, after
 
     @torch.no_grad()
     def advantages(self, rollout: TensorDict) -> tuple[Tensor, Tensor]:
@@ -370,7 +376,7 @@ class PPO(Learner, Resumable):
         """The outputs of the actor or the critic, for `inputs` that stand for the batch's
         transitions."""
         layers = self.get_submodule(network)
-        if inputs.is_cpu and len(inputs) > CPU_CHUNK:
+        if inputs.is_cpu and not is_tracing() and len(inputs) > CPU_CHUNK:
             return torch.cat([layers(chunk) for chunk in inputs.split(CPU_CHUNK)])
         return layers(inputs)
 

@@ -24,7 +24,7 @@ from skillstack.levels.learners.regularizers.regularizer import (
     Regularizers,
 )
 from skillstack.levels.offers import LearnerOffer
-from skillstack.levels.pace import Pace, UpdatesPerStep
+from skillstack.levels.pace import LEARNER_GROUP, Pace, UpdatesPerStep
 from skillstack.levels.part import Metrics
 from skillstack.levels.replay import Replay
 from skillstack.networks.blocks import plain_mlp, polyak_update
@@ -95,7 +95,7 @@ class SAC(Learner):
         )
         super().__init__(critic_groups, actor_groups)
         self.settings, self.symmetry = updates, networks.symmetry
-        self.pace = Pace(updates.updates_per_step, updates.warmup_steps)
+        self.pace = Pace(updates.updates_per_step, updates.warmup_steps, LEARNER_GROUP)
         vision, width, depth = networks.vision, networks.width, networks.depth
         rates = updates.learning_rate, updates.max_gradient_norm
 

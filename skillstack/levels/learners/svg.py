@@ -38,7 +38,7 @@ from skillstack.levels.imagination import RewardFunction
 from skillstack.levels.interface import USE_TDMPC2, Interface
 from skillstack.levels.learners.learner import Actor, Decision, Learner, Observed
 from skillstack.levels.learners.sac import scaled_reward
-from skillstack.levels.pace import Pace, UpdatesPerStep
+from skillstack.levels.pace import LEARNER_GROUP, Pace, UpdatesPerStep
 from skillstack.levels.part import Metrics
 from skillstack.levels.replay import Replay
 from skillstack.networks.blocks import plain_mlp, polyak_update
@@ -159,7 +159,7 @@ class SVG(Learner):
             )
         self.acting, self.fitting, self.updates = acting, fitting, updates
         self.symmetry, self.noise_scale = acting.symmetry, Scheduled(acting.noise_scale)
-        self.pace = Pace(updates.updates_per_step, updates.warmup_steps)
+        self.pace = Pace(updates.updates_per_step, updates.warmup_steps, LEARNER_GROUP)
         self._interface, self.discount = interface, interface.action_discount
         width, learning_rate = updates.width, updates.learning_rate
 

@@ -33,7 +33,7 @@ from skillstack.core.transitions import has_next_observation
 from skillstack.levels.interface import Interface
 from skillstack.levels.learners.learner import Actor, Decision, Learner, Observed
 from skillstack.levels.offers import LearnerOffer
-from skillstack.levels.pace import Pace, UpdatesPerStep
+from skillstack.levels.pace import LEARNER_GROUP, Pace, UpdatesPerStep
 from skillstack.levels.part import Metrics
 from skillstack.levels.replay import Replay
 from skillstack.networks.blocks import polyak_update
@@ -129,7 +129,7 @@ class TDMPC2(Learner):
         self.acting, self.loss, self.updates, self.symmetry = acting, loss, updates, acting.symmetry
         self.action_space, self.discount = interface.action, interface.action_discount
         self.entropy_weight = Scheduled(loss.entropy_weight)
-        self.pace = Pace(updates.updates_per_step, updates.warmup_steps)
+        self.pace = Pace(updates.updates_per_step, updates.warmup_steps, LEARNER_GROUP)
         self.warmup = FirstSteps(updates.warmup_steps)
         self.normalizing = FirstSteps((updates.normalizer_steps or math.inf) + 1)
         self.terminates = False  # until an episode has, the termination head is left out
