@@ -15,6 +15,8 @@ from benchmarks.timing import milliseconds
 from benchmarks.trials import COMMAND, Figures, Trial
 from skillstack.hierarchy.control import Control
 from skillstack.runs.building.construction import build_environment, build_stack
+from skillstack.runs.config.schema import normalized
+from skillstack.runs.config.trust import Trust
 
 SHARES = [
     "learner's updates",
@@ -33,14 +35,19 @@ def printing_help(trial: Trial) -> Figures:
     return {"seconds": time.monotonic() - start}
 
 
-def shares(trial: Trial, steps: int = 4000) -> Figures:
+def build_experiment(*settings: str) -> tuple[ss.Hierarchy, ss.Environment]:
     with initialize_config_module("skillstack.configs", version_base="1.3"):
-        composed = compose("config", ["run_dir=none", "learner@levels.skill.learner=svg_skills"])
-    config = OmegaConf.to_container(composed, resolve=True)
+        composed = compose("config", ["run_dir=none", *settings])
+    config = normalized(OmegaConf.to_container(composed, resolve=True))
     environment = build_environment(config, config["env"]["num_envs"])
-    stack = build_stack(config, environment.spaces, {})
+    return build_stack(config, environment.spaces, {}, Trust.of_command(config)), environment
+
+
+def shares(trial: Trial, steps: int = 39_000) -> Figures:
+    stack, environment = build_experiment("experiment=ant_skills")
     trainer, level = ss.Trainer(stack, environment), stack.top
-    trainer.run(1000)  # past the warm-up
+    trainer.plan(40_000)
+    trainer.run(1000)  # past the warm-up and the compiler
     seconds, running = Counter(), []
 
     def time_apart(name: str, owner: object, method: str) -> None:

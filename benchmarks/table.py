@@ -15,7 +15,9 @@ from benchmarks import (
     overheads,
     robots,
     rsl_rl_peer,
+    sbx_peer,
     tdmpc2_speed,
+    updates,
 )
 from benchmarks.trials import Figures, Trial, trained
 
@@ -476,14 +478,34 @@ BENCHMARKS = {
         {"ours": "ours (ms)", "theirs": "TorchRL's (ms)"},
         seeds=[0],
     ),
-    "speed_options": Benchmark(
+    "updates": Benchmark(
         {
-            f"{size}, {option}": partial(tdmpc2_speed.gains, size, option)
-            for size in tdmpc2_speed.SIZES
-            for option in ("compile", "mixed_precision")
+            name: partial(updates.measure, settings)
+            for name, settings in {
+                "SVG, of ant_skills": "experiment=ant_skills",
+                "SAC, of robot_skills": "experiment=robot_skills",
+                "PPO's step, of humanoid_style": "experiment=humanoid_style",
+                "TD-MPC2, on the Ant": "experiment=tdmpc2 env.id=skillstack/Ant-v0",
+            }.items()
         },
-        {name: name for name in map(tdmpc2_speed.work_name, (None, 1, 16))},
+        {"plain": "plain (ms)", "single": "compiled", "mixed": "with bfloat16"}
+        | {"cold_seconds": "seconds to compile", "gflops": "GFLOP/s"}
+        | {"peak_single": "peak, in float32", "peak_bfloat16": "in bfloat16"},
         seeds=[0],
+    ),
+    "sbx": Benchmark(
+        {
+            f"{name}, {env_id}, {turns * sbx_peer.TURN:,} steps": partial(
+                sbx_peer.steps_a_second, name, env_id, turns
+            )
+            for name, env_id, turns in [
+                ("SAC", "Pendulum-v1", 4),
+                ("PPO", "InvertedPendulum-v5", 20),
+            ]
+        },
+        {"ours": "our steps a processor second", "theirs": "SBX's"}
+        | {"ours_wall": "ours by the clock", "theirs_wall": "SBX's"}
+        | {"our_return": "our return", "their_return": "SBX's"},
     ),
     "rsl_rl": Benchmark(
         {

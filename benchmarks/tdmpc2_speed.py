@@ -4,7 +4,6 @@ from collections.abc import Callable
 from functools import partial
 
 import torch
-from skillstack.core.acceleration import Acceleration
 from tensordict import TensorDict
 
 import skillstack as ss
@@ -24,13 +23,12 @@ SIZES = {
 }
 
 
-def build(size: str, device: torch.device, acceleration: Acceleration) -> ss.Level:
+def build(size: str, device: torch.device) -> ss.Level:
     environment = ss.make_environment("skillstack/Ant-v0", 16)
     learner = partial(ss.TDMPC2, observations=["body"], warmup_steps=10**6, **SIZES[size])
     level = partial(ss.Level, learner=learner, objectives={"task": ss.Task})
     stack = ss.Hierarchy(environment.spaces, {"task": level}).to(device)
-    ss.Trainer(stack, environment).run(2000)
-    stack.accelerate(acceleration)
+    ss.Trainer(stack, environment, compile=True, cuda_graphs=device.type == "cuda").run(2000)
     return stack.top
 
 
@@ -58,7 +56,7 @@ def beside_torchrl(size: str, num_envs: int | None, trial: Trial) -> Figures:
     # Only now: TorchRL's configs make `logger` a config group of Hydra's for the whole process.
     from benchmarks.torchrl_peer import Peer
 
-    level = build(size, device := torch.device(trial.device), Acceleration())
+    level = build(size, device := torch.device(trial.device))
     peer, learner = Peer(level.learner, device), level.learner
     if num_envs is None:
         theirs = peer.update(
@@ -67,12 +65,3 @@ def beside_torchrl(size: str, num_envs: int | None, trial: Trial) -> Figures:
     else:
         theirs = peer.plan(level.replay.sample(num_envs)[0]["observation", "body"])
     return dict(zip(["ours", "theirs"], milliseconds(work(level, num_envs), theirs), strict=True))
-
-
-def gains(size: str, option: str, trial: Trial) -> Figures:
-    """How many times as fast as a plain copy. On a GPU, `compile` also replays CUDA graphs."""
-    graphs = option == "compile" and trial.device != "cpu"
-    options = Acceleration(), Acceleration(**{option: True, "cuda_graphs": graphs})
-    levels = [build(size, torch.device(trial.device), each) for each in options]
-    times = {envs: milliseconds(*(work(each, envs) for each in levels)) for envs in (None, 1, 16)}
-    return {work_name(envs): plain / faster for envs, (plain, faster) in times.items()}

@@ -5,12 +5,12 @@ from functools import partial
 
 import pytest
 import torch
-from skillstack.core.acceleration import Acceleration
 from torch.overrides import TorchFunctionMode
 from torch.testing import assert_close
 
 import skillstack as ss
 import tests.environments  # noqa: F401  (registers them)
+from skillstack.training.acceleration import Acceleration
 from tests.command_line import QUICK, train
 from tests.parts import LEARNERS, level, skill_level, tiny_ppo, trained
 from tests.tensor_envs import Reach
@@ -99,8 +99,7 @@ def test_it_learns_under_each_option(option):
     environment = ss.make_environment("Mimic-v0", 4)
     learner = partial(LEARNERS["tdmpc2"], entropy_weight={"start": 0.01, "end": 0, "steps": 800})
     stack = ss.Hierarchy(environment.spaces, {"only": level(learner, discount=0.5)}).cuda()
-    stack.accelerate(Acceleration(**{option: True}))
-    ss.Trainer(stack, environment).run(1600)
+    ss.Trainer(stack, environment, **{option: True}).run(1600)
     assert ss.evaluate(stack, environment, 8)["return_mean"] > 8
 
 

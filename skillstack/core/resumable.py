@@ -13,6 +13,13 @@ class Resumable(nn.Module, ABC):
     to be saved.
     """
 
+    def __setattr__(self, name: str, value: Any) -> None:
+        """Counters change at every step, and a module's own checks would take a tenth of that."""
+        if type(value) is int and name in vars(self):
+            vars(self)[name] = value
+        else:
+            super().__setattr__(name, value)
+
     @abstractmethod
     def training_state(self) -> dict[str, Any]:
         """Nested dictionaries with string keys, whose leaves are tensors or JSON values."""

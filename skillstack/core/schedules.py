@@ -31,7 +31,7 @@ class Scheduled(nn.Module):
 
     def __init__(self, schedule: Schedule[float]):
         super().__init__()
-        self.schedule = schedule
+        self.schedule, self.changes = schedule, not isinstance(schedule, int | float)
         self.move_to(0)
 
     def move_to(self, step: int) -> None:

@@ -153,7 +153,12 @@ class EnvSpaces:
 
     def to_native(self, actions: Tensor) -> np.ndarray:
         """Members of `action`, [num_envs, size], as a NumPy environment takes them."""
-        return self.to_native_tensor(actions.double()).numpy().astype(self.native_action.dtype)
+        space = self.native_action
+        if isinstance(space, gymnasium.spaces.Box):  # NumPy is quicker with so few numbers
+            return _scaled(actions.numpy().astype(np.float64), *self._constants.numpy()).astype(
+                space.dtype
+            )
+        return self.to_native_tensor(actions).numpy().astype(space.dtype)
 
     def to_native_tensor(self, actions: Tensor) -> Tensor:
         """-1 and 1 become a Box's bounds. A dimension that has none is passed on as it is."""
@@ -164,9 +169,7 @@ class EnvSpaces:
         if isinstance(space, gymnasium.spaces.MultiDiscrete):
             indices = MultiDiscrete(space.nvec.flatten().tolist()).indices(actions)
             return indices.reshape(-1, *space.shape) + constants
-        at_minus_one, at_one, low, high = constants.to(actions.dtype).unbind()
-        share = (actions.reshape(-1, *space.shape) + 1) / 2
-        return (at_minus_one * (1 - share) + at_one * share).clamp(low, high)
+        return _scaled(actions, *constants.to(actions.dtype).unbind())
 
     @cached_property
     def _constants(self) -> Tensor:
@@ -224,3 +227,9 @@ def _binary_as_choices(space: gymnasium.Space) -> gymnasium.Space:
     if isinstance(space, gymnasium.spaces.MultiBinary):
         return gymnasium.spaces.MultiDiscrete(np.full(space.shape, 2), dtype=np.int8)
     return space
+
+
+def _scaled(actions: Any, at_minus_one: Any, at_one: Any, low: Any, high: Any) -> Any:
+    """Arrays or tensors."""
+    share = (actions.reshape(-1, *low.shape) + 1) / 2
+    return (at_minus_one * (1 - share) + at_one * share).clip(low, high)

@@ -57,7 +57,8 @@ class Carry:
 
     def begin_command(self, where: Tensor, command: Tensor) -> None:
         """Take `command` in the environments of the mask `where`."""
-        self.command = torch.where(where[:, None], command, self.command)
+        if command.shape[-1]:
+            self.command = torch.where(where[:, None], command, self.command)
         self.decisions = self.decisions.masked_fill(where, 0)
         self.previous_transition = self.previous_transition.masked_fill(where, NO_TRANSITION)
         if not self.remembers_episode:

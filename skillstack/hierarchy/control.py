@@ -70,8 +70,9 @@ class Control:
         prior wherever the top level has given control back.
         """
         if command is None:
-            prior = self.levels[0].interface.command
-            command = prior.sample(self.num_envs, device=self.turn.device)
+            prior, command = self.levels[0].interface.command, self.carries[0].command
+            if prior.size:
+                command = prior.sample(self.num_envs, device=self.turn.device)
         else:
             command = self.carries[0].command = command.to(self.turn.device)
         for depth, (level, carry) in enumerate(zip(self.levels, self.carries, strict=True)):

@@ -142,7 +142,7 @@ class Level(Resumable):
         if self.frozen:  # nor may a level above train what this one offers
             self.requires_grad_(False)
         self.register_buffer("age", torch.zeros((), dtype=torch.long))
-        self._schedules = [module for module in self.modules() if isinstance(module, Scheduled)]
+        self._schedules = [x for x in self.modules() if isinstance(x, Scheduled) and x.changes]
         self._first_steps = [module for module in self.modules() if isinstance(module, FirstSteps)]
         self._finite_checks = [
             module for module in self.modules() if isinstance(module, FiniteCheck)
@@ -152,6 +152,9 @@ class Level(Resumable):
         self._run_steps = 0  # those of its age that schedules count
         self._unlearned_steps = 0
         self._new_transitions: list[Transitions] = []
+        self._observes = self.model is not None or any(
+            type(part).observe is not Part.observe for part in self.parts.values()
+        )
 
     def _build_parts(
         self, learner: Any, objectives: Mapping[str, Any], given: Model | None
@@ -267,7 +270,8 @@ class Level(Resumable):
         """
         if self.frozen:
             return previous
-        self._new_transitions.append(batch)
+        if self._observes:
+            self._new_transitions.append(batch)
         return self.replay.add(batch, previous)
 
     def replay_bytes(self) -> int:
@@ -307,7 +311,7 @@ class Level(Resumable):
         """
         if self.frozen:
             return {}
-        self.age += steps
+        self.age.add_(steps)
         self._age += steps
         self._run_steps += steps
         self._move_schedules()

@@ -28,13 +28,13 @@ class EpisodeStatistics:
         for name, values in terms.items():
             if not name.startswith("_"):  # Gymnasium's mask of the environments that gave it
                 self._term_sums[name] = self._term_sums.get(name, 0) + values
-        self._moves = self._moves + step.moved
-        returns, lengths, successes = self.totals
-        totals = torch.stack(
-            [returns + step.reward, lengths + length * step.moved, successes + step.success]
-        )
-        self._unreported.append((ended := step.ended, totals))
-        self.totals = totals.masked_fill(ended, 0)
+        if terms:
+            self._moves = self._moves + step.moved
+        lengths = step.moved if isinstance(length, int) and length == 1 else length * step.moved
+        self.totals = self.totals + torch.stack([step.reward, lengths, step.success])
+        if not (ended := step.ended).is_cpu or ended.any():
+            self._unreported.append((ended, self.totals))
+            self.totals = self.totals.masked_fill(ended, 0)
 
     @property
     def is_full(self) -> bool:
@@ -43,6 +43,8 @@ class EpisodeStatistics:
     def report(self, with_success: bool) -> Metrics:
         """A value for each episode that has ended since the last call. It waits for the device."""
         steps, self._unreported = self._unreported, []
+        if not steps:
+            return {}
         ended, totals = (torch.cat(each, dim=-1) for each in zip(*steps, strict=True))
         if not ended.any():
             return {}

@@ -10,7 +10,6 @@ import numpy as np
 import pytest
 import torch
 from gymnasium.envs.registration import EnvSpec, WrapperSpec
-from skillstack.core.acceleration import Acceleration
 
 import skillstack as ss
 from skillstack.commands.cli import main
@@ -161,9 +160,8 @@ def test_two_levels_learn_with_their_replay_on_a_second_device(
     with second_device:
         environment = ss.Environment(Reach(8, DEVICE if environment_there else "cpu"))
         stack = ss.Hierarchy(environment.spaces, levels).to(DEVICE)
-        stack.accelerate(Acceleration(replay_on_device=True))
         before = [each.cpu() for each in stack.top.parameters()]
-        ss.Trainer(stack, environment).run(96)
+        ss.Trainer(stack, environment, replay_on_device=True).run(96)
         assert not all(map(torch.equal, before, (each.cpu() for each in stack.top.parameters())))
         assert ss.evaluate(stack, environment, 8)["length_mean"] == 5
 

@@ -56,6 +56,8 @@ class CompiledUpdate:
             if (value is None or isinstance(value, bool | Tensor))
             and key != "_is_full_backward_hook"
         ]
+        self._hooks = [getattr(module, name) for module in modules for name in HOOKS]
+        self._parameters = [each for module in modules for each in module.parameters(recurse=False)]
         self._programs: dict[Any, _Program] = {}
         self.obstacle: str | None = None  # why it is not compiled
 
@@ -63,7 +65,7 @@ class CompiledUpdate:
         return vars(self) | {"_programs": {}}
 
     def __call__(self, batch: TensorDict) -> dict[str, Tensor]:
-        if self.obstacle is not None:
+        if self.obstacle is not None or any(self._hooks):
             return self.update(batch)
         keys, given = zip(*batch.items(True, True), strict=True)
         inputs = [each.contiguous() for each in given]
@@ -86,6 +88,7 @@ class CompiledUpdate:
         switches = [
             (value := x[name]) is None or (value is True and 2) for x, name in self._switches
         ]
+        switches += [each.requires_grad for each in self._parameters]
         key = keys, tuple([(x.shape, x.dtype) for x in inputs]), tuple(switches)
         if (program := self._programs.get(key)) is not None:
             state = [attributes[name] for attributes, name in program.attributes]
@@ -153,8 +156,8 @@ def _check_compilable(module: nn.Module) -> None:
         "compilable"
     ):
         raise Untraceable(f"the class {kind.__name__} does not say `compilable = True`")
-    if any(getattr(module, name) for name in HOOKS):
-        raise Untraceable(f"a {kind.__name__} has a hook")
+    if any(each._backward_hooks for each in module.parameters(recurse=False)):
+        raise Untraceable(f"a parameter of a {kind.__name__} has a hook")
 
 
 def _layout(tensor: Tensor) -> tuple[Any, ...]:

@@ -209,7 +209,10 @@ class Environment:
 
     def _own(self, values: Any, dtype: torch.dtype) -> Tensor:
         """A copy, since simulators write each step into the same buffers."""
-        return torch.as_tensor(values).to(self.device, dtype, copy=True).reshape(self.num_envs)
+        copy = torch.asarray(
+            values, dtype=dtype, device=self.device, copy=True, requires_grad=False
+        )
+        return copy if copy.shape == (self.num_envs,) else copy.reshape(self.num_envs)
 
     def _keep(self, info: Mapping[str, Any], restarted: Tensor) -> None:
         for name, group in self.spaces.from_info.items():

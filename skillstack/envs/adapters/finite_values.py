@@ -1,5 +1,6 @@
 """Finding the first observation or reward that is not finite, without waiting for a GPU."""
 
+import math
 from collections.abc import Callable
 
 import torch
@@ -20,7 +21,7 @@ class FiniteValues:
 
     def record(self, name: str, values: Tensor, step: int) -> None:
         """values: [num_envs, size]."""
-        if values.is_cpu and values.sum().isfinite():
+        if values.is_cpu and math.isfinite(values.sum()):
             return
         failed, index = (~values.isfinite()).flatten().max(0)
         size, value = values.shape[1], values.flatten().gather(0, index[None])[0]
