@@ -264,9 +264,9 @@ def test_the_compiler_gives_what_the_update_itself_does(name, capsys):
 
 def test_updates_come_in_groups_once_the_wait_is_a_small_share_of_the_run():
     pace = Pace(0.5, group=8)
-    due = [pace.advance(2) for _ in range(4000)]
+    due = [pace.advance(2) for _ in range(10_000)]
     assert due[:100] == [1] * 100 and set(due[-100:]) == {0, 8}
-    assert 4000 - 8 < sum(due) <= 4000
+    assert 10_000 - 8 < sum(due) <= 10_000
     resumed = Pace(0.5, group=8)
     resumed.load_training_state(pace.training_state())
     assert [resumed.advance(2) for _ in range(20)] == [pace.advance(2) for _ in range(20)]

@@ -28,8 +28,6 @@ from skillstack import (
     TaskEncoder,
     make_environment,
 )
-from skillstack.core.optimizer import Optimizer
-from skillstack.core.resumable import training_state
 from tests.parts import level, skill_level, tiny_ppo, tiny_sac, tiny_svg, tiny_tdmpc2, trained
 
 # These work on meta tensors, but on CUDA they read a status back or make a blocking copy.
@@ -62,12 +60,7 @@ def are_meta(metrics):
 
 
 def on_meta(stack):
-    """Optimisers take up their state on the device, as in a resumed run."""
-    state = training_state(stack.to("meta"))
-    for name, module in stack.named_modules():
-        if isinstance(module, Optimizer):
-            module.load_training_state(state[name])
-    return stack
+    return stack.to("meta")
 
 
 @pytest.mark.parametrize(

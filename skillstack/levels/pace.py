@@ -18,7 +18,7 @@ class Pace(Resumable):
     """`updates_per_step` for each environment step after the first `warmup_steps`.
 
     group: it saves updates up until there are so many, which can then share one sample of replay.
-    None waits for longer than a 256th of the steps so far.
+    None waits for longer than a 1024th of the steps so far.
     """
 
     def __init__(self, updates_per_step: UpdatesPerStep, warmup_steps: int = 0, group: int = 1):
@@ -32,7 +32,7 @@ class Pace(Resumable):
         """Count `steps` more environment steps, and return the number of updates now due."""
         self._saved += self._earned(steps)
         self._waited += steps
-        if self._saved < self._group and self._waited * 256 < self.steps:
+        if self._saved < self._group and self._waited * 1024 < self.steps:
             return 0
         due, self._saved, self._waited = self._saved, 0, 0
         return due

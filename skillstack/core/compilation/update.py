@@ -102,7 +102,8 @@ class CompiledUpdate:
     def _compiled(self, batch: TensorDict, keys: tuple[Any, ...], given: list[Tensor]) -> _Program:
         for module in self._modules:
             _check_compilable(module)
-        given = [each.clone() for each in given]  # so that no two are one
+        # So that no two are one, and the strides of a dimension of size 1 are always the same.
+        given = [each.clone(memory_format=torch.contiguous_format) for each in given]
         batch = TensorDict(dict(zip(keys, given, strict=False)), batch.shape, batch.device)
         names: list[str] = []
 

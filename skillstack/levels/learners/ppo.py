@@ -157,7 +157,8 @@ class PPO(Learner, Resumable):
     the transitions stored since the last update.
     """
 
-    off_policy, compiled_method = False, "_step"
+    off_policy = False
+    compiled_method: str | None = "_step"
     exact_forward = True  # rounding would move the ratio as far as an update does
 
     @takes_settings

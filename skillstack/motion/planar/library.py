@@ -52,8 +52,8 @@ def read_person(capture: Capture, joint_map: JointMap, dt: float) -> Reading:
     points = {landmark: capture.positions[:, node] for landmark, node in nodes.items()}
     for side in SIDES:
         ankle, knee = nodes[f"{side}_ankle"], nodes[f"{side}_knee"]
-        turning = [ankle] if f"{side}_toe" in nodes else []  # else the foot keeps to its shin
-        chain = (capture.rotations[:, each] for each in [*skeleton.ancestors[ankle], *turning])
+        last = ankle if f"{side}_toe" in nodes else knee  # with no toes, a foot keeps to its shin
+        chain = (capture.rotations[:, each] for each in [*skeleton.ancestors[last], last])
         axes = FOOT_LENGTH * skeleton.length(knee, ankle) * reduce(np.matmul, chain)
         for index, name in enumerate(FOOT_AXES):
             points[f"{side}_{name}"] = capture.positions[:, ankle] + axes[..., index]

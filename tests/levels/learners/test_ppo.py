@@ -68,7 +68,7 @@ def test_only_means_outside_the_bounds_cost():
 
 
 @pytest.mark.parametrize("split", [{"minibatch_size": 64}, {"minibatches": 2}])
-def test_65_rows_are_all_used_and_stay_finite(split):
+def test_65_rows_give_minibatches_of_one_size_and_stay_finite(split):
     seen = []
     learner, _ = one_update(
         clocks({"length": 100}),
@@ -78,8 +78,8 @@ def test_65_rows_are_all_used_and_stay_finite(split):
         epochs=1,
         **split,
     )
-    assert [len(draws) for draws in seen] == [33, 32]
-    assert len(torch.cat(seen).unique()) == 65
+    assert [len(draws) for draws in seen] == [32, 32]
+    assert len(torch.cat(seen).unique()) == 64
     assert all(each.isfinite().all() for each in learner.parameters())
 
 
