@@ -4,6 +4,7 @@ from .core.optimizer import Optimizer as Optimizer
 from .core.spaces import Box as Box
 from .core.spaces import Discrete as Discrete
 from .core.spaces import Goals as Goals
+from .core.spaces import Joystick as Joystick
 from .core.spaces import Space as Space
 from .core.spaces import Sphere as Sphere
 from .core.spaces import Velocities as Velocities
@@ -53,6 +54,7 @@ from .levels.objectives.diayn import DIAYN as DIAYN
 from .levels.objectives.encoders import LearnerEncoder as LearnerEncoder
 from .levels.objectives.encoders import PlannerEncoder as PlannerEncoder
 from .levels.objectives.encoders import SlowPlannerEncoder as SlowPlannerEncoder
+from .levels.objectives.follow import Follow as Follow
 from .levels.objectives.goal import Goal as Goal
 from .levels.objectives.lsd import LSD as LSD
 from .levels.objectives.metra import METRA as METRA
@@ -69,6 +71,7 @@ from .networks.blocks import mlp as mlp
 from .networks.normalizers import Normalizer as Normalizer
 from .networks.vision import Vision as Vision
 from .runs.loading import load as load
+from .runs.loading import load_environment as load_environment
 from .runs.saving import save as save
 from .training.evaluation import evaluate as evaluate
 from .training.trainer import Trainer as Trainer

@@ -113,7 +113,9 @@ def _parser() -> argparse.ArgumentParser:
     motion.add_argument(
         "--out", type=Path, default="runs/motions", metavar="DIR", help="default: %(default)s"
     )
-    robot = commands.add_parser("robot", help="say what is inferred from an MJCF file, and draw it")
+    robot = commands.add_parser(
+        "robot", help="say what is inferred from an MJCF or URDF file, and draw it"
+    )
     robot.add_argument("file", metavar="FILE", help="or a run folder, or skillstack/quadruped")
     robot.add_argument("settings", metavar="KEY=VALUE", nargs="*", help="in place of inferred ones")
     robot.add_argument("--json", action="store_true", help="print one JSON object")

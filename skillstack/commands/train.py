@@ -47,7 +47,7 @@ def run(argv: list[str]) -> None:
 
 def _for_hydra(argument: str, sweeping: bool) -> str:
     """A path is taken as the shell gave it, and open mappings need no + for a new key."""
-    keys = r"run_dir|motions|joint_map|robot|maze|levels\.\w+\.load(?:_model)?"
+    keys = r"run_dir|motions|joint_map|robot|scene|maze|levels\.\w+\.load(?:_model)?"
     path = re.fullmatch(rf"({keys})=([^'\"\[{{].*)", argument)
     if path and path[2] != "null" and not (sweeping and "," in path[2]):
         return f"{path[1]}={QuotedString(path[2], Quote.single).with_quotes()}"

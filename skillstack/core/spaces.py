@@ -8,7 +8,7 @@ from typing import Annotated, Any
 
 import torch
 import torch.nn.functional as F
-from annotated_types import Ge, Le
+from annotated_types import Ge, Le, Len
 from torch import Tensor
 
 from skillstack.core.errors import (
@@ -35,6 +35,10 @@ class Space(Settings, ABC):
     @abstractmethod
     def project(self, vectors: Tensor) -> Tensor:
         """The nearest members. Gradients pass, so that a continuous learner drives any space."""
+
+    def for_legs(self, length: float | None) -> "Space":
+        """For a robot whose legs are so many metres long, if the environment has one."""
+        return self
 
     def sweep(self, count: int) -> Tensor:
         """`count` members that show the space off: in the plane, evenly round the unit circle."""
@@ -159,6 +163,59 @@ class Velocities(Goals):
     def _at(self, share: Tensor) -> Tensor:
         slowest = self.min_speed / self.high[0]
         return slowest + share * (1 - slowest)
+
+
+@dataclass(frozen=True, init=False)
+class Joystick(Goals):
+    """Speeds forwards and to the left, in m/s, and a yaw rate, in rad/s, all in the body's frame.
+
+    limits: the most of each. By default, a leg of length L gives 0.55 and 0.3 of sqrt(g L), and
+    0.22 of sqrt(g / L): about 1.0, 0.5 and 1.2 for a Go2.
+    The prior is zero with the probability `standing`. Otherwise each of the last two is zero half
+    of the time, and forwards is likelier than backwards.
+    """
+
+    limits: tuple[float, ...] | None
+    standing: float
+
+    def __init__(self, limits: Sequence[Positive] | None = None, standing: Fraction = 0.1):
+        limits = checked(Annotated[Sequence[Positive], Len(3, 3)] | None, "limits", limits)
+        super().__init__([-each for each in limits or [1] * 3], limits or [1] * 3)
+        vars(self).update(
+            limits=limits and tuple(limits), standing=checked(Fraction, "standing", standing)
+        )
+
+    def for_legs(self, length: float | None) -> "Joystick":
+        if self.limits is not None:
+            return self
+        if length is None:
+            raise SkillstackError(
+                "This environment is no legged robot's, so give the joystick's limits."
+            )
+        speed = math.sqrt(9.81 * length)
+        return Joystick(
+            [round(x, 3) for x in (0.55 * speed, 0.3 * speed, 0.22 * speed / length)], self.standing
+        )
+
+    def sample(self, *shape: int, device: torch.device | None = None) -> Tensor:
+        members, (ahead, sideways, turning, moving, forwards) = (
+            super().sample(*shape, device=device),
+            torch.rand(5, *shape, device=device),
+        )
+        x, y, yaw = members.unbind(-1)
+        parts = [
+            x.where(forwards < 0.5, x.abs()) * (ahead > 0.12),
+            y * (sideways > 0.5),
+            yaw * (turning > 0.5),
+        ]
+        return torch.stack(parts, dim=-1) * (moving >= self.standing)[..., None]
+
+    def sweep(self, count: int) -> Tensor:
+        """Forwards, standing, each other way alone, and then draws from the prior."""
+        plain = 0.7 * torch.tensor(
+            [[1, 0, 0], [0, 0, 0], [0, 0, 1], [0, 1, 0], [-1, 0, 0], [0, -1, 0], [0, 0, -1]]
+        )
+        return torch.cat([plain, self.sample(count)])[:count]
 
 
 @dataclass(frozen=True)

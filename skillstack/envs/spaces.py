@@ -102,7 +102,10 @@ class EnvSpaces:
             return replace(self, mirrors=Mirrors({}, None))
         groups = {"task": torch.eye(len(self.tasks))} if self.tasks else {}
         for name, source in self.sources.items():
-            if (whole := mirror.get(str(source.path[0]) if source.path else "body")) is None:
+            key = str(source.path[0]) if source.path else "body"
+            if key in mirror and mirror[key] is None:  # its image is not known
+                continue
+            if (whole := mirror.get(key)) is None:
                 groups |= {} if source.image else {name: torch.eye(source.size)}
                 continue
             kept = list(source.indices or range(len(whole)))

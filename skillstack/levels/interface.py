@@ -13,6 +13,7 @@ from skillstack.world_models.model import Model, ModelShape
 
 # Packaged defaults hide these, or read them as angles, whether or not an environment has them.
 CONVENTIONAL_GROUPS = {"position", "goal"}
+OPTIONAL_GROUPS = {"scan"}  # which a list may name, to read it wherever the ground calls for one
 USE_TDMPC2 = (
     "TD-MPC2 can take its place: add learner@levels.NAME.learner=tdmpc2_skills for a level NAME "
     "that learns skills, or =tdmpc2 for any other."
@@ -34,6 +35,7 @@ class Interface:
     action_steps: float = 1.0  # the environment steps that an action is expected to last
     privileged: tuple[str, ...] = ()  # groups that by default only a critic reads
     mirrors: Mirrors | None = None  # of a bottom level, if the environment describes them
+    leg_length: float | None = None  # of a legged robot, in metres
     below: LevelBelow | None = None  # unless it acts in the environment
     # The level itself adds these:
     command: Space = Box(0)
@@ -62,7 +64,7 @@ class Interface:
 
         hide: groups to leave out, unless that leaves nothing.
         """
-        chosen = self.named(names)
+        chosen = self.named(names) - (OPTIONAL_GROUPS - self.observations.keys())
         kept = chosen - self.optional_groups("hide", hide) or chosen
         if isinstance(names, list | tuple) and not self.sorts_groups:
             shown = [name for name in names if name in kept]

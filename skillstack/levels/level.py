@@ -123,7 +123,7 @@ class Level(Resumable):
         self.explore = not self.frozen if settings.explore is None else settings.explore
         self.interface = replace(
             below,
-            command=settings.command or below.command,
+            command=(settings.command or below.command).for_legs(below.leg_length),
             discount=settings.discount,
             replay_capacity=settings.replay_capacity,
         )
@@ -207,6 +207,7 @@ class Level(Resumable):
             images=own.images,
             action_steps=decisions * own.action_steps,
             privileged=own.privileged,
+            leg_length=own.leg_length,
             below=LevelBelow(decisions, self.frozen, self.offer),
         )
 

@@ -61,8 +61,9 @@ class Symmetry(Settings):
         elif (given := interface.mirrors) is not None and given.action is not None:
             if cut := sorted(sizes.keys() - given.groups.keys()):
                 raise SkillstackError(
-                    f"The group '{cut[0]}' holds entries without their twins on the other side, so "
-                    "it has no mirror image. Cut both or neither, or set symmetry=null."
+                    f"The group '{cut[0]}' has no mirror image: it is a sensor's, or holds entries "
+                    "without their twins on the other side. Hide it, cut both or neither, or set "
+                    "symmetry=null."
                 )
             groups, action = {name: given.groups[name] for name in sizes}, given.action
         elif given is not None or interface.restored:

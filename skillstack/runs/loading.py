@@ -2,11 +2,15 @@
 
 from dataclasses import dataclass, replace
 from os import PathLike
+from typing import Any
 
+import gymnasium
 import torch
 
 from skillstack.core.devices import resolve_device
+from skillstack.core.errors import SkillstackError
 from skillstack.core.randomness import seeded
+from skillstack.envs.adapters.factory import make_one
 from skillstack.hierarchy.policy import Policy
 from skillstack.hierarchy.stack import Hierarchy
 from skillstack.runs.building.construction import build_stack
@@ -34,11 +38,31 @@ def load(
     return Policy(open_stack(run, device, Trust(trust, searches_here=False)).stack)
 
 
+def load_environment(
+    run: str | PathLike[str], *, trust: bool = False, **kwargs: Any
+) -> gymnasium.Env:
+    """One Gymnasium environment like the run's, with the robot that it keeps.
+
+    kwargs: in place of those of `env.kwargs`. A `scene` or a `terrain` replaces the run's world.
+    """
+    folder = RunFolder(run)
+    config = Trust(trust, searches_here=False).admit_environment(folder.read_config(), folder.path)
+    env = with_its_files(config, folder)["env"]
+    if env["tasks"]:
+        raise SkillstackError(
+            f"{run} has several environments: {', '.join(map(str, env['tasks']))}."
+        )
+    replaced = ("scene", "terrain", "maze") if kwargs.keys() & {"scene", "terrain", "maze"} else ()
+    return make_one(
+        env["id"], {x: each for x, each in env["kwargs"].items() if x not in replaced} | kwargs
+    )
+
+
 def open_run(path: str | PathLike[str], device: str | torch.device, trust: bool) -> Run:
     """With a config from which its environment can be made."""
     run, folder = open_stack(path, device, Trust(trust)), RunFolder(path)
-    Trust(trust).admit_environment(run.config, folder.path)
-    return replace(run, config=with_its_files(run.config, folder))
+    config = Trust(trust).admit_environment(run.config, folder.path)
+    return replace(run, config=with_its_files(config, folder))
 
 
 def open_stack(path: str | PathLike[str], device: str | torch.device, trust: Trust) -> Run:

@@ -82,7 +82,7 @@ def _train(
 ) -> Result:
     config, checkpoint, metrics = start.config, start.checkpoint, None
     first_step = checkpoint.env_steps if checkpoint else 0
-    trust.admit_environment(config, folder.path)
+    config = trust.admit_environment(config, folder.path)
     if checkpoint is not None:
         config = with_its_files(config, folder)
     check_logger(config["logger"])
@@ -113,6 +113,8 @@ def _train(
             else:
                 _claim(folder, start, trainer)
                 config = with_kept_files(config, folder)
+                if checkpoint is None and callable(said := environment.metadata.get("description")):
+                    print(said(), end="\n\n", file=sys.stderr)
                 if first_step < config["steps"]:
                     _announce(trainer, exact)
                 with closing(Monitor(folder, start.config, first_step)) as monitor:

@@ -1,6 +1,6 @@
 """A scene: named entities on a ground, with sensors. Tasks are functions of its `State`."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple, Protocol
@@ -42,12 +42,12 @@ class Entity(NamedTuple):
 
 
 class Ground(Protocol):
-    def height(self, xy: Tensor) -> Tensor | float:
-        """Under each of the points [..., 2]."""
+    def height(self, points: Tensor) -> Tensor | float:
+        """Under each of the points [..., 3]."""
 
 
 class FlatGround:
-    def height(self, xy: Tensor) -> float:
+    def height(self, points: Tensor) -> float:
         return 0.0
 
 
@@ -59,6 +59,7 @@ class Scene:
     substeps: int  # of the physics, in one control step
     roots: Mapping[str, int]  # the first body of each entity, by the entity's name
     ground: Ground = FlatGround()
+    own_sensors: Sequence[str] = ()  # those that a user's files name. A reset computes them.
 
     @property
     def dt(self) -> float:
@@ -73,7 +74,11 @@ class Scene:
         """Each one's entries of `State.sensors`. Those named NAME#0, NAME#1 and so on are one."""
         found: dict[str, slice] = {}
         for sensor in map(self.model.sensor, range(self.model.nsensor)):
-            name, start = sensor.name.partition("#")[0], int(sensor.adr[0])
+            is_own = sensor.name in self.own_sensors
+            name, start = (
+                sensor.name if is_own else sensor.name.partition("#")[0],
+                int(sensor.adr[0]),
+            )
             first = found[name].start if name in found else start
             found[name] = slice(first, start + int(sensor.dim[0]))
         return found
@@ -83,4 +88,4 @@ class Scene:
 
     def above_ground(self, points: Tensor) -> Tensor:
         """[..., 3] to [...]."""
-        return points[..., 2] - self.ground.height(points[..., :2])
+        return points[..., 2] - self.ground.height(points[..., :3])

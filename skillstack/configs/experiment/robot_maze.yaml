@@ -1,5 +1,5 @@
 # @package _global_
-# A route planner maps a maze with a robot's frozen skills: maze=FILE.txt. The robot comes from their run.
+# A route planner maps a maze with a robot's frozen skills: maze=FILE.txt or scene=FILE.xml. The robot comes from their run.
 defaults:
   - /recipe: over_skills
   - _self_
@@ -12,6 +12,7 @@ env:
   kwargs:
     robot: ${levels.skill.load}
     maze: ${maze}
+    scene: ${scene}
     randomize: false
 evaluation:
   count: 0
@@ -24,3 +25,4 @@ levels:
     control_interval: 6
 
 maze: skillstack/maze
+scene: null

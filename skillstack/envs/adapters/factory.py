@@ -106,6 +106,13 @@ def make_environment(
     return environment
 
 
+def make_one(id: str, kwargs: Mapping[str, Any]) -> gymnasium.Env:
+    """As `make_environment` makes each of its copies."""
+    name, own = _recipe(id, kwargs, "", {})
+    with _explained(name):
+        return _make(name, own)
+
+
 def _time_limit(env: gymnasium.Env) -> int:
     """0 if it states none. A robot's depends on its control rate, and so is in its metadata."""
     limits = env.spec and env.spec.max_episode_steps, env.metadata.get("max_episode_steps")

@@ -21,6 +21,7 @@ def register_environments() -> None:
         ("Walker", "walker", 300, {}),
         ("WalkerPacer", "walker", 300, {"pacer": True}),
         ("Robot", "robot", None, {}),  # from here on, the limit is in seconds
+        ("RobotWalk", "walk", None, {}),
         ("Maze", "maze", None, {}),
         ("Humanoid", "humanoid", None, {}),
         ("HumanoidMaze", "humanoid_maze", None, {}),

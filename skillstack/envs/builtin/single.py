@@ -34,7 +34,8 @@ class SingleEnv(gymnasium.Env):
 
     def reset(self, *, seed: int | None = None, options: Any = None) -> tuple[Any, dict[str, Any]]:
         super().reset(seed=seed)
-        self._step.start(torch.tensor([True]), self._step.draw([self.np_random]))
+        after = [0] if seed is None and self.data.time else None
+        self._step.start(torch.tensor([True]), self._step.draw([self.np_random], after))
         return self._get_obs(), {}
 
     def step(self, action: np.ndarray) -> tuple[Any, float, bool, bool, dict[str, Any]]:

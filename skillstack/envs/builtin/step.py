@@ -9,8 +9,9 @@ import torch
 from torch import Tensor
 
 from skillstack.core.constants import constant
-from skillstack.envs.tasks.task import SceneTask
+from skillstack.envs.tasks.task import SceneTask, Start
 from skillstack.sim.backends.simulator import Simulator
+from skillstack.sim.scene import State
 
 
 class Starts(NamedTuple):
@@ -74,9 +75,12 @@ class TaskStep:
             "goal_tolerance": task.tolerance,
         }
 
-    def draw(self, randoms: Sequence[np.random.Generator]) -> Starts:
-        """One start from each."""
-        qpos, qvel, draws = zip(*map(self.task.draw_start, randoms), strict=True)
+    def draw(self, randoms: Sequence[np.random.Generator], after: Any = None) -> Starts:
+        """One start from each. after: the copies whose episodes they follow, if they do."""
+        starts = (
+            map(self.task.draw_start, randoms) if after is None else map(self._next, randoms, after)
+        )
+        qpos, qvel, draws = zip(*starts, strict=True)
         fields = [self._fields(each) for each in draws]
         return Starts(self._batch(qpos), self._batch(qvel), *map(self._batches, (draws, fields)))
 
@@ -107,14 +111,16 @@ class TaskStep:
         self.simulator.step(controls)
         terms, terminated, success = task.outcome(before, self.simulator.state, self.draws)
         weighted = torch.stack(list(terms.values()), dim=-1) * constant(self._weights, state.qpos)
-        reward = weighted.sum(-1)
-        floored = reward if task.min_reward is None else reward.clamp(min=task.min_reward)
-        return StepResult(floored, weighted, terminated, success)
+        return StepResult(task.reward(weighted), weighted, terminated, success)
 
     def observe(self) -> dict[str, Tensor]:
         """Copies, in single precision."""
         groups = self.task.observe(self.simulator.state, self.draws)
         return {name: values.to(torch.float32, copy=True) for name, values in groups.items()}
+
+    def _next(self, random: np.random.Generator, copy: int) -> Start:
+        last = State(*(each[copy] for each in self.simulator.state))
+        return self.task.draw_next(random, last, {x: each[copy] for x, each in self.draws.items()})
 
     def _fields(self, draws: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:
         if (randomization := self.task.randomization) is None:

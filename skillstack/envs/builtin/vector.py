@@ -61,7 +61,7 @@ class NumPyVectorEnv(_Vector):
     def step(self, actions: Any) -> tuple[Any, np.ndarray, np.ndarray, np.ndarray, dict[str, Any]]:
         moving, result = ~self._ended, self._step(torch.tensor(np.asarray(actions)))
         self._lengths += 1
-        self._restart(~moving)
+        self._restart(~moving, follows=True)
         terminated = result.terminated.numpy() & moving
         truncated = self._lengths >= self.max_episode_steps
         self._ended = terminated | truncated
@@ -103,11 +103,10 @@ class NumPyVectorEnv(_Vector):
         own = {"lengths": self._lengths, "ended": self._ended}
         return sensors | {"physics": self.simulator.batch.state} | own
 
-    def _restart(self, where: np.ndarray) -> None:
+    def _restart(self, where: np.ndarray, follows: bool = False) -> None:
         if len(envs := np.flatnonzero(where)):
-            self._starts.put(
-                torch.from_numpy(envs), self._step.draw([self._randoms[x] for x in envs])
-            )
+            starts = self._step.draw([self._randoms[x] for x in envs], envs if follows else None)
+            self._starts.put(torch.from_numpy(envs), starts)
             self._step.start(torch.from_numpy(where), self._starts)
             self._lengths[where], self._ended[where] = 0, False
 

@@ -1,38 +1,72 @@
 """From the arguments of a bundled environment to its task."""
 
 from collections.abc import Callable, Mapping
+from functools import partial
 from os import PathLike
 from typing import Annotated, Any
 
 from annotated_types import Le
 
-from skillstack.core.errors import SkillstackError
-from skillstack.core.settings import NotNegative, Number, Positive, checked, takes_settings
+from skillstack.core.errors import SkillstackError, located
+from skillstack.core.settings import (
+    Fraction,
+    NotNegative,
+    Number,
+    Positive,
+    checked,
+    takes_settings,
+)
 from skillstack.envs.tasks.ant import AntTask
-from skillstack.envs.tasks.maze import SolveMaze
+from skillstack.envs.tasks.maze import CrossScene, SolveMaze
 from skillstack.envs.tasks.maze_map import DEFAULT_MAZE, read_maze
 from skillstack.envs.tasks.ogbench_ant import OgbenchAntTask
+from skillstack.envs.tasks.own_reward import OwnReward
 from skillstack.envs.tasks.planar_walker import WalkerTask
 from skillstack.envs.tasks.push import PushTask
 from skillstack.envs.tasks.randomization import Randomization
 from skillstack.envs.tasks.robot_observations import Legged, Upright
+from skillstack.envs.tasks.rough_walking import Walk
 from skillstack.envs.tasks.task import SceneTask
 from skillstack.envs.tasks.tracking import TrackClips
 from skillstack.envs.tasks.walking import ReachGoal, StayUp, WalkWell
 from skillstack.motion.humanoid.tracked_clips import tracked_clips
 from skillstack.sim.humanoid.humanoid import DEFAULT_HUMANOID, load_humanoid
+from skillstack.sim.legged.description import remedy
 from skillstack.sim.legged.robot import DEFAULT_ROBOT, load_robot
+from skillstack.sim.legged.robot_files import locate, stored_settings
+from skillstack.sim.legged.worlds import Terrain, in_world
 
 Seconds = Annotated[Positive, Le(36_000)]
 File = str | PathLike | None
-_OF_TASKS = {"goal_radius", "costs", "survival_reward"}
+_OF_TASKS = {"goal_radius", "costs", "survival_reward", "fallen", "reward"}
+WALKING_SWING, RISING_SWING = 0.7, 1.5  # rad
 
 
-def _legged(robot: File = None, **settings: Any) -> Legged:
-    randomization, overrides, delay = _of_the_robot(**settings)
-    return Legged(
-        load_robot(DEFAULT_ROBOT if robot is None else robot, overrides, delay), randomization
-    )
+def _legged(
+    robot: File = None,
+    scene: File = None,
+    terrain: Any = None,
+    alone: bool = False,
+    **settings: Any,
+) -> Legged:
+    """alone: on a flat floor, whatever its file holds."""
+    name = DEFAULT_ROBOT if robot is None else robot
+    keeps_file = _stored(name).get("keeps_file", True)
+    randomization, overrides, delay = _of_the_robot(noisy=keeps_file, **settings)
+    found = load_robot(name, overrides, delay)
+    if found.flaw and len(found.settings.feet) > 2 and not found.is_stored:
+        raise SkillstackError(f"The robot {name} cannot stand: {found.flaw}. {remedy(found)}")
+    if alone and terrain is not None:
+        raise SkillstackError("A maze has a flat floor. For other ground, give scene=FILE.xml.")
+    terrain = checked(Terrain | None, "terrain", terrain)
+    return Legged(found if alone else in_world(found, scene, terrain), randomization)
+
+
+def _stored(robot: str | PathLike) -> dict[str, Any]:
+    """The settings of a run's robot, and none for a file."""
+    path = locate(robot)
+    with located(f"The robot {robot}"):
+        return stored_settings(path) if path.suffix == ".mjz" else {}
 
 
 def _upright(robot: File = None, **settings: Any) -> Upright:
@@ -42,13 +76,15 @@ def _upright(robot: File = None, **settings: Any) -> Upright:
 
 
 def _of_the_robot(
-    randomize: Any = False, absolute_friction: bool = False, **overrides: Any
+    randomize: Any = False, absolute_friction: bool = False, noisy: bool = False, **overrides: Any
 ) -> tuple[Randomization | None, dict[str, Any], float]:
     """Also returns the longest delay. overrides: of what is inferred from the robot's file."""
     if idle := sorted(overrides.keys() & _OF_TASKS):
         raise SkillstackError(f"{idle[0]} has no effect in this environment.")
     absolute_friction = checked(bool, "absolute_friction", absolute_friction)
-    randomization = None if randomize is False else Randomization(randomize, absolute_friction)
+    randomization = (
+        None if randomize is False else Randomization(randomize, absolute_friction, noisy)
+    )
     return randomization, overrides, randomization.max_delay if randomization else 0.0
 
 
@@ -67,12 +103,48 @@ def _robot(
     goal_radius: Positive | None = None,
     costs: Mapping[str, NotNegative] | None = None,
     survival_reward: Number | None = None,
+    reward: Any = None,
+    scatter: NotNegative = 0.0,
     **robot: Any,
 ) -> SceneTask:
+    if reward is not None:
+        if not callable(reward):
+            raise SkillstackError(f"reward must be a function, not {reward!r}.")
+        if (goal_radius, costs or None, survival_reward) != (None, None, None):
+            raise SkillstackError(
+                "goal_radius, costs and survival_reward have no effect beside reward."
+            )
+        return OwnReward(_legged(**robot), seconds, reward, scatter)
+    if scatter:
+        raise SkillstackError("scatter is for a task with a reward function of your own.")
     if goal_radius is None:
         return WalkWell(_legged(**robot), seconds, costs or {}, survival_reward)
     _check_idle_beside_goal(costs=costs, survival_reward=survival_reward)
     return ReachGoal(_legged(**robot), seconds, goal_radius)
+
+
+@takes_settings
+def _walk(
+    *,
+    seconds: Seconds = 10.0,
+    costs: Mapping[str, NotNegative] | None = None,
+    fallen: Fraction = 0.0,
+    **robot: Any,
+) -> SceneTask:
+    """A stair needs longer strides than a floor, and getting up needs longer ones still."""
+    is_stored = _stored(robot.get("robot") or DEFAULT_ROBOT)
+    swing = {} if is_stored else {"swing": RISING_SWING if fallen else WALKING_SWING}
+    return Walk(_legged(**swing | robot), seconds, costs or {}, fallen)
+
+
+@takes_settings
+def _robot_maze(*, scene: File = None, **settings: Any) -> SceneTask:
+    if scene is None:
+        return _maze(partial(_legged, alone=True), 2.0)(**settings)
+    if settings.pop("maze", DEFAULT_MAZE) != DEFAULT_MAZE or "cell" in settings:
+        raise SkillstackError("Give maze or scene, not both.")
+    seconds = checked(Seconds | None, "seconds", settings.pop("seconds", None))
+    return CrossScene(_legged(scene=scene, **settings), seconds)
 
 
 @takes_settings
@@ -127,7 +199,8 @@ TASKS: dict[str, Callable[..., SceneTask]] = {
     "push": PushTask,
     "walker": WalkerTask,
     "robot": _robot,
-    "maze": _maze(_legged, 2.0),
+    "walk": _walk,
+    "maze": _robot_maze,
     "humanoid": _humanoid,
     "humanoid_maze": _maze(_upright, 3.0),  # a person walks round a corner, and does not spin
     "humanoid_track": _tracking,

@@ -35,10 +35,12 @@ CLEARANCE = 0.18  # of L
 TROT = 0.45  # of L / T
 
 
-def gait_weights(costs: Mapping[str, float]) -> dict[str, float]:
-    """costs: replacements for some of `WEIGHTS`."""
+def gait_weights(
+    costs: Mapping[str, float], usual: Mapping[str, float] = WEIGHTS
+) -> dict[str, float]:
+    """costs: replacements for some of the `usual` weights."""
     check_keys("costs.", costs, WEIGHTS)
-    return WEIGHTS | dict(costs)
+    return {**usual, **costs}
 
 
 class GaitCosts:
@@ -47,9 +49,11 @@ class GaitCosts:
         self.time = robot.time_scale
         self._height = (robot.standing[2] + robot.settings.qpos[2]) / 2  # with half of its sag
         own = robot.settings
-        self._servos = np.array(
-            [own.pose, own.action_range, own.stiffness, own.damping, own.torque_limit]
-        )
+        kp, kd, reach = (np.array(each) for each in (own.stiffness, own.damping, own.action_range))
+        gains = np.where(body.has_angle, kp, kd) * reach
+        self._servos = np.array([reach, gains, kp, kd, own.torque_limit])
+        wheels = [robot.model.body(robot.model.joint(x).bodyid[0]).name for x in own.wheels]
+        self._steps = ~np.isin(own.feet, wheels)  # a wheel may move along the floor
         footprint = robot.feet.at_rest[:, :2] - robot.feet.at_rest[:, :2].mean(0)
         self._footprint = footprint / max(np.sqrt(np.square(footprint).sum(1).mean()), 1e-6)
 
@@ -58,16 +62,16 @@ class GaitCosts:
         qpos, qvel = body.entity.qpos(state), body.entity.qvel(state)
         length, steps = robot.leg_length, time / robot.dt
 
-        pose, ranges, kp, kd, limits = constant(self._servos, qpos)
-        offsets, actions = entries(qpos, robot.angles) - pose, state.controls.clamp(-1, 1)
-        torques = kp * (ranges * actions - offsets) - kd * entries(qvel, robot.dofs)
+        ranges, gains, kp, kd, limits = constant(self._servos, qpos)
+        offsets, actions = body.angles(state), state.controls.clamp(-1, 1)
+        torques = gains * actions - kp * offsets - kd * entries(qvel, robot.dofs)
         feet, touched = robot.feet.read(scene, state), robot.feet.touching(scene, before)
         lift = (
-            scene.above_ground(feet.positions) - constant(robot.feet.at_rest[:, 2], pose)
+            scene.above_ground(feet.positions) - constant(robot.feet.at_rest[:, 2], qpos)
         ) / length
-        speeds = feet.velocities[..., :2].norm(dim=-1) * time / length
+        speeds = feet.velocities[..., :2].norm(dim=-1) * constant(self._steps * time / length, qpos)
         count = feet.touching.sum(-1)
-        support = feet.touching @ constant(self._footprint, pose) / count.clamp(min=1)[..., None]
+        support = feet.touching @ constant(self._footprint, qpos) / count.clamp(min=1)[..., None]
         spin = (trunk.angular_velocity * time).square()
         return {
             "tilt": trunk.up[..., :2].square().sum(-1),

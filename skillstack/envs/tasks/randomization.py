@@ -19,6 +19,7 @@ RANGES = {
     "delay": (0.0, 0.02),  # seconds from an action to its servo
     "push": (0.5, 0.5),  # m/s that are added to the trunk's velocity, in a random direction
 }
+NOISE = 1.0  # a factor on the sensors' noise, of robot_observations.py
 Range = NotNegative | Annotated[list[NotNegative], Len(2, 2)]
 PUSH_INTERVAL, MAX_DELAY = 2.0, 0.5  # seconds
 
@@ -27,13 +28,16 @@ class Randomization:
     """ranges: True for `RANGES`, or a mapping that replaces some of them by a number or a pair.
 
     absolute_friction: `friction` is the coefficient itself, whatever the file says.
+    noisy: whether the robot's sensors can have noise.
     """
 
-    def __init__(self, ranges: Any, absolute_friction: bool = False):
+    def __init__(self, ranges: Any, absolute_friction: bool = False, noisy: bool = False):
         self.absolute_friction = absolute_friction
         given = checked(bool | Mapping[str, Range], "randomize", ranges)
-        check_keys("randomize.", given := {} if given is True else given, RANGES)
+        given = {} if given is True else given
+        check_keys("randomize.", given, [*RANGES, *["noise"] * noisy])
         self.ranges = RANGES | {name: (np.min(x), np.max(x)) for name, x in given.items()}
+        self.noise = self.ranges.pop("noise", (NOISE * noisy,) * 2)
         self.max_delay = self.ranges["delay"][1]
         if self.max_delay > MAX_DELAY or not self.ranges["mass"][0]:
             raise SkillstackError(
@@ -43,6 +47,12 @@ class Randomization:
     def draw(self, random: np.random.Generator) -> np.ndarray:
         """A value of each range, the angle of the first push, and the turn to each next one."""
         return random.uniform(*np.array([*self.ranges.values(), *[(0, 2 * np.pi)] * 2]).T)
+
+    def draw_noise(self, random: np.random.Generator) -> dict[str, np.ndarray]:
+        """Its factor and its seed, if there is any."""
+        return (
+            {"noise": random.uniform(*np.array([self.noise, (0, 1000)]).T)} if self.noise[1] else {}
+        )
 
     def fields(self, model: Any, drawn: np.ndarray) -> dict[str, np.ndarray]:
         """Those of MuJoCo's model that differ in one episode."""
@@ -57,7 +67,7 @@ class Randomization:
             **({"pair_friction": of_pairs} if model.npair else {}),
             "actuator_gainprm": gains * model.actuator_gainprm,
             "actuator_biasprm": gains * model.actuator_biasprm,
-            "actuator_delay": np.full_like(model.actuator_delay, delay),
+            "actuator_delay": model.actuator_delay + delay,
         }
 
     def push(self, dt: float, seconds: Tensor, drawn: Tensor) -> Tensor:
@@ -66,3 +76,12 @@ class Randomization:
         step, period = (seconds / dt).round(), round(PUSH_INTERVAL / dt)
         angle, due = first + turn * step / period, (step % period == 0) & (step > 0)
         return (speed * due)[..., None] * torch.stack([angle.cos(), angle.sin()], dim=-1)
+
+
+def sensor_noise(drawn: Tensor, step: Tensor, size: int) -> Tensor:
+    """[..., size], uniform between ± the drawn factor. It is a hash of the episode's seed and the
+    step, so that observing changes no state and a run resumes exactly."""
+    factor, seed = drawn[..., :1], drawn[..., 1:]
+    entry = torch.arange(size, dtype=drawn.dtype, device=drawn.device)
+    mixed = (seed + 12.9898 * entry + 7.8233 * step[..., None]).sin() * 43758.5453
+    return factor * (2 * (mixed - mixed.floor()) - 1)

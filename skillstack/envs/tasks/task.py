@@ -42,18 +42,25 @@ class Marker(NamedTuple):
 class SceneTask(ABC):
     """`observe` and `outcome` are pure functions of tensors, with any leading dimensions.
 
-    The reward is max(Σ weights[name] * terms[name], min_reward). A weight is 1 unless it is listed.
+    A term's weight is 1 unless `weights` lists it.
     """
 
     scene: Scene
     weights: Mapping[str, float] = {}
-    min_reward: float | None = None
     randomization: Randomization | None = None  # if so, `draws` has its "randomization"
     time_limit: int | None = None  # in steps, where it is not registered with the environment
     tolerance = GOAL_TOLERANCE  # the distance from a goal, if there is one, that is a success
 
     @abstractmethod
     def draw_start(self, random: np.random.Generator) -> Start: ...
+
+    def draw_next(self, random: np.random.Generator, last: State, draws: Draws) -> Start:
+        """After an episode of one copy that has ended in `last`: the place for a curriculum."""
+        return self.draw_start(random)
+
+    def reward(self, terms: Tensor) -> Tensor:
+        """From the terms with their weights, [..., terms]."""
+        return terms.sum(-1)
 
     @abstractmethod
     def observe(self, state: State, draws: Draws) -> dict[str, Tensor]: ...

@@ -1,5 +1,6 @@
-"""A user's robot on an open floor: to walk well, to stay up, or to reach a goal."""
+"""A user's robot in its world: to walk well, to stay up, or to reach a goal."""
 
+import math
 from collections.abc import Mapping
 from typing import Any
 
@@ -30,7 +31,10 @@ class StayUp(SceneTask):
         return self.body.draw_start(random)
 
     def observe(self, state: State, draws: Draws) -> dict[str, Tensor]:
-        return self.body.observe(state)
+        return self.body.observe(state, draws)
+
+    def controls(self, state: State, draws: Draws, actions: Tensor) -> Tensor:
+        return self.body.controls(state, actions)
 
     def outcome(self, before: State, state: State, draws: Draws) -> Outcome:
         fallen = self.body.has_fallen(state)
@@ -46,7 +50,12 @@ class StayUp(SceneTask):
     def marker(self, state: State, draws: Draws) -> Marker | None:
         if "goal" not in draws:
             return None
-        return Marker([*draws["goal"].tolist(), 0.002], self.tolerance, 0.002)
+        above = torch.cat([draws["goal"], self.body.entity.qpos(state)[2:3]])
+        return Marker(
+            [*draws["goal"].tolist(), float(self.scene.ground.height(above)) + 0.002],
+            self.tolerance,
+            0.002,
+        )
 
 
 class WalkWell(StayUp):
@@ -65,8 +74,11 @@ class WalkWell(StayUp):
         survival_reward: float | None,
     ):
         super().__init__(body, seconds, MAX_COST if survival_reward is None else survival_reward)
-        self.costs, self.min_reward = GaitCosts(body), 0.0 if survival_reward is None else None
+        self.costs, self._least = GaitCosts(body), 0.0 if survival_reward is None else -math.inf
         self.weights = {**self.weights, **{x: -each for x, each in gait_weights(costs).items()}}
+
+    def reward(self, terms: Tensor) -> Tensor:
+        return terms.sum(-1).clamp(min=self._least)
 
     def outcome(self, before: State, state: State, draws: Draws) -> Outcome:
         trunk = self.body.trunk(state)
@@ -86,7 +98,7 @@ class ReachGoal(StayUp):
         return Start(qpos, qvel, {"goal": self.floor.draw_goal(qpos[:2], random)} | draws)
 
     def observe(self, state: State, draws: Draws) -> dict[str, Tensor]:
-        groups = self.body.observe(state)
+        groups = self.body.observe(state, draws)
         return groups | self.body.observe_goal(groups, draws["goal"])
 
     def outcome(self, before: State, state: State, draws: Draws) -> Outcome:

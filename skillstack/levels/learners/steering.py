@@ -10,8 +10,9 @@ from torch import Tensor
 
 from skillstack.core.errors import SkillstackError
 from skillstack.core.groups import Groups
+from skillstack.core.rotations import turned
 from skillstack.core.settings import Positive, Settings
-from skillstack.core.spaces import Discrete, Space, Velocities
+from skillstack.core.spaces import Discrete, Joystick, Space, Velocities
 from skillstack.levels.interface import Interface
 from skillstack.levels.learners.dynamics.extrapolated import Extrapolated
 from skillstack.levels.learners.dynamics.protocol import SkillDynamics
@@ -19,6 +20,7 @@ from skillstack.world_models.representation import Representation
 from skillstack.world_models.skill_encoder import STATE
 
 CANDIDATE_SKILLS = 64
+JOYSTICK_SHARE, TURNING_GAIN = 0.7, 1.5  # of its top speed, and of its top yaw rate for a radian
 Means = Literal["goal", "skill_model", "representation", "velocity"]
 
 
@@ -62,6 +64,8 @@ def steering_for(
         return _by_representation(offer.representation, space)
     if wanted in (None, "velocity") and isinstance(space, Velocities):
         return _by_velocity(interface, space, settings)
+    if wanted in (None, "velocity") and isinstance(space, Joystick):
+        return _by_joystick(interface, space, settings)
     raise SkillstackError(
         f"The level right below offers {f'no {wanted}' if wanted else 'nothing'} to steer by. It "
         f"must take goals for '{position}' or velocities, or have DADS or METRA. A route planner "
@@ -100,6 +104,22 @@ def _by_velocity(interface: Interface, space: Velocities, settings: SteeringSett
     if interface.vectors([settings.position])[settings.position] != space.size:
         raise SkillstackError("To steer by velocity, position must be an x and a y.")
     return _in_the_world(interface, settings.position, toward)
+
+
+def _by_joystick(interface: Interface, space: Joystick, settings: SteeringSettings) -> Steering:
+    """It moves towards the target at once, and turns to face it, as stairs are best taken."""
+    share = min(settings.speed / space.high[0], JOYSTICK_SHARE)
+
+    def toward(observation: Groups, target: Tensor) -> Tensor:
+        cosine, sine = observation["heading"].unbind(-1)
+        way = F.normalize(turned(target - observation[settings.position], cosine, -sine), dim=-1)
+        yaw = (TURNING_GAIN * torch.atan2(way[..., 1:], way[..., :1])).clamp(-1, 1)
+        return torch.cat([share * way, yaw], dim=-1)
+
+    if interface.vectors([settings.position])[settings.position] != 2:
+        raise SkillstackError("To steer by joystick, position must be an x and a y.")
+    steering = _in_the_world(interface, settings.position, toward)
+    return steering._replace(groups=interface.vectors([settings.position, "heading"]))
 
 
 def _by_representation(representation: Representation, skills: Space) -> Steering:

@@ -26,9 +26,9 @@ OPTIONS = {
     },
     "objective": {
         name.lower(): name
-        for name in "Task DADS METRA DIAYN LSD CSD CSF AMP DeepMimic ASE Goal Track Steer".split()  # noqa: SIM905
+        for name in "Task DADS METRA DIAYN LSD CSD CSF AMP DeepMimic ASE Goal Track Steer Follow".split()  # noqa: SIM905
     },
-    "command": {"velocities": "Velocities"},
+    "command": {"velocities": "Velocities", "joystick": "Joystick"},
     "dynamics": {"learned": "LearnedDynamics"},
     "symmetry": {"default": "Symmetry"},
     "vision": {"default": "Vision"},

@@ -27,6 +27,9 @@ SHORTHANDS = {
     "motions": Shorthand("motions", "learns a style"),
     "joint_map": Shorthand("joint_map", "learns a style"),
     "robot": Shorthand("robot", "takes a robot, such as robot_skills"),
+    "scene": Shorthand("scene", "takes a scene, such as robot_walk"),
+    "terrain": Shorthand("terrain", "takes a terrain, such as robot_walk"),
+    "reward": Shorthand(r"kwargs\.reward", "takes a reward function, such as robot_task"),
     "maze": Shorthand("maze", "takes a maze, such as robot_maze"),
     "features": Shorthand(
         r"objectives\.\w+\.(features|observations)",

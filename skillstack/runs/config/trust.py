@@ -5,6 +5,7 @@ interpolates it. Only `Trust.target` turns a `_target_` into an object, and only
 `Trust.admit_environment` lets an environment's module be imported.
 """
 
+import copy
 import re
 import sys
 from collections.abc import Collection
@@ -20,6 +21,8 @@ from skillstack.core.user_modules import files_on_path, loose_files, make_import
 from skillstack.runs.config.keys import Config
 from skillstack.runs.config.targets import OWN_TARGETS, parts
 
+REWARD_ENV = "skillstack/Robot-v0"  # whose `reward` is a function, written MODULE.NAME
+
 
 @dataclass(frozen=True)
 class Trust:
@@ -31,7 +34,7 @@ class Trust:
     @classmethod
     def of_command(cls, config: Config) -> "Trust":
         """config: what `train` was asked for, with nothing from any stored run."""
-        named = {*_foreign_targets(config), *_environment_modules(config)}
+        named = {*_foreign_targets(config), *_environment_modules(config), *_rewards(config)}
         return cls(config["trust"] is True, "add trust=true", named)
 
     def target(self, key: str, name: Any) -> Any:
@@ -50,8 +53,9 @@ class Trust:
                 f"{key}._target_: cannot import the class {name}: {error}"
             ) from error
 
-    def admit_environment(self, config: Config, run: Path) -> None:
-        """Call it before making the environment of the config that `run` holds."""
+    def admit_environment(self, config: Config, run: Path) -> Config:
+        """The config that `run` holds, fit to make its environment: with its reward function in
+        place of that function's name. An environment never imports one itself."""
         for module in _environment_modules(config):
             if self.everything or module in self.named:
                 make_importable([module] * self.searches_here)
@@ -60,12 +64,20 @@ class Trust:
                     f"This run's environment names the module {module}, which is no installed "
                     f"package's, and would be run. If you trust it, {self.how}."
                 )
+        if not _rewards(config):
+            return config
+        config = config | {"env": copy.deepcopy(config["env"])}
+        for kwargs in _with_rewards(config):
+            kwargs["reward"] = self.target("env.kwargs.reward", kwargs["reward"])
+        return config
 
 
 def needs_trust(config: Config, run: Path) -> bool:
     """Whether a command that opens the run will ask for it."""
     modules = _environment_modules(config)
-    return bool(_foreign_targets(config)) or not all(_is_installed(x, run) for x in modules)
+    return bool(_foreign_targets(config) or _rewards(config)) or not all(
+        _is_installed(x, run) for x in modules
+    )
 
 
 def _is_installed(module: str, run: Path) -> bool:
@@ -87,3 +99,18 @@ def _environment_modules(config: Config) -> list[str]:
     tasks = [each for each in config["env"]["tasks"].values() if isinstance(each, dict)]
     ids = [str(each.get("id")) for each in (config["env"], *tasks)]
     return [each.rpartition(":")[0] for each in ids if ":" in each]
+
+
+def _with_rewards(config: Config) -> list[Config]:
+    """The keyword arguments, of the environment and of its tasks, that name a reward function."""
+    env = config["env"]
+    found = [
+        x
+        for x in (env, *env["tasks"].values())
+        if isinstance(x, dict) and x.get("id", env["id"]) == REWARD_ENV
+    ]
+    return [x["kwargs"] for x in found if isinstance(x.get("kwargs", {}).get("reward"), str)]
+
+
+def _rewards(config: Config) -> list[str]:
+    return [each["reward"] for each in _with_rewards(config)]

@@ -1,6 +1,9 @@
-"""A run keeps the robot, the maze and the clips of its environment, so that it can be moved."""
+"""A run keeps the robot with its scene, the maze and the clips of its environment, so that it can be moved."""
 
-from typing import Any, NamedTuple
+from contextlib import closing
+from typing import Any, NamedTuple, cast
+
+import gymnasium
 
 from skillstack.envs.tasks.maze_map import DEFAULT_MAZE, locate_maze
 from skillstack.motion.sources import BUNDLED
@@ -11,7 +14,7 @@ from skillstack.sim.legged.settings import OVERRIDABLE
 MAZE_ENVS = "skillstack/Maze-v0", "skillstack/HumanoidMaze-v0"
 TRACKING_ENV = "skillstack/HumanoidTrack-v0"
 HUMANOID_ENVS = "skillstack/Humanoid-v0", "skillstack/HumanoidMaze-v0", TRACKING_ENV
-ROBOT_ENVS = "skillstack/Robot-v0", "skillstack/Maze-v0", *HUMANOID_ENVS
+ROBOT_ENVS = "skillstack/Robot-v0", "skillstack/RobotWalk-v0", "skillstack/Maze-v0", *HUMANOID_ENVS
 
 
 class RobotEnvironment(NamedTuple):
@@ -50,7 +53,9 @@ def with_kept_files(config: Config, folder: RunFolder) -> Config:
         if (kept := folder.kept(each.number)).robot.exists():
             kwargs = {key: x for key, x in each.kwargs.items() if key not in OVERRIDABLE}
             kwargs["robot"] = str(kept.robot)
-            if each.id in MAZE_ENVS:
+            if kwargs.get("scene") is not None:
+                kwargs["scene"] = str(kept.robot)  # which holds it
+            elif each.id in MAZE_ENVS:
                 kwargs["maze"] = str(kept.maze)
             if each.id == TRACKING_ENV:
                 kwargs |= {"motions": str(kept.motions), "joint_map": None}
@@ -67,14 +72,15 @@ def _packed(env: RobotEnvironment) -> tuple[bytes, bytes | None, bytes | None]:
     # MuJoCo is an extra.
     from skillstack.motion.humanoid.tracked_clips import tracked_clips
     from skillstack.sim.humanoid.humanoid import DEFAULT_HUMANOID, load_humanoid
-    from skillstack.sim.legged.robot import DEFAULT_ROBOT, load_robot
 
     kwargs, maze = env.kwargs, None
     if env.id in MAZE_ENVS:
         maze = locate_maze(kwargs.get("maze", DEFAULT_MAZE)).read_bytes()
     overrides = {key: value for key, value in kwargs.items() if key in OVERRIDABLE}
     if env.id not in HUMANOID_ENVS:
-        return load_robot(kwargs.get("robot") or DEFAULT_ROBOT, overrides).packed(), maze, None
+        of_task = {key: value for key, value in kwargs.items() if key not in ("reward", "scatter")}
+        with closing(gymnasium.make(env.id, **of_task)) as made:
+            return cast(Any, made.unwrapped).task.body.robot.packed(), maze, None
     robot = load_humanoid(kwargs.get("robot") or DEFAULT_HUMANOID, overrides)
     if env.id != TRACKING_ENV:
         return robot.packed(), maze, None

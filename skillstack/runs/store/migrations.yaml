@@ -106,6 +106,8 @@ absent_keys:
   skillstack.Task: {scale: 1.0}
   skillstack.TaskEncoder: {size: 8, trained_by: [critic]}
   skillstack.TemporalSmoothness: {weight: 0.1}
+  skillstack.Follow: {speed_tolerance: 0.5, yaw_tolerance: 0.9, relabel_fraction: 0.3, scale: 1.0}
+  skillstack.Joystick: {limits: null, standing: 0.1}
   skillstack.Track: {features: [velocity], tolerance: 0.5, scale: 1.0}
   skillstack.TransitionLoss: {weight: 1.0, width: 128}
   skillstack.Velocities: {max_speed: 1.6, min_speed: 0.3, standing: 0.1}

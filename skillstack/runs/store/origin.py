@@ -78,8 +78,10 @@ def with_its_files(config: Config, folder: RunFolder) -> Config:
     for each in robot_environments(config):
         if (kept := folder.kept(each.number).robot).exists():
             continue
+        if any(str(each.kwargs.get(x)).lower().endswith(".xacro") for x in ("robot", "scene")):
+            raise SkillstackError(f"{kept} is missing, and a run is not trusted to expand xacro.")
         origin = Origin.of_run(folder)
-        keys = [each.key(x, config) for x in ("robot", "maze", "motions", "joint_map")]
+        keys = [each.key(x, config) for x in ("robot", "scene", "maze", "motions", "joint_map")]
         changed = changed_sources(config, origin, keys)
         is_known = "robot" not in each.kwargs or (origin and keys[0] in origin.digests)
         if changed or not (is_known or each.task is not None):
@@ -98,6 +100,7 @@ def _sources(config: Config) -> dict[str, Callable[[], str]]:
     formats = FORMATS if any(x.id in HUMANOID_ENVS for x in environments) else FORMATS[:1]
     readers: dict[str, Callable[[Any], list[Path]]] = {
         "robot": lambda robot: files_of(locate(robot)),
+        "scene": lambda scene: files_of(locate(scene)),
         "maze": lambda maze: [locate_maze(maze)],
         "motions": partial(_clip_files, formats),
         "joint_map": lambda path: [Path(str(path)).expanduser()],
@@ -115,6 +118,7 @@ def _sources(config: Config) -> dict[str, Callable[[], str]]:
             add(f"{key}.{kind}", kind, part[kind])
     for each in environments:
         add(each.key("robot", config), "robot", each.kwargs.get("robot"))
+        add(each.key("scene", config), "scene", each.kwargs.get("scene"))
         if each.id in MAZE_ENVS:
             add(each.key("maze", config), "maze", each.kwargs.get("maze", DEFAULT_MAZE))
         for kind in ("motions", "joint_map") if each.id == TRACKING_ENV else ():

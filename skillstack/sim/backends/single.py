@@ -20,6 +20,7 @@ class SingleSimulator:
     def __init__(self, scene: Scene):
         self.model, self._substeps = copy.copy(scene.model), scene.substeps
         self.data = mujoco.MjData(self.model)
+        self._compute = mujoco.mj_forward if scene.own_sensors else mujoco.mj_kinematics
 
     @property
     def state(self) -> State:
@@ -41,7 +42,7 @@ class SingleSimulator:
 
     def pose(self, qpos: np.ndarray, qvel: np.ndarray) -> None:
         self.data.qpos, self.data.qvel = qpos, qvel
-        mujoco.mj_kinematics(self.model, self.data)
+        self._compute(self.model, self.data)
 
     def step(self, controls: Tensor) -> None:
         self.data.ctrl = controls[0].numpy()

@@ -21,7 +21,7 @@ class ThreadedSimulator:
         from mujoco.batch import Batch  # which MuJoCo has from 4.2 on
 
         self.batch = batch = Batch(scene.model, num_envs, simulation_threads())
-        self._substeps = scene.substeps
+        self._substeps, self._senses_at_reset = scene.substeps, bool(scene.own_sensors)
         self.sensors = np.zeros_like(batch.sensordata)  # the batch's own are read-only
         arrays = batch.qpos, batch.qvel, batch.time, batch.ctrl, self.sensors
         self.state = State(*map(torch.from_numpy, arrays))
@@ -33,6 +33,9 @@ class ThreadedSimulator:
             self.batch.qpos[indices] = qpos.numpy()[indices]
             self.batch.qvel[indices] = qvel.numpy()[indices]
             self.sensors[indices] = 0
+            if self._senses_at_reset:
+                self.batch.forward(indices)
+                self.sensors[indices] = self.batch.sensordata[indices]
 
     def with_derived(self, fields: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
         return fields

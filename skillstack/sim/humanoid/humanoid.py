@@ -1,7 +1,7 @@
 """`load_humanoid`: a legged robot, with what motion clips need to know of it."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from os import PathLike
 from typing import Any
 
@@ -17,9 +17,12 @@ with needs_extra("A humanoid"):
     from skillstack.sim.legged.anatomy import Anatomy
 
 DEFAULT_HUMANOID = "skillstack/humanoid"
+ON_THE_FLAT = (
+    "A humanoid's clips are on a flat floor, so the rest of the world in its file is left out."
+)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Humanoid(LeggedRobot):
     anatomy: Anatomy
     limbs: Limbs
@@ -40,5 +43,7 @@ def load_humanoid(
 ) -> Humanoid:
     legged = load_robot(robot, overrides, max_delay, humanoid_settings)
     anatomy = Anatomy(legged.model, legged.file.floor, legged.settings.joints)
+    if legged.file.whole is not None:
+        legged = replace(legged, notes=[*legged.notes, ON_THE_FLAT])
     with located(f"The robot {robot}"):
         return Humanoid(**vars(legged), anatomy=anatomy, limbs=find_limbs(anatomy))

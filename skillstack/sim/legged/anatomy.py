@@ -7,7 +7,7 @@ import numpy as np
 
 from skillstack.core.errors import SkillstackError
 
-ROOT = 1  # the robot is the world's only body
+ROOT = 1  # the robot is the world's first body
 SOLE = 0.1  # a foot is what lies within this share of the trunk's height from the floor
 FAR = 1000.0  # metres
 
@@ -107,6 +107,41 @@ class Anatomy:
         for unit, column in zip(units, columns, strict=True):
             mujoco.mj_mulM(self.model, data, column, unit)
         return columns.diagonal()[self.dofs]
+
+    def wheel_radii(self, qpos: np.ndarray) -> np.ndarray:
+        """For each driven joint, 0 unless it has no limits and turns a limb's end that is round."""
+        model, radii = self.model, np.zeros(len(self.joints))
+        for index, joint in enumerate(self.joints):
+            link, data = model.jnt_bodyid[joint], self.place(qpos)
+            hinge = model.jnt_type[joint] == mujoco.mjtJoint.mjJNT_HINGE.value
+            endless = not model.jnt_limited[joint] or np.ptp(model.jnt_range[joint]) > 1000
+            if hinge and endless and link in self.limb_ends and abs(data.xaxis[joint, 2]) < 0.5:
+                hub, turned, reach = data.xanchor[joint, 2], qpos.copy(), []
+                for angle in range(7):
+                    turned[self.angles[index]] = angle
+                    reach.append(hub - self.heights(turned)[self.links == link].min())
+                radii[index] = np.mean(reach) if np.ptp(reach) < 0.1 * np.mean(reach) else 0
+        return radii
+
+    def tip(self, link: int) -> np.ndarray:
+        """The middle of the far end of a link, in its own frame."""
+        data, ends = self.place(self.model.qpos0), []
+        for geom in self.solid[self.links == link]:
+            centre, half = self.model.geom_aabb[geom].reshape(2, 3)
+            along = np.eye(3)[half.argmax()] * (half.max() - np.median(half))
+            ends += list(
+                data.geom_xpos[geom]
+                + [centre - along, centre + along] @ data.geom_xmat[geom].reshape(3, 3).T
+            )
+        far = max(ends, key=lambda end: float(np.linalg.norm(end - data.xpos[link])))
+        return (far - data.xpos[link]) @ data.xmat[link].reshape(3, 3)
+
+    def limb_length(self, end: int) -> float:
+        """Along its joints, from the first to its tip."""
+        tip, data = self.tip(end), self.place(self.model.qpos0)
+        anchors = data.xanchor[np.isin(self.model.jnt_bodyid, self.chain(end))]
+        points = np.vstack([anchors, data.xpos[end] + data.xmat[end].reshape(3, 3) @ tip])
+        return float(np.linalg.norm(np.diff(points, axis=0), axis=1).sum())
 
     def ranges(self) -> np.ndarray:
         """[2, joints]: the limits of the driven joints, infinite where they have none."""

@@ -6,9 +6,13 @@ from xml.etree import ElementTree
 _FOLDERS = {"mesh": "meshdir", "hfield": "meshdir", "skin": "meshdir", "texture": "texturedir"}
 
 
+def model_name(files: dict[str, bytes]) -> str:
+    return [name for name in files if name.endswith(".xml")][-1]  # as MuJoCo chooses
+
+
 def needed_files(files: dict[str, bytes]) -> dict[str, bytes]:
     """An archive's model and the assets that it uses, under names that hold no user's path."""
-    model = [name for name in files if name.endswith(".xml")][-1]  # as MuJoCo chooses
+    model = model_name(files)
     root = ElementTree.fromstring(files[model])
     kept: dict[str, bytes] = {}
     settings = {key: x for each in root.iter("compiler") for key, x in each.items()}

@@ -10,7 +10,7 @@ from skillstack.core.reading import check_size
 
 MAX_ROBOT_BYTES = 200_000_000  # of all its files together, unpacked
 MAX_XML_BYTES, MAX_FILES, MAX_PIXELS = 20_000_000, 5000, 8192 * 8192
-MAX_ELEMENTS = {"body": 2000, "joint": 500, "geom": 10_000, "site": 10_000}
+MAX_ELEMENTS = {"body": 2000, "link": 2000, "joint": 500, "geom": 10_000, "site": 10_000}
 # A few characters of these attributes can ask for any amount of memory. A limit is on a product.
 _MAX_PRODUCTS = [
     ("hfield", ("nrow", "ncol"), 4096 * 4096),
@@ -31,7 +31,7 @@ def check_sizes(sizes: dict[str, int]) -> None:
         raise SkillstackError(f"It has {len(sizes):,} files, and the limit is {MAX_FILES:,}.")
     check_size("With all its files unpacked, it", sum(sizes.values()), MAX_ROBOT_BYTES)
     for name, size in sizes.items():
-        if name.lower().endswith((".xml", ".urdf", ".json")):
+        if name.lower().endswith((".xml", ".urdf", ".xacro", ".json")):
             check_size(name, size, MAX_XML_BYTES)
 
 
@@ -39,7 +39,7 @@ def check_content(name: str, content: bytes) -> None:
     """Of one of its files. MuJoCo's parser is more lenient than Python's, so this only scans."""
     if content.startswith(b"\x89PNG") and len(content) >= 24:
         _check(f"pixels in {name}", math.prod(struct.unpack(">II", content[16:24])), MAX_PIXELS)
-    if not name.lower().endswith((".xml", ".urdf")):
+    if not name.lower().endswith((".xml", ".urdf", ".xacro")):
         return
     text = re.sub(r"(?s)<!--.*?(-->|$)", "", content.decode(errors="replace"))
     counts: Counter[str] = Counter()

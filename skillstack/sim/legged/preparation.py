@@ -1,63 +1,110 @@
-"""From a user's file to the robot alone on an open floor, with a servo on each driven joint."""
+"""From a user's file to two models: the file as it is, and its robot alone on an open floor.
 
+In both, the robot is the first body, faces along x, and has one actuator on each driven joint.
+"""
+
+import copy
 import io
+from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any
+from xml.etree import ElementTree
 
 import mujoco
 import numpy as np
 
 from skillstack.core.errors import SkillstackError
-from skillstack.sim.legged.robot_files import explained
+from skillstack.sim.ground import is_static, static_solids
+from skillstack.sim.legged import facing, looks, old_archives
+from skillstack.sim.legged.actuators import Motor, read_motors
+from skillstack.sim.legged.assets import model_name
+from skillstack.sim.legged.robot_files import NOTE, explained, unpacked, zipped
 
-FLOOR = "skillstack_floor"  # the name of its material, and of its geom if the file has none
-VISIBLE_GROUPS = 3  # MuJoCo draws the geoms of the groups below this
-_SCALAR_JOINTS = [mujoco.mjtJoint.mjJNT_HINGE.value, mujoco.mjtJoint.mjJNT_SLIDE.value]
+CONTACT_SETTINGS = "contype conaffinity condim priority friction solref solimp margin"
+ITERATIONS = {"iterations": 100, "ls_iterations": 50}  # MuJoCo's own limits on its solver
+_PLANE, _QUATERNION = mujoco.mjtGeom.mjGEOM_PLANE, mujoco.mjtOrientation.mjORIENTATION_QUAT
 
 
 @dataclass(frozen=True)
 class RobotFile:
-    spec: mujoco.MjSpec
+    spec: mujoco.MjSpec  # of the robot alone
     floor: str
-    joints: list[str]  # the driven ones, in the order of the file's actuators
-    torque_limits: np.ndarray  # infinite where the file gives none
+    whole: mujoco.MjSpec | None  # None if the file holds nothing else
+    motors: dict[str, Motor]  # by the driven joints, in the order of the file's actuators
     keyframes: dict[str, dict[str, np.ndarray]]  # each joint's qpos, by the names of both
-    left_out: list[str]
+    forwards: str | None  # an axis of the trunk
+    start: np.ndarray  # the x, y, z and yaw at which the file draws it
+    timestep: float | None  # if it states one
+    notes: list[str]
     file_size: int  # of the whole file's qpos
     file_entries: np.ndarray  # the robot's among those
 
+    @property
+    def joints(self) -> list[str]:
+        return list(self.motors)
 
-def open_robot_file(archive: bytes) -> RobotFile:
+    def stated(self, key: str) -> np.ndarray:
+        """A field of each `Motor`."""
+        return np.array([getattr(motor, key) for motor in self.motors.values()], float)
+
+
+def opened(archive: bytes) -> tuple[mujoco.MjSpec, mujoco.MjModel]:
+    """With a name on every body, joint and geom."""
     with explained():
         spec = mujoco.MjSpec.from_zip(io.BytesIO(archive))
         for kind, elements in [("body", spec.bodies), ("joint", spec.joints), ("geom", spec.geoms)]:
             for index, element in enumerate(elements):
                 element.name = element.name or f"unnamed_{kind}_{index}"
-        model = spec.compile()
-    root = _root(model)
-    own = np.flatnonzero(model.body_rootid[model.jnt_bodyid] == root)
-    limits = _torque_limits(model, own)
-    entries = np.split(model.key_qpos, model.jnt_qposadr[1:], axis=1)
+        return spec, spec.compile()
+
+
+def open_robot_file(archive: bytes, stored: Mapping[str, Any], forwards: str | None) -> RobotFile:
+    """stored: the archive's settings, if it is a run's."""
+    spec, model = opened(archive)
+    root, size = _root(model), model.nq
+    places = np.split(np.arange(model.nq), model.jnt_qposadr[1:])
+    entries = np.concatenate([places[x] for x in _joints_of(model, root)])
+    is_old = bool(stored) and not stored.get("keeps_file")
+    if root != 1 and not is_old:
+        spec, model = opened(_with_robot_first(archive, model, root))
+        root = 1
+    own, trunk = _joints_of(model, root), model.body(root).name
+    values = np.split(model.key_qpos.copy(), model.jnt_qposadr[1:], axis=1)
     keyframes = {
-        model.key(key).name or str(key): {model.joint(x).name: entries[x][key] for x in own}
+        model.key(key).name or str(key): {model.joint(x).name: values[x][key] for x in own}
         for key in range(model.nkey)
     }
-    for element in [*spec.keys, *spec.actuators, *spec.sensors]:
-        spec.delete(element)
-    floor, left_out = _clear(spec, model.body(root).name)
-    _paint(spec, floor)
-    _reveal(spec, model, root)
-    for name in limits:
-        servo = spec.add_actuator(target=name, trntype=mujoco.mjtTrn.mjTRN_JOINT, name=name)
-        servo.set_to_position(kp=1)  # servos.py gives it its gains
-        servo.gear, servo.ctrlrange, servo.forcerange = [1, 0, 0, 0, 0, 0], [-1, 1], [-1, 1]
-        servo.ctrllimited = servo.forcelimited = True
-        servo.dyntype, servo.inheritrange = mujoco.mjtDyn.mjDYN_NONE, 0
-    spec.option.integrator = mujoco.mjtIntegrator.mjINT_IMPLICITFAST
-    # Elliptic friction cones would more than double the time that a Go1 takes.
-    spec.option.cone = mujoco.mjtCone.mjCONE_PYRAMIDAL
-    places = np.split(np.arange(model.nq), model.jnt_qposadr[1:])
-    torques, in_file = np.array(list(limits.values())), np.concatenate([places[x] for x in own])
-    return RobotFile(spec, floor, list(limits), torques, keyframes, left_out, model.nq, in_file)
+    for key in spec.keys:
+        spec.delete(key)
+    notes = [each.data for each in spec.texts if each.name.startswith(NOTE)]
+    whole, timestep, start = None, None, np.zeros(4)
+    if is_old:
+        motors = {name: Motor(name, (-np.inf, np.inf)) for name in stored["joints"]}
+        floor, forwards = old_archives.migrate(spec, trunk, stored["joints"]), None
+    else:
+        motors = read_motors(spec, model, own, notes)
+        timestep = _settle_options(spec, notes)
+        forwards, yaw, reason = facing.forwards(model, root, forwards)
+        notes.append(
+            f"Forwards is its trunk's {forwards} axis, {reason}. forwards=AXIS changes that."
+        )
+        start = np.r_[model.qpos0[:3], yaw]
+        _face_along_x(spec, model, keyframes, forwards, yaw)
+    looks.reveal(spec, model, root)
+    if not is_old:
+        if (model.body_rootid[model.geom_bodyid] != root).any() or spec.worldbody.sites:
+            whole = spec.copy()
+        floor = _leave_alone(spec, model)
+    looks.paint(spec, floor)
+    return RobotFile(
+        spec, floor, whole, motors, keyframes, forwards, start, timestep, notes, size, entries
+    )
+
+
+def without_gaps(spec: mujoco.MjSpec) -> None:
+    """A gap adds no force, but a contact sensor would count a foot within it as touching."""
+    for each in [*spec.geoms, *spec.pairs]:
+        each.gap = 0
 
 
 def _root(model: mujoco.MjModel) -> int:
@@ -68,94 +115,110 @@ def _root(model: mujoco.MjModel) -> int:
             "It has no free joint, so it cannot walk about. Put <freejoint/> in the trunk's body, "
             "in place of any joints that the trunk has."
         )
-    return int(max(free, key=lambda body: (model.body_rootid[model.jnt_bodyid] == body).sum()))
+    return int(max(free, key=lambda body: len(_joints_of(model, body))))
 
 
-def _torque_limits(model: mujoco.MjModel, own: np.ndarray) -> dict[str, float]:
-    """Of each joint that has an actuator. With no actuators, every hinge and slide is driven."""
-    scalar = own[np.isin(model.jnt_type[own], _SCALAR_JOINTS)]
-    if not len(scalar):
-        raise SkillstackError("Its free body has no hinge or slide joints, and so no legs to move.")
-    limits: dict[int, float] = {}
-    for actuator in map(model.actuator, range(model.nactuator)):
-        joint = int(actuator.trnid[0])
-        if actuator.trntype[0] != mujoco.mjtTrn.mjTRN_JOINT.value or (
-            joint in own and joint not in scalar
-        ):
-            raise SkillstackError(
-                f"The actuator '{actuator.name or actuator.id}' does not drive one hinge or slide "
-                "joint, so no servo can take its place."
-            )
-        force = np.abs(actuator.forcerange).max() if actuator.forcelimited[0] else np.inf
-        if actuator.biastype[0] == mujoco.mjtBias.mjBIAS_NONE.value and actuator.ctrllimited[0]:
-            force = min(force, np.abs(actuator.gainprm[0] * actuator.ctrlrange).max())
-        if joint in own:
-            limits[joint] = min(limits.get(joint, np.inf), force * abs(actuator.gear[0]))
-    of_joints = np.where(model.jnt_actfrclimited, np.abs(model.jnt_actfrcrange).max(1), np.inf)
-    return {
-        model.joint(joint).name: float(min(limit, of_joints[joint]))
-        for joint, limit in (limits or dict.fromkeys(scalar, np.inf)).items()
-    }
+def _joints_of(model: mujoco.MjModel, root: int) -> np.ndarray:
+    return np.flatnonzero(model.body_rootid[model.jnt_bodyid] == root)
 
 
-def _clear(spec: mujoco.MjSpec, root: str) -> tuple[str, list[str]]:
-    """Returns the floor's name, and the names of what has gone.
-
-    The file's own floor stays if it has one, since contact pairs may name it.
-    """
-    world, plane = spec.worldbody, mujoco.mjtGeom.mjGEOM_PLANE
-    floor = next((each for each in world.geoms if each.type == plane), None)
-    others = [each for each in world.bodies if each.name != root]
-    others += [each for each in world.geoms if floor is None or each.name != floor.name]
-    left_out = [each.name for each in others]
-    for element in [*others, *spec.lights]:
-        spec.delete(element)
-    for pair in [each for each in spec.pairs if {each.geomname1, each.geomname2} & {*left_out}]:
-        spec.delete(pair)
-    if floor is None:
-        floor = world.add_geom(name=FLOOR, type=plane, contype=0x7FFF, conaffinity=0x7FFF)
-        floor.condim, floor.margin = 3, 0
-    floor.pos, floor.quat, floor.size = [0, 0, 0], [1, 0, 0, 0], [0, 0, 0.1]
-    floor.alt.type = mujoco.mjtOrientation.mjORIENTATION_QUAT
-    return floor.name, left_out
+def _with_robot_first(archive: bytes, model: mujoco.MjModel, root: int) -> bytes:
+    """MuJoCo numbers bodies in the order of its file, and a spec cannot be reordered."""
+    files = unpacked(archive)
+    with explained():
+        tree = ElementTree.fromstring(files[name := model_name(files)])
+    parents = {child: parent for parent in tree.iter() for child in parent}
+    element = [each for world in tree.iter("worldbody") for each in world.iter("body")][root - 1]
+    while element.tag != "worldbody":
+        parents[element].remove(element)
+        parents[element].insert(0, element)
+        element = parents[element]
+    places = np.split(np.arange(model.nq), model.jnt_qposadr[1:])
+    own = np.concatenate([places[x] for x in _joints_of(model, root)])
+    order = np.r_[own, np.setdiff1d(np.arange(model.nq), own)]
+    for key, qpos in zip(tree.iter("key"), model.key_qpos, strict=False):
+        key.attrib = {"name": key.get("name", ""), "qpos": " ".join(map(str, qpos[order]))}
+    return zipped(files | {name: ElementTree.tostring(tree)})
 
 
-def _paint(spec: mujoco.MjSpec, floor: str) -> None:
-    """Squares of half a metre on the floor show how far the robot goes."""
-    spec.add_texture(
-        name=FLOOR,
-        type=mujoco.mjtTexture.mjTEXTURE_2D,
-        builtin=mujoco.mjtBuiltin.mjBUILTIN_CHECKER,
-        rgb1=[0.78, 0.8, 0.84],
-        rgb2=[0.62, 0.66, 0.72],
-        width=64,
-        height=64,
-    )
-    if not any(each.type == mujoco.mjtTexture.mjTEXTURE_SKYBOX for each in spec.textures):
-        spec.add_texture(
-            name="skillstack_sky",
-            type=mujoco.mjtTexture.mjTEXTURE_SKYBOX,
-            builtin=mujoco.mjtBuiltin.mjBUILTIN_GRADIENT,
-            rgb1=[0.6, 0.75, 0.9],
-            rgb2=[1, 1, 1],
-            width=32,
-            height=192,
+def _settle_options(spec: mujoco.MjSpec, notes: list[str]) -> float | None:
+    """Returns the time step, unless it is MuJoCo's default."""
+    option, kinds = spec.option, mujoco.mjtIntegrator
+    if option.integrator == kinds.mjINT_EULER:  # the same, but stable under a servo's damping
+        option.integrator = kinds.mjINT_IMPLICITFAST
+        option.disableflags &= ~mujoco.mjtDisableBit.mjDSBL_EULERDAMP.value
+    if option.iterations < 10:
+        notes.append(
+            f"Its solver may converge, in place of stopping after {option.iterations} iterations, "
+            "which would make it shake."
         )
-    material = spec.add_material(name=FLOOR, texuniform=True, texrepeat=[2, 2], specular=0)
-    material.textures[mujoco.mjtTextureRole.mjTEXROLE_RGB] = FLOOR
-    geom = spec.geom(floor)
-    geom.material, geom.rgba, geom.group = FLOOR, [1, 1, 1, 1], 0
-    directional = mujoco.mjtLightType.mjLIGHT_DIRECTIONAL
-    spec.worldbody.add_light(pos=[0, 0, 5], dir=[0.2, 0.4, -1], type=directional, diffuse=[0.5] * 3)
-    spec.visual.headlight.ambient, spec.visual.headlight.diffuse = [0.3] * 3, [0.4] * 3
-    spec.visual.quality.offsamples = 0
-    spec.visual.global_.offwidth = spec.visual.global_.offheight = 640
+    for key, usual in ITERATIONS.items():
+        setattr(option, key, max(getattr(option, key), usual))
+    option.enableflags &= ~mujoco.mjtEnableBit.mjENBL_SLEEP.value  # a batch cannot keep that state
+    without_gaps(spec)
+    return None if option.timestep == mujoco.MjOption().timestep else option.timestep
 
 
-def _reveal(spec: mujoco.MjSpec, model: mujoco.MjModel, root: int) -> None:
-    """A file whose meshes were removed has little to show but its hidden collision shapes."""
-    own = np.flatnonzero(model.body_rootid[model.geom_bodyid] == root)
-    links = model.body_weldid[model.geom_bodyid[own]]
-    if 2 * len(set(links[model.geom_group[own] < VISIBLE_GROUPS])) < len(set(links)):
-        for geom in (spec.geom(model.geom(each).name) for each in own):
-            geom.group, geom.material, geom.rgba = 0, "", [0.25, 0.35, 0.5, 1]
+def _face_along_x(
+    spec: mujoco.MjSpec,
+    model: mujoco.MjModel,
+    keyframes: dict[str, dict[str, np.ndarray]],
+    forwards: str,
+    yaw: float,
+) -> None:
+    trunk, nose = spec.body(model.body(1).name), np.zeros(3)
+    if yaw:
+        if trunk.frame is not None:
+            trunk.set_frame(spec.worldbody.add_frame())
+        trunk.pos, trunk.alt.type = model.qpos0[:3], _QUATERNION
+        trunk.quat = facing.turned(model.qpos0[3:7], -yaw)
+    for joints in keyframes.values():
+        pose = joints[model.joint(0).name]
+        mujoco.mju_rotVecQuat(nose, facing.AXES[forwards], pose[3:])
+        if np.linalg.norm(nose[:2]) > 0.1:
+            pose[3:] = facing.turned(pose[3:], -np.arctan2(nose[1], nose[0]))
+
+
+def _leave_alone(spec: mujoco.MjSpec, model: mujoco.MjModel) -> str:
+    """On a flat floor that grips as the file's largest ground does. Returns that floor's name."""
+    solids = static_solids(model)
+    upwards = [
+        x
+        for x in solids
+        if model.geom_type[x] != _PLANE.value or abs(model.geom_quat[x, 1:3]).max() < 0.5
+    ]
+    ground = max(upwards, key=lambda x: model.geom_rbound[x] or np.inf, default=None)
+    name = looks.FLOOR if ground is None else model.geom(ground).name
+    others = [each for each in spec.worldbody.bodies if each.name != model.body(1).name]
+    own = {model.geom(x).name for x in np.flatnonzero(model.body_rootid[model.geom_bodyid] == 1)}
+    fixed, paired = {model.geom(x).name for x in np.flatnonzero(is_static(model))}, {}
+    for pair in spec.pairs:
+        if outside := (names := {pair.geomname1, pair.geomname2}) - own:
+            if names & own and outside <= fixed:
+                paired.setdefault(min(names & own), _pair_settings(model, pair))
+            spec.delete(pair)
+    keys = [] if ground is None else CONTACT_SETTINGS.split()
+    contact = {key: copy.copy(getattr(spec.geom(name), key)) for key in keys}
+    for element in [*others, *spec.worldbody.geoms, *spec.worldbody.sites]:
+        spec.delete(element)
+    floor = spec.worldbody.add_geom(name=name, type=_PLANE, size=[0, 0, 0.1])
+    floor.pos, floor.quat, floor.alt.type = [0, 0, 0], [1, 0, 0, 0], _QUATERNION
+    floor.contype, floor.conaffinity, floor.condim, floor.margin, floor.gap = (
+        0x7FFF,
+        0x7FFF,
+        3,
+        0,
+        0,
+    )
+    for key, value in contact.items():
+        setattr(floor, key, value)
+    for geom, settings in paired.items():
+        spec.add_pair(geomname1=geom, geomname2=name, **settings)
+    return name
+
+
+def _pair_settings(model: mujoco.MjModel, pair: mujoco.MjsPair) -> dict[str, Any]:
+    geoms = {model.geom(pair.geomname1).id, model.geom(pair.geomname2).id}
+    index = [set(x) for x in zip(model.pair_geom1, model.pair_geom2, strict=True)].index(geoms)
+    keys = "friction", "solref", "solimp", "margin"
+    return {"condim": model.pair_dim[index]} | {x: getattr(model, f"pair_{x}")[index] for x in keys}

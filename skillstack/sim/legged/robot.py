@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import asdict, dataclass, replace
 from functools import lru_cache
 from os import PathLike
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -15,14 +15,17 @@ from skillstack.core.errors import (
     needs_extra,
 )
 from skillstack.sim.legged import robot_files
-from skillstack.sim.legged.settings import RobotSettings, checked_overrides, matching, per_joint
+from skillstack.sim.legged.settings import RobotSettings, checked_overrides
 from skillstack.sim.scene import Scene
+from skillstack.sim.terrain import RoughTerrain
 
 with needs_extra("A robot"):
-    from skillstack.sim.legged import poses, servos, trials
+    from skillstack.sim.legged import trials
     from skillstack.sim.legged.anatomy import ROOT, Anatomy
+    from skillstack.sim.legged.assembly import assembled, shape_servos
     from skillstack.sim.legged.preparation import RobotFile, open_robot_file
-    from skillstack.sim.legged.sensors import FootSensors, add_foot_sensors
+    from skillstack.sim.legged.sensors import FootSensors, foot_sensors
+    from skillstack.sim.legged.stance import Given, Stance, find_feet, find_stance
 
 DEFAULT_ROBOT, RATE = "skillstack/quadruped", 25.0
 FALL_HEIGHT, FALL_TILT = 0.5, 60.0  # a share of the standing height, and degrees
@@ -30,19 +33,29 @@ FALL_HEIGHT, FALL_TILT = 0.5, 60.0  # a share of the standing height, and degree
 Inference = Callable[[Anatomy, np.ndarray], dict[str, Any]]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class LeggedRobot:
     scene: Scene  # whose entity `robot` it is
+    alone: Any  # a model of it alone on a flat floor, which has the same first entries of qpos
     settings: RobotSettings
     angles: np.ndarray  # the driven joints' entries of qpos
     dofs: np.ndarray  # and of qvel
     standing: np.ndarray  # qpos at rest, after it has sagged under its weight
-    stands: bool  # with no control but its servos
+    flaw: str | None  # why it does not stand with no control but its servos
+    is_stored: bool  # whether its settings are a run's
     leg_length: float
     feet: FootSensors
     source: bytes  # the archive of the user's files
     notes: list[str]  # on what was inferred
     file: RobotFile  # from which the model was compiled
+    max_delay: float
+    start: np.ndarray  # the x, y, z and yaw at which episodes begin
+    scene_source: bytes | None  # the archive of a scene that is no part of its file
+    terrain: RoughTerrain | None
+
+    @property
+    def stands(self) -> bool:
+        return self.flaw is None
 
     @property
     def model(self) -> Any:
@@ -63,14 +76,7 @@ class LeggedRobot:
 
     def packed(self) -> bytes:
         """An archive from which `load_robot` makes this robot again, with nothing inferred."""
-        return robot_files.with_settings(self.source, asdict(self.settings))
-
-
-class _Stance(NamedTuple):
-    origin: str
-    qpos: np.ndarray
-    servos: servos.Servos
-    at_rest: np.ndarray | None
+        return robot_files.with_settings(self.source, asdict(self.settings), self.scene_source)
 
 
 def load_robot(
@@ -79,7 +85,7 @@ def load_robot(
     max_delay: float = 0.0,
     infer: Inference | None = None,
 ) -> LeggedRobot:
-    """Callers share the result, and must copy its model to change it.
+    """Alone on a flat floor: worlds.py has the rest. Callers share the result, and must copy its model to change it.
 
     max_delay: the seconds of controls that the model keeps, so that its actuators can lag.
     infer: for a kind of robot that needs settings of its own, such as a humanoid.
@@ -93,122 +99,73 @@ def load_robot(
 
 @lru_cache(maxsize=4)
 def _built(source: bytes, overrides: str, max_delay: float, infer: Inference | None) -> LeggedRobot:
-    file, stored = open_robot_file(source), robot_files.stored_settings(source)
+    stored, asked = robot_files.stored_settings(source), json.loads(overrides)
+    is_stored, keeps_file = bool(stored), not stored or stored["keeps_file"]
+    file = open_robot_file(source, stored, asked.get("forwards", stored.get("forwards")))
+    if is_stored and keeps_file and file.forwards != stored["forwards"]:
+        raise SkillstackError("forwards cannot be changed in a run's robot. Give its own file.")
+    lags = Given(stored, asked, file.joints).per_joint("lag", file.stated("lag"))
     with robot_files.explained():
+        shape_servos(file.spec, lags)
         anatomy = Anatomy(file.spec.compile(), file.floor, file.joints)
     if infer and not stored:
-        stored = infer(anatomy, file.torque_limits)
-    given = _Given(stored, json.loads(overrides), file.joints)
-    armature = given.per_joint("armature", anatomy.model.dof_armature[anatomy.dofs])
-    anatomy.model.dof_armature[anatomy.dofs] = armature
-    for name, value in zip(file.joints, armature, strict=True):
-        file.spec.joint(name).armature = value
-    stance = _stance(file, anatomy, given)
+        stored = _beside_stated(infer(anatomy, file.stated("torques")[:, 1]), file)
+    given = Given(stored, asked, file.joints)
+    stance = find_stance(file, anatomy, given)
     standing = stance.qpos if stance.at_rest is None else stance.at_rest
-    feet, rate = _feet(anatomy, standing, given), float(given.get("rate", RATE))
-    longest = given.get("timestep") or trials.longest_stable_step(anatomy, standing, rate)
+    feet, rate = find_feet(anatomy, standing, given), float(given.get("rate", RATE))
+    longest = given.get("timestep") or trials.longest_stable_step(
+        anatomy, standing, rate, file.timestep
+    )
     settings = RobotSettings(
         joints=file.joints,
         pose=stance.qpos[anatomy.angles].tolist(),
         **{name: values.tolist() for name, values in stance.servos._asdict().items()},
-        armature=armature.tolist(),
+        armature=stance.armature.tolist(),
         rate=rate,
         timestep=trials.fitted_step(longest, rate),
         feet=[anatomy.model.body(foot).name for foot in feet],
         fall_height=given.get("fall_height", _fall_height(anatomy, standing)),
         fall_tilt=given.get("fall_tilt", FALL_TILT),
         qpos=stance.qpos.tolist(),
+        keeps_file=keeps_file,
+        forwards=file.forwards,  # type: ignore[arg-type]
+        wheels=[name for name, rolls in zip(file.joints, stance.wheels, strict=True) if rolls],
+        lag=lags.tolist(),
+        speed_limit=given.per_joint("speed_limit", file.stated("speed_limit")).tolist(),
+        scan=stored.get("scan"),
     )
-
-    sensors = add_foot_sensors(file, anatomy, feet, standing)
-    for actuator in file.spec.actuators:
-        actuator.delay = 0
-        actuator.nsample = int(max_delay / settings.timestep) + 2 if max_delay else 0
-    file.spec.option.timestep = settings.timestep
-    servos.install(model := file.spec.compile(), np.array(settings.pose), stance.servos)
+    sensors = foot_sensors(anatomy, feet, standing)
+    model = assembled(file.spec, settings, file, sensors, file.floor, max_delay)
+    own = [each.name for each in file.spec.sensors if each.name and not infer]
     return LeggedRobot(
-        Scene(model, round(1 / (rate * settings.timestep)), {"robot": ROOT}),
+        Scene(model, round(1 / (rate * settings.timestep)), {"robot": ROOT}, own_sensors=own),
+        alone=model,
         settings=settings,
         angles=anatomy.angles.astype(int),
         dofs=anatomy.dofs.astype(int),
         standing=standing,
-        stands=stance.at_rest is not None,
+        flaw=stance.flaw,
+        is_stored=is_stored,
         leg_length=anatomy.leg_length(feet, standing),
         feet=sensors,
         source=source,
         notes=_notes(file, stance, given),
         file=file,
+        max_delay=max_delay,
+        start=np.zeros(4),
+        scene_source=None,
+        terrain=None,
     )
 
 
-@dataclass(frozen=True)
-class _Given:
-    """An override wins over what an archive has stored, and that over inference."""
-
-    stored: dict[str, Any]
-    overrides: dict[str, Any]
-    joints: list[str]
-
-    def get(self, key: str, default: Any = None) -> Any:
-        return self.overrides.get(key, self.stored.get(key, default))
-
-    def per_joint(self, key: str, inferred: np.ndarray) -> np.ndarray:
-        default = per_joint(key, self.stored.get(key), inferred, self.joints)
-        return per_joint(key, self.overrides.get(key), default, self.joints)
-
-
-def _stance(file: RobotFile, anatomy: Anatomy, given: _Given) -> _Stance:
-    """The first pose in which it stands, or else the likeliest. Its servos are left installed."""
-    if isinstance(name := given.overrides.get("pose"), str):
-        if name not in file.keyframes:
-            known = ", ".join(file.keyframes) or "none"
-            raise SkillstackError(f"pose names no keyframe: '{name}'. The file has {known}.")
-        return _tried(file, anatomy, given, "given", poses.keyframe(anatomy, file.keyframes[name]))
-    if "qpos" in given.stored:
-        if len(given.stored["qpos"]) != anatomy.model.nq:
-            raise SkillstackError(f"The qpos in its archive must have {anatomy.model.nq} values.")
-        candidates = iter([("stored with the robot", np.array(given.stored["qpos"]))])
-    else:
-        candidates = poses.candidates(anatomy, file.keyframes)
-    first = None
-    for origin, qpos in candidates:
-        angles, chosen = qpos[anatomy.angles], given.overrides.get("pose")
-        qpos[anatomy.angles] = per_joint("pose", chosen, angles, file.joints)
-        stance = _tried(file, anatomy, given, origin if chosen is None else "given", qpos)
-        if stance.at_rest is not None:
-            return stance
-        first = first or stance
-    assert first is not None
-    servos.install(anatomy.model, first.qpos[anatomy.angles], first.servos)
-    return first
-
-
-def _tried(
-    file: RobotFile, anatomy: Anatomy, given: _Given, origin: str, qpos: np.ndarray
-) -> _Stance:
-    if qpos.tolist() != given.stored.get("qpos"):  # grounding it again would change its last bit
-        qpos = anatomy.grounded(qpos)
-    feet, inertias = _feet(anatomy, qpos, given), anatomy.inertias(qpos)
-    length = anatomy.leg_length(feet, qpos)
-    limits = given.per_joint(
-        "torque_limit", servos.torque_limits(anatomy, file.torque_limits, length)
-    )
-    kp = given.per_joint("stiffness", servos.stiffnesses(anatomy, limits, inertias, feet, length))
-    kd = given.per_joint("damping", servos.dampings(anatomy, kp, inertias))
-    ranges = servos.action_ranges(anatomy, length)
-    chosen = servos.Servos(kp, kd, limits, given.per_joint("action_range", ranges))
-    servos.install(anatomy.model, qpos[anatomy.angles], chosen)
-    return _Stance(origin, qpos, chosen, trials.settled(anatomy, qpos))
-
-
-def _feet(anatomy: Anatomy, qpos: np.ndarray, given: _Given) -> list[int]:
-    if (patterns := given.get("feet")) is None:
-        return anatomy.feet(qpos)
-    model = anatomy.model
-    bodies = [each for each in range(model.nbody) if model.body_weldid[each] in anatomy.links]
-    names = [model.body(each).name for each in bodies]
-    found = (bodies[index] for each in patterns for index in matching("feet", each, names))
-    return list(dict.fromkeys(int(model.body_weldid[each]) for each in found))
+def _beside_stated(inferred: dict[str, Any], file: RobotFile) -> dict[str, Any]:
+    """Gains that the file states come first. They may need a shorter time step, found by trial."""
+    for key in ("stiffness", "damping"):
+        if not np.isnan(stated := file.stated(key)).all():
+            inferred[key] = np.where(np.isnan(stated), inferred[key], stated).tolist()
+            inferred.pop("timestep", None)
+    return inferred
 
 
 def _fall_height(anatomy: Anatomy, standing: np.ndarray) -> float:
@@ -216,12 +173,22 @@ def _fall_height(anatomy: Anatomy, standing: np.ndarray) -> float:
     return float(standing[2] - (1 - FALL_HEIGHT) * anatomy.place(standing).subtree_com[ROOT, 2])
 
 
-def _notes(file: RobotFile, stance: _Stance, given: _Given) -> list[str]:
+def _notes(file: RobotFile, stance: Stance, given: Given) -> list[str]:
     notes = [f"The pose is {stance.origin}."]
-    if not np.isfinite(file.torque_limits).all() and given.get("torque_limit") is None:
-        notes.append(
-            "The file lacks torque limits, so they are guessed from its weight. Give torque_limit."
+    if (
+        stance.guessed.any()
+        and "torque_limit" not in given.overrides
+        and not given.stored.get("joints")
+    ):
+        most = file.stated("torques")[stance.guessed, 1].min()
+        cause = (
+            "lacks torque limits"
+            if np.isinf(most)
+            else f"has placeholder torque limits of {most:g}"
         )
-    if file.left_out:
-        notes.append(f"Left out, as no part of the robot: {', '.join(file.left_out)}.")
-    return notes
+        notes.append(f"The file {cause}, so they are guessed from its weight. Give torque_limit.")
+    if np.isnan(file.stated("stiffness")[~stance.wheels]).any() and not given.stored.get("joints"):
+        notes.append("Where the file has no position servo, stiffness and damping are inferred.")
+    if stance.wheels.any():
+        notes.append("A wheel's action is its speed, and its action_range is in rad/s.")
+    return notes + file.notes

@@ -26,6 +26,10 @@ from skillstack.sim.legged.assets import needed_files
 from skillstack.sim.legged.settings import RobotSettings
 
 KEPT_ROBOT, SETTINGS = "robot.mjz", "skillstack.json"  # in a run folder, and in that archive
+SCENE = "scene.mjz"  # also in it, if the run had a scene of its own
+NOTE = "skillstack_note_"  # begins the name of a <text> that says what was changed in a URDF
+URDF_MARK = "skillstack_urdf"  # the name of a <text> in a model that was a URDF
+SUFFIXES = ".xml", ".urdf", ".xacro"
 PRETRAINED = Path(__file__).parents[2] / "pretrained"  # skillstack/NAME is the run NAME in here
 BUNDLED = {
     "skillstack/quadruped": Path(__file__).with_name("quadruped.xml"),
@@ -33,21 +37,21 @@ BUNDLED = {
 }
 
 
-def locate(robot: str | PathLike[str]) -> Path:
-    """robot: an MJCF file, an archive, a run folder or a bundled name."""
+def locate(robot: str | PathLike[str], kind: str = "robot") -> Path:
+    """robot: an MJCF, URDF or xacro file, an archive, a run folder or a bundled name."""
     if not isinstance(robot, str | PathLike):
-        raise SkillstackError(f"robot must name an MJCF file, not {robot!r}.")
+        raise SkillstackError(f"{kind} must name an MJCF file, not {robot!r}.")
     path = BUNDLED.get(str(robot), Path(robot).expanduser())
     if str(path.parent) == "skillstack" and (PRETRAINED / path.name).is_dir():
         path = PRETRAINED / path.name
     if path.is_dir():
         if not (path / KEPT_ROBOT).is_file():
-            files = ", ".join(sorted(each.name for each in path.glob("*.xml")))
+            files = ", ".join(sorted(x.name for x in path.iterdir() if x.suffix in SUFFIXES))
             advice = f" Name one of its files: {files}." if files else ""
             raise SkillstackError(f"{path} is a folder, and not a run that keeps a robot.{advice}")
         return path / KEPT_ROBOT
     if not path.is_file():
-        raise SkillstackError(f"There is no robot file {path}.")
+        raise SkillstackError(f"There is no {kind} file {path}.")
     return path
 
 
@@ -77,14 +81,17 @@ def _read(path: Path, times_of_change: tuple[int, ...]) -> bytes:
         return content
     with needs_extra("A robot"):
         import mujoco
-    if path.suffix not in (".xml", ".urdf"):  # MuJoCo chooses its parser by this
-        raise SkillstackError("MuJoCo reads MJCF only from a file whose name ends in .xml.")
+    if path.suffix.lower() not in SUFFIXES:  # MuJoCo chooses its parser by this
+        raise SkillstackError("Its name must end in .xml for MJCF, or else in .urdf or .xacro.")
     files = files_of(path)
     limits.check_sizes({str(each): each.stat().st_size for each in files})
     for each in files:
         limits.check_content(each.name, each.read_bytes())
+    from skillstack.sim.legged import urdf
+
     with explained():
-        model = (spec := mujoco.MjSpec.from_file(str(path))).compile()
+        spec = urdf.read(path) if urdf.is_urdf(path) else mujoco.MjSpec.from_file(str(path))
+        model = spec.compile()
     try:
         with tempfile.TemporaryDirectory() as folder:
             spec.encode(str(packed := Path(folder, KEPT_ROBOT)), model)
@@ -130,11 +137,22 @@ def stored_settings(archive: bytes | Path) -> dict[str, Any]:
         raise SkillstackError(f"The settings in its archive are damaged: {error}") from error
 
 
-def with_settings(archive: bytes, settings: dict[str, Any]) -> bytes:
+def scene_in(archive: bytes) -> bytes | None:
+    if (scene := unpacked(archive).get(SCENE)) is not None:
+        unpacked(scene)  # which checks its limits
+    return scene
+
+
+def with_settings(archive: bytes, settings: dict[str, Any], scene: bytes | None) -> bytes:
     with explained():
         files = needed_files(unpacked(archive))
+        files |= {SCENE: zipped(needed_files(unpacked(scene)))} if scene else {}
+    return zipped(files | {SETTINGS: json.dumps(settings, indent=1).encode()})
+
+
+def zipped(files: dict[str, bytes]) -> bytes:
     with zipfile.ZipFile(content := io.BytesIO(), "w") as new:
-        for name, each in (files | {SETTINGS: json.dumps(settings, indent=1).encode()}).items():
+        for name, each in files.items():
             new.writestr(zipfile.ZipInfo(name), each, zipfile.ZIP_DEFLATED)  # with no date
     return content.getvalue()
 
@@ -147,7 +165,7 @@ def content_digest(path: Path) -> str:
             files.get(SETTINGS, "{}"), parse_float=lambda x: round(float(x), 4) + 0.0
         )
         digest = hashlib.sha256(json.dumps(settings).encode())
-        for content in needed_files(files).values():
+        for content in [*needed_files(files).values(), files.get(SCENE, b"")]:
             digest.update(content)
     return digest.hexdigest()
 

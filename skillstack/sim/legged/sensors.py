@@ -1,6 +1,6 @@
 """Sensors for the feet, which every back end computes for us."""
 
-from itertools import product
+from itertools import chain, product
 from typing import NamedTuple
 
 import mujoco
@@ -9,7 +9,6 @@ from torch import Tensor
 
 from skillstack.core.constants import constant
 from skillstack.sim.legged.anatomy import ROOT, Anatomy
-from skillstack.sim.legged.preparation import RobotFile
 from skillstack.sim.scene import Scene, State
 
 _GEOM, _SENSOR = mujoco.mjtObj.mjOBJ_GEOM, mujoco.mjtSensor
@@ -26,6 +25,8 @@ class Feet(NamedTuple):
 class FootSensors(NamedTuple):
     soles: np.ndarray  # [geoms, feet]: which foot each sole's geom belongs to
     at_rest: np.ndarray  # [feet, 3]: their positions when the robot stands at the origin
+    geoms: list[list[str]]  # of each sole, the lowest first
+    trunk: str
 
     def touching(self, scene: Scene, state: State) -> Tensor:
         counts = scene.sense(state, "sole_contacts")
@@ -40,29 +41,27 @@ class FootSensors(NamedTuple):
             positions, velocities, self.touching(scene, state), (total - soles).clamp(max=1)
         )
 
+    def add_to(self, spec: mujoco.MjSpec, floor: str | None) -> None:
+        motions = product(self.geoms, (_SENSOR.mjSENS_FRAMEPOS, _SENSOR.mjSENS_FRAMELINVEL))
+        for index, (sole, kind) in enumerate(motions):
+            spec.add_sensor(name=f"foot_motion#{index}", type=kind, objtype=_GEOM, objname=sole[0])
+        touchers = {
+            f"sole_contacts#{index}": (_GEOM, geom)
+            for index, geom in enumerate(chain.from_iterable(self.geoms))
+        }
+        touchers["floor_contacts"] = mujoco.mjtObj.mjOBJ_XBODY, self.trunk
+        for name, (kind, toucher) in touchers.items():
+            sensor = spec.add_sensor(name=name, type=_SENSOR.mjSENS_CONTACT, intprm=_COUNT_CONTACTS)
+            sensor.objtype, sensor.objname = kind, toucher
+            if floor is not None:
+                sensor.reftype, sensor.refname = _GEOM, floor
 
-def add_foot_sensors(
-    file: RobotFile, anatomy: Anatomy, feet: list[int], standing: np.ndarray
-) -> FootSensors:
-    model, add = anatomy.model, file.spec.add_sensor
-    soles = [anatomy.sole(foot, standing) for foot in feet]
-    motions = product(soles, (_SENSOR.mjSENS_FRAMEPOS, _SENSOR.mjSENS_FRAMELINVEL))
-    for index, (sole, kind) in enumerate(motions):
-        add(name=f"foot_motion#{index}", type=kind, objtype=_GEOM, objname=model.geom(sole[0]).name)
-    touchers = {
-        f"sole_contacts#{index}": (_GEOM, model.geom(geom).name)
-        for index, geom in enumerate(np.concatenate(soles))
-    }
-    touchers["floor_contacts"] = mujoco.mjtObj.mjOBJ_XBODY, model.body(ROOT).name
-    for name, (kind, toucher) in touchers.items():
-        add(
-            name=name,
-            type=_SENSOR.mjSENS_CONTACT,
-            objtype=kind,
-            objname=toucher,
-            reftype=_GEOM,
-            refname=file.floor,
-            intprm=_COUNT_CONTACTS,
-        )
-    owners = np.repeat(np.eye(len(feet)), [len(each) for each in soles], axis=0)
-    return FootSensors(owners, anatomy.place(standing).geom_xpos[[each[0] for each in soles]])
+
+def foot_sensors(anatomy: Anatomy, feet: list[int], standing: np.ndarray) -> FootSensors:
+    model, soles = anatomy.model, [anatomy.sole(foot, standing) for foot in feet]
+    return FootSensors(
+        np.repeat(np.eye(len(feet)), [len(each) for each in soles], axis=0),
+        anatomy.place(standing).geom_xpos[[each[0] for each in soles]],
+        [[model.geom(each).name for each in sole] for sole in soles],
+        model.body(ROOT).name,
+    )

@@ -1,18 +1,19 @@
 """All that is inferred from a robot's file, and the user's overrides of it."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields
 from fnmatch import fnmatchcase
-from typing import Annotated, Any, TypeAlias, TypeVar
+from typing import Annotated, Any, Literal, TypeAlias, TypeVar
 
 import numpy as np
-from annotated_types import Ge, Le, MinLen
+from annotated_types import Ge, Le, Len, MinLen
 
 from skillstack.core.errors import SkillstackError, suggestion
 from skillstack.core.settings import NotNegative, Number, Positive, Settings
 
 Rate = Annotated[Number, Ge(1), Le(1000)]
 Tilt = Annotated[Number, Ge(1), Le(180)]
+Axis = Literal["x", "-x", "y", "-y", "z", "-z"]
 
 
 @dataclass(frozen=True)
@@ -21,7 +22,7 @@ class RobotSettings(Settings):
 
     joints: list[str]
     pose: list[Number]  # the servos' targets at action 0
-    stiffness: list[Positive]
+    stiffness: list[NotNegative]  # 0 for a wheel
     damping: list[NotNegative]
     torque_limit: list[Positive]
     action_range: list[NotNegative]
@@ -32,6 +33,17 @@ class RobotSettings(Settings):
     fall_height: Number  # of the trunk
     fall_tilt: Tilt  # degrees from its standing orientation
     qpos: list[Number]  # the whole pose, with the trunk and any passive joints
+    # An archive of 0.2.0 or before has none of the rest: see old_archives.py.
+    keeps_file: bool = False
+    forwards: Axis | None = None  # of the trunk
+    wheels: list[str] = field(default_factory=list)  # joints
+    min_torque: list[Number] | None = None
+    min_target: list[Number] | None = None
+    max_target: list[Number] | None = None
+    lag: list[NotNegative] | None = None  # the time constant with which a target is followed
+    speed_limit: list[NotNegative] | None = None  # 0 for none
+    # The points of the height scan, if there is one: ahead of the trunk, and to its left.
+    scan: Annotated[list[Annotated[list[Number], Len(2, 2)]], Len(1, 1000)] | None = None
 
 
 # Each takes one number, a list with one for each joint, or numbers by names or patterns.
@@ -49,6 +61,10 @@ class Overrides(Settings):
     torque_limit: PerJoint[Positive] = None
     action_range: PerJoint[NotNegative] = None
     armature: PerJoint[NotNegative] = None
+    lag: PerJoint[NotNegative] = None
+    speed_limit: PerJoint[NotNegative] = None
+    swing: Positive | None = None
+    forwards: Axis | None = None
     rate: Rate | None = None
     timestep: Annotated[Number, Ge(1e-5), Le(0.02)] | None = None
     feet: Annotated[Sequence[str | int], MinLen(1)] | None = None
@@ -59,11 +75,18 @@ class Overrides(Settings):
 OVERRIDABLE = tuple(each.name for each in fields(Overrides))
 _DEPLOYED = (
     *("joints", "pose", "stiffness", "damping", "torque_limit", "action_range", "armature"),
-    "rate",
+    *("rate", "wheels", "min_torque", "min_target", "max_target", "lag", "speed_limit"),
 )
 CONTROL_LAW = (
-    "torque = clip(stiffness * (pose + action_range * action - position) - damping * velocity, "
-    "-torque_limit, torque_limit), with a new action `rate` times a second"
+    "`rate` times a second, a new action moves the target to pose + action_range * action, by at "
+    "most speed_limit / rate (unless that is 0), and within min_target and max_target. Then torque = "
+    "clip(stiffness * (target - position) - damping * velocity, min_torque, torque_limit). For "
+    "`wheels`, it is clip(damping * (action_range * action - velocity), min_torque, torque_limit), "
+    "and their position is observed as 0"
+)
+SCAN_LAW = (
+    "each point is so far ahead of the trunk and to its left, in the level frame of its heading. Its "
+    "value is the trunk's height above the ground there, clipped to 0 and twice leg_length"
 )
 
 
@@ -102,11 +125,16 @@ def matching(key: str, pattern: Any, names: list[str]) -> list[int]:
 def deployment(settings: Mapping[str, Any], humanoid: bool) -> dict[str, Any]:
     """What a program needs to drive the robot with a policy. settings: the fields of
     `RobotSettings`."""
-    return {key: settings[key] for key in _DEPLOYED if key in settings} | {
-        "root_pose": settings["qpos"][:7],
-        "observation_layout": _body_layout(len(settings["joints"]), humanoid),
-        "control_law": CONTROL_LAW,
-    }
+    scan = {"scan_points": settings["scan"], "scan_law": SCAN_LAW} if settings.get("scan") else {}
+    return (
+        {key: settings[key] for key in _DEPLOYED if settings.get(key) is not None}
+        | scan
+        | {
+            "root_pose": settings["qpos"][:7],
+            "observation_layout": _body_layout(len(settings["joints"]), humanoid),
+            "control_law": CONTROL_LAW,
+        }
+    )
 
 
 def _body_layout(joints: int, humanoid: bool) -> dict[str, int]:

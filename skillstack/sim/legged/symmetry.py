@@ -36,14 +36,16 @@ class Reflection(NamedTuple):
 def mirrors_of(robot: LeggedRobot) -> Reflection | None:
     """None unless its joints, pose, action ranges and feet are all symmetric."""
     settings = robot.settings
-    if (joints := joint_mirror(Anatomy(robot.model, robot.file.floor, settings.joints))) is None:
+    if (joints := joint_mirror(Anatomy(robot.alone, robot.file.floor, settings.joints))) is None:
         return None
     joints = joints[np.ix_(robot.angles - 7, robot.angles - 7)]
-    bent, ranges = settings.pose - robot.model.qpos0[robot.angles], settings.action_range
-    upright = Rotation.from_quat(robot.model.qpos0[3:7], scalar_first=True).as_matrix()
+    bent, ranges = settings.pose - robot.alone.qpos0[robot.angles], settings.action_range
+    upright = Rotation.from_quat(robot.alone.qpos0[3:7], scalar_first=True).as_matrix()
     trunk = upright.T @ np.diag(REFLECTION) @ upright
     soles = robot.feet.at_rest - robot.feet.at_rest.mean(0)
     twins = np.linalg.norm(soles[:, None] * REFLECTION - soles, axis=-1).argmin(1)
+    spins = np.isin(settings.joints, settings.wheels)
+    bent = bent * ~spins
     is_symmetric = (
         np.allclose([joints @ bent, abs(joints) @ ranges], [bent, ranges], atol=0.05)
         and np.allclose(trunk, trunk.round(), atol=0.05)

@@ -3,8 +3,8 @@
 import mujoco
 import numpy as np
 
-from skillstack.sim.legged import servos
 from skillstack.sim.legged.anatomy import ROOT
+from skillstack.sim.legged.assembly import assembled
 from skillstack.sim.legged.robot import LeggedRobot
 
 HEIGHT = 2.0  # of the robot's top, so that it cannot climb over
@@ -40,14 +40,14 @@ def with_walls(robot: LeggedRobot, walls: np.ndarray) -> LeggedRobot:
         base.contype, base.conaffinity, base.group, base.material = 0, 0, 0, ""
         for name in paired:
             spec.add_pair(geomname1=name, geomname2=wall.name)
-    gains = servos.Servos(*(np.array(getattr(robot.settings, x)) for x in servos.Servos._fields))
-    servos.install(model := spec.compile(), np.array(robot.settings.pose), gains)
-    return robot.in_model(model)
+    return robot.in_model(
+        assembled(spec, robot.settings, robot.file, robot.feet, floor, robot.max_delay)
+    )
 
 
 def _corners(robot: LeggedRobot) -> np.ndarray:
     """Of the bounding boxes of the standing robot's geoms, in the world's frame."""
-    model, data = robot.model, mujoco.MjData(robot.model)
+    model, data = robot.alone, mujoco.MjData(robot.alone)
     data.qpos = robot.standing
     mujoco.mj_kinematics(model, data)
     own = model.body_rootid[model.geom_bodyid] == ROOT

@@ -1,0 +1,102 @@
+"""Walking as a joystick says, over any ground. The level holds the command, and rewards it."""
+
+from collections.abc import Mapping
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from skillstack.envs.tasks.gait_rewards import WEIGHTS, GaitCosts, gait_weights
+from skillstack.envs.tasks.robot_observations import Legged
+from skillstack.envs.tasks.task import Draws, Outcome, Start
+from skillstack.envs.tasks.walking import StayUp
+from skillstack.sim.legged.trials import fallen_poses
+from skillstack.sim.scene import State
+
+# None of them is on speed, on turning or on standing with all feet down.
+WALK_WEIGHTS = dict.fromkeys(WEIGHTS, 0.0) | {
+    "tilt": 1.0,
+    "rocking": 0.4,
+    "bouncing": 0.6,
+    "height": 3.0,
+    "action_rate": 0.03,
+    "posture": 0.25,
+    "torque": 0.25,
+    "dragging": 0.4,
+    "touchdowns": 0.1,
+    "imbalance": 0.2,
+    "knees": 0.3,
+}
+RISING = 0.3  # the share of the reward that is for being upright, where it may start fallen
+ON_THE_OPEN_FLOOR, ANY_WAY, YAW_SPREAD = 0.15, 0.15, 0.5  # two shares of episodes, and radians
+CROSSED, SLIPS_BACK = 7.0, 0.4  # leg lengths along a lane, and the chance of an easier one without
+
+
+class Walk(StayUp):
+    """The reward is exp(-the gait's costs), from 0 to 1, so that it can be a factor on another.
+
+    fallen: the share of episodes that start lying in a random way. A fall then ends none, and part
+    of the reward is for how upright and how high the trunk is.
+
+    On generated terrain, a robot that gets past a feature starts its next episode in a harder lane.
+    One that falls starts in an easier one, and so may one that does not get far (Rudin et al. 2022).
+    """
+
+    body: Legged
+
+    def __init__(self, body: Legged, seconds: float, costs: Mapping[str, float], fallen: float):
+        super().__init__(body, seconds)
+        self.costs, self.fallen, self.terrain = GaitCosts(body), fallen, body.robot.terrain
+        weights = gait_weights(costs, WALK_WEIGHTS)
+        self.weights = {name: -weight for name, weight in weights.items() if weight}
+        self._lying = fallen_poses(body.robot.alone, body.robot.standing) if fallen else None
+
+    def draw_start(self, random: np.random.Generator) -> Start:
+        return self._start(random, random.integers(len(self.terrain.lanes)) if self.terrain else 0)
+
+    def draw_next(self, random: np.random.Generator, last: State, draws: Draws) -> Start:
+        if self.terrain is None:
+            return self.draw_start(random)
+        lane, start, counts = draws["lane"].tolist()
+        gone = abs(float(self.body.position(last)[0]) - start) / self.body.robot.leg_length
+        if counts and self.body.has_fallen(last):
+            lane -= 1
+        elif counts:
+            lane += 1 if gone > CROSSED else -(random.random() < SLIPS_BACK)
+        lanes = len(self.terrain.lanes)  # beyond the last, it practises any again
+        return self._start(
+            random, random.integers(lanes // 2, lanes) if lane >= lanes else max(int(lane), 0)
+        )
+
+    def _start(self, random: np.random.Generator, lane: int) -> Start:
+        place, draws, is_lying = None, {}, random.random() < self.fallen
+        if (terrain := self.terrain) is not None:
+            yaw = random.choice([0, np.pi]) + random.uniform(-YAW_SPREAD, YAW_SPREAD)
+            yaw = random.uniform(0, 2 * np.pi) if random.random() < ANY_WAY else yaw
+            in_lane = random.random() > ON_THE_OPEN_FLOOR and not is_lying
+            xy = (
+                [random.choice(terrain.landings), terrain.lanes[lane]]
+                if in_lane
+                else terrain.open_floor
+            )
+            place, draws = np.r_[xy, 0, yaw], {"lane": np.array([lane, xy[0], in_lane], float)}
+        qpos, qvel, own = self.body.draw_start(random, place)
+        if is_lying and self._lying is not None:
+            qpos = self.body.placed(random.choice(self._lying), place)
+        return Start(qpos, qvel, own | draws)
+
+    def outcome(self, before: State, state: State, draws: Draws) -> Outcome:
+        trunk = self.body.trunk(state)
+        costs, fallen = self.costs(before, state, trunk), self.body.has_fallen(state, trunk)
+        costs["tilt"] = 2 * (1 - trunk.up[..., 2])  # which goes on growing past 90 degrees
+        terms = {name: costs[name] for name in self.weights}
+        if not self.fallen:
+            return Outcome(terms, fallen)
+        risen = (self.body.height(state) / self.body.robot.standing[2]).clamp(0, 1)
+        upright = (1 + trunk.up[..., 2]) / 2 * (1 + risen) / 2
+        return Outcome(terms | {"upright": upright}, torch.zeros_like(fallen))
+
+    def reward(self, terms: Tensor) -> Tensor:
+        if not self.fallen:
+            return terms.sum(-1).exp()
+        return (1 - RISING) * terms[..., :-1].sum(-1).exp() + RISING * terms[..., -1]

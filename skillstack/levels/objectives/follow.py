@@ -1,0 +1,68 @@
+"""Moving as a joystick says."""
+
+from dataclasses import dataclass
+
+from tensordict import TensorDict
+from torch import Tensor
+
+from skillstack.core.errors import SkillstackError
+from skillstack.core.groups import join
+from skillstack.core.schedules import Schedule, Scheduled
+from skillstack.core.settings import Fraction, Positive, takes_settings
+from skillstack.core.spaces import Joystick
+from skillstack.levels.interface import Interface
+from skillstack.levels.objectives.objective import Objective, Outcomes, Scaled
+from skillstack.levels.offers import ObjectiveOffer
+from skillstack.levels.replay import Replay
+
+
+@dataclass(frozen=True)
+class FollowSettings(Scaled):
+    speed_tolerance: Schedule[Positive] = 0.5
+    """The error at which the reward has fallen to 1/e, as a share of the top speed."""
+    yaw_tolerance: Schedule[Positive] = 0.9
+    """The same, as a share of the top yaw rate."""
+    relabel_fraction: Fraction = 0.3
+    """The share of an off-policy learner's samples that get a new command."""
+
+
+class Follow(Objective):
+    """r = scale * r_env * exp(-‖v - v*‖ / speed_tolerance - |ω - ω*| / yaw_tolerance).
+
+    The environment's reward is a factor, so a good gait pays only where the command is met, and no
+    penalty makes a fall pay. The errors are not squared, so that the last cm/s at rest still counts.
+    """
+
+    @takes_settings
+    def __init__(self, interface: Interface, settings: FollowSettings):
+        super().__init__(interface.vectors(["velocity", "yaw_rate"]))
+        if not isinstance(interface.command, Joystick):
+            raise SkillstackError("This objective needs +command@levels.NAME.command=joystick.")
+        self.joystick, self.scale = interface.command, Scheduled(settings.scale)
+        self.speed_tolerance = Scheduled(settings.speed_tolerance)
+        self.yaw_tolerance = Scheduled(settings.yaw_tolerance)
+        self.relabel_fraction = settings.relabel_fraction
+
+    def offer(self) -> ObjectiveOffer:
+        return ObjectiveOffer(goal_groups=tuple(self.groups))
+
+    def reward(self, batch: TensorDict) -> Tensor:
+        error = join(batch["next_observation"], self.groups) - self.joystick.place(batch["command"])
+        speed, _, rate = self.joystick.high
+        exponent = error[..., :2].norm(dim=-1) / (speed * self.speed_tolerance.value)
+        exponent = exponent + error[..., 2].abs() / (rate * self.yaw_tolerance.value)
+        return self.scale.value * batch["env_reward"] * (-exponent).exp()
+
+    def relabel(self, windows: TensorDict, replay: Replay) -> Tensor:
+        commands = windows["command"].clone()
+        count = round(self.relabel_fraction * commands.shape[-2])
+        commands[..., :count, :] = self.joystick.sample(count, device=commands.device)
+        return commands
+
+    def summarize(self, outcomes: Outcomes) -> dict[str, float]:
+        """Of each episode's mean velocities, with its start from rest."""
+        error = join(outcomes.mean, self.groups) - self.joystick.place(outcomes.commands)
+        return {
+            "speed_error": error[:, :2].norm(dim=-1).mean().item(),
+            "yaw_rate_error": error[:, 2].abs().mean().item(),
+        }

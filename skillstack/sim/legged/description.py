@@ -1,0 +1,54 @@
+"""What `skillstack robot` and `skillstack train` say of a robot."""
+
+import numpy as np
+
+from skillstack.sim.legged.robot import LeggedRobot
+from skillstack.sim.legged.servos import GUESSED_TORQUE
+
+PER_JOINT = "pose", "action_range", "stiffness", "damping", "torque_limit", "armature"
+IF_ANY = "lag", "speed_limit"
+
+
+def mass(robot: LeggedRobot) -> float:
+    return float(robot.alone.body_mass.sum())
+
+
+def remedy(robot: LeggedRobot) -> str:
+    """For one that does not stand."""
+    enough = GUESSED_TORQUE * mass(robot) * -robot.alone.opt.gravity[2] * robot.leg_length
+    if len(robot.settings.feet) < 3:
+        return "A biped must balance, and may still learn to."
+    if min(robot.settings.torque_limit) < enough / 2:
+        advice = f"Its weight calls for about torque_limit={enough:.2g}"
+    else:
+        advice = (
+            f"Give it another pose, as in 'pose={{knee:-1.5}}', or about stiffness={enough:.2g}"
+        )
+    return f"{advice}. `skillstack robot FILE KEY=VALUE` tries that, and `train` takes env.kwargs.KEY=VALUE."
+
+
+def describe(robot: LeggedRobot) -> str:
+    settings = robot.settings
+    facts = {
+        "mass": f"{mass(robot):.3g} kg",
+        "stands": f"no: {robot.flaw}"
+        if robot.flaw
+        else f"yes, with its trunk at {robot.standing[2]:.3f} m",
+        "feet": ", ".join(settings.feet),
+        "wheels": ", ".join(settings.wheels),
+        "sensors": ", ".join(robot.scene.own_sensors),
+        "scan": f"{len(settings.scan)} heights" if settings.scan else "",
+        "rate": f"{settings.rate:g} Hz",
+        "timestep": f"{settings.timestep:.3g} s",
+        "fall_height": f"{settings.fall_height:.3f} m",
+        "fall_tilt": f"{settings.fall_tilt:g} degrees",
+    }
+    keys = [*PER_JOINT, *(key for key in IF_ANY if np.any(getattr(settings, key)))]
+    width = max(map(len, ["joint", *settings.joints]))
+    table = [f"{'joint':<{width}}" + "".join(f"{key:>14}" for key in keys)] + [
+        f"{name:<{width}}"
+        + "".join(f"{round(getattr(settings, key)[index], 5):>z14.3g}" for key in keys)
+        for index, name in enumerate(settings.joints)
+    ]
+    lines = [f"{key:<13}{value}" for key, value in facts.items() if value]
+    return "\n".join([*lines, "", *table, "", *robot.notes])
