@@ -255,11 +255,17 @@ def test_a_compiled_run_learns_resumes_bit_for_bit_and_shares_its_cache(tmp_path
 
 
 @pytest.mark.long_run
-@pytest.mark.parametrize("name", ["dads", "tdmpc2", "ppo"])
-def test_the_compiler_gives_what_the_update_itself_does(name, capsys):
-    both = [weights(STACKS[name], compile=x, mixed_precision=False) for x in (False, True)]
+@pytest.mark.parametrize("name", ["SVG", "TDMPC2", "SAC", "PPO"])
+def test_the_compiler_gives_what_the_update_itself_does_at_the_default_sizes(name, capsys):
+    early = (
+        {"rollout_size": 256, "epochs": 2}
+        if name == "PPO"
+        else {"warmup_steps": 292, "updates_per_step": 0.25}
+    )
+    top = skill_level(partial(getattr(ss, name), learning_rate=1e-4, **early))
+    both = [weights(top, 300, compile=x, mixed_precision=False) for x in (False, True)]
     assert "uncompiled" not in capsys.readouterr().err
-    assert_close(*both, atol=2e-3, rtol=1e-3)
+    assert_close(*both, atol=1e-4, rtol=1e-3)
 
 
 def test_updates_come_in_groups_once_the_wait_is_a_small_share_of_the_run():

@@ -99,6 +99,8 @@ def _allow_changing_weights() -> None:
     """Inductor calls oneDNN's product only with constant weights, as for inference."""
     from torch._inductor import ir, lowering, mkldnn_ir
 
+    torch.backends.mkldnn.enabled = False  # type: ignore[assignment]  # nor may it merge a sum in
+
     @lowering.register_lowering(torch.ops.mkldnn._linear_pointwise.default)
     def product(*arguments: object) -> object:
         return ir.TensorBox.create(mkldnn_ir.LinearUnary.create(*arguments))
