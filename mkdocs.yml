@@ -33,6 +33,7 @@ nav:
       - environments.md
       - features.md
       - robots.md
+      - worlds.md
       - motions.md
       - humanoids.md
       - gpu.md

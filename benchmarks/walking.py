@@ -71,7 +71,8 @@ def crossing(run: Path, share: float) -> float:
     halves = length * (1.5 + TREAD * np.arange(STEPS))[::-1]
     middle, height = halves[0] + 2.5 * length, share * length
     boxes = "".join(
-        f'<geom type="box" pos="{middle} 0 {(n + 1) * height / 2}" size="{x} {8 * length} {(n + 1) * height / 2}"/>'
+        f'<geom type="box" pos="{middle} 0 {(n + 1) * height / 2}" size="{x} {8 * length} '
+        f'{(n + 1) * height / 2}"/>'
         for n, x in enumerate(halves)
     )
     end, speed = middle + halves[0] + length, limits[0] / 2
@@ -101,7 +102,7 @@ def walk(run: Path) -> Figures:
 
 
 def getting_up(run: Path) -> Figures:
-    """Of 100 random falls, the share after which it stands at 3 s: level, and at 80% of its height."""
+    """Of 100 random falls, the share in which it is level and at 80% of its height after 3 s."""
     steps = rolled_out(run, 3, lambda _: np.zeros((100, 3)), 100, terrain="flat", fallen=1.0)
     robot = load_robot(run, {})
     down = steps["body"][-1, :, 2 * len(robot.angles) + 2]

@@ -3,6 +3,7 @@
 import json
 from argparse import Namespace
 
+from skillstack.core.spaces import Joystick
 from skillstack.core.threads import use_threads
 from skillstack.runs.building.embodiments import servos_of
 from skillstack.runs.config.trust import Trust
@@ -17,6 +18,8 @@ def run(arguments: Namespace) -> None:
     with reading(stored.checkpoint.path):
         if servos := servos_of(stored.checkpoint):
             servos["rate"] /= stored.config["env"]["action_repeat"]
+    if servos and isinstance(command := stored.stack.top.interface.command, Joystick):
+        servos["command_limits"] = command.high
     metadata = {key: json.dumps(value) for key, value in servos.items()}
     print(*export(stored.stack, arguments.out, metadata), sep="\n")
     if metadata:

@@ -43,7 +43,8 @@ def run(arguments: Namespace) -> None:
     }
     if not robot.stands:
         print(
-            f"Warning: It does not stand when its servos only hold the pose: {robot.flaw}. {remedy(robot)}",
+            "Warning: It does not stand when its servos only hold the pose: "
+            f"{robot.flaw}. {remedy(robot)}",
             file=sys.stderr,
         )
     print(json.dumps(report) if arguments.json else f"{describe(robot)}\nWrote {picture}")

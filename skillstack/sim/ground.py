@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 import torch
-from scipy.interpolate import RegularGridInterpolator
 from scipy.spatial import ConvexHull
 from torch import Tensor
 
@@ -143,9 +142,12 @@ def _crossings(points: np.ndarray, places: np.ndarray) -> tuple[np.ndarray, np.n
 def _field_heights(model: Any, data: Any, geom: int, places: np.ndarray) -> np.ndarray:
     field = model.hfield(model.geom_dataid[geom])
     frame, origin = data.geom_xmat[geom].reshape(3, 3), data.geom_xpos[geom]
-    axes = [np.linspace(-x, x, n) for x, n in zip(field.size, field.data.T.shape, strict=False)]
-    heights = RegularGridInterpolator(
-        axes, field.size[2] * field.data.T, bounds_error=False, fill_value=None
-    )
     local = (places - origin[:2]) @ np.linalg.inv(frame[:2, :2]).T
-    return origin[2] + local @ frame[2, :2] + frame[2, 2] * heights(local)
+    cells = np.array(field.data.T.shape) - 1
+    at = ((local / field.size[:2] + 1) / 2 * cells).clip(0, cells - 1e-9)
+    (column, row), (x, y) = at.astype(int).transpose(2, 0, 1), (at % 1).transpose(2, 0, 1)
+    # Each cell is two triangles, which share its first and last corners.
+    first, last = field.data[row, column], field.data[row + 1, column + 1]
+    third = field.data[row + (x < y), column + (x >= y)]
+    heights = first + np.maximum(x, y) * (third - first) + np.minimum(x, y) * (last - third)
+    return origin[2] + local @ frame[2, :2] + frame[2, 2] * field.size[2] * heights

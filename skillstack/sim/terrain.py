@@ -45,7 +45,7 @@ def rough_terrain(length: float) -> RoughTerrain:
             elif feature == "slope":
                 span, new = 2 * SLOPE, _ridge(height * SLOPE, width)
             else:
-                span, new = _stairs(height, width, *feature)  # type: ignore[misc, arg-type]
+                span, new = _stairs(height, width, *feature)
             middle = np.array(
                 [x + span / 2, edge + (LANE if feature == "rubble" else width) / 2, 0]
             )

@@ -35,6 +35,9 @@ def write_a_users_files():
     shutil.copy(ROOT / "skillstack/envs/tasks/maze.txt", "my_maze.txt")
     shutil.copy(ROOT / "skillstack/sim/legged/quadruped.xml", "go2.xml")
     shutil.copy(ROOT / "skillstack/sim/humanoid/humanoid.xml", "g1.xml")
+    for name in ("crate.xml", "ledge.xml"):
+        shutil.copy(ROOT / "docs" / name, name)
+    Path("push.py").write_text(blocks("python", "docs/worlds.md")[0])
     for folder in ("my_walks", "my_runs"):
         Path(folder).mkdir()
         saved(Path(folder), bvh(arms=True, seconds=1))

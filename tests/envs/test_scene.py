@@ -47,7 +47,7 @@ def test_a_robots_height_and_fall_are_measured_from_the_ground():
     simulator = SingleSimulator(body.scene)
     for x, has_fallen in [(-1, False), (2, True)]:
         simulator.pose(np.r_[x, robot.standing[1:]], np.zeros(robot.model.nv))
-        height = body.observe(simulator.state)["ground"][0, 0].item()
+        height = body.observe(simulator.state, {})["ground"][0, 0].item()
         assert height == pytest.approx(robot.standing[2] - 0.1 * x)
         assert body.has_fallen(simulator.state).item() == has_fallen
 

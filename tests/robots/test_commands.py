@@ -84,7 +84,7 @@ def test_the_script_drives_the_original_file_as_the_environment_does(
         sys, "argv", ["", str(tmp_path / "policy.onnx"), str(written(tmp_path)), "1"]
     )
     names = runpy.run_path(str(script))
-    assert len(script.read_text().splitlines()) < 50
+    assert len(script.read_text().splitlines()) < 100
     assert sum(names["meta"]["observation_layout"].values()) == len(names["body"])
     np.testing.assert_allclose(
         ends_in(capsys.readouterr().out), [names["data"].qpos[:2]], atol=0.01

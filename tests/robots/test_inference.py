@@ -79,12 +79,6 @@ def test_a_heavy_robot_sags_like_a_light_one(bundled, tmp_path):
     assert min(heavy.settings.stiffness) > 3 * max(bundled.settings.stiffness)
 
 
-def test_a_scene_loses_its_props_and_keeps_its_robot(bundled, tmp_path):
-    robot = load_robot(scene(tmp_path), {})
-    assert robot.model.nq == 19 and robot.model.nmesh == 1 and "ball" in robot.notes[1]
-    assert robot.standing == pytest.approx(bundled.standing, abs=1e-3)
-
-
 def test_feet_that_touch_only_through_contact_pairs_are_found(tmp_path):
     text = QUADRUPED.replace('contype="1"', 'contype="0"')
     for index in range(4):

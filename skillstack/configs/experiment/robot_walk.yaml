@@ -18,12 +18,13 @@ env:
     terrain: ${terrain}
     randomize: false
     fallen: 0.0
+    seconds: 6.0
 evaluation:
   count: 2
 levels:
   skill:
     discount: 0.96
-    termination_probability: 0.008
+    termination_probability: 0.005
     replay_capacity: 400000
     learner:
       observations: [body, scan]  # what the robot can measure on board

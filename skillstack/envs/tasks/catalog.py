@@ -51,10 +51,10 @@ def _legged(
 ) -> Legged:
     """alone: on a flat floor, whatever its file holds."""
     name = DEFAULT_ROBOT if robot is None else robot
-    keeps_file = _stored(name).get("keeps_file", True)
+    keeps_file = _stored(name).get("keeps_file", settings.get("keeps_file", True))
     randomization, overrides, delay = _of_the_robot(noisy=keeps_file, **settings)
     found = load_robot(name, overrides, delay)
-    if found.flaw and len(found.settings.feet) > 2 and not found.is_stored:
+    if found.flaw and len(found.settings.feet) > 2 and keeps_file and not found.is_stored:
         raise SkillstackError(f"The robot {name} cannot stand: {found.flaw}. {remedy(found)}")
     if alone and terrain is not None:
         raise SkillstackError("A maze has a flat floor. For other ground, give scene=FILE.xml.")
@@ -133,8 +133,9 @@ def _walk(
 ) -> SceneTask:
     """A stair needs longer strides than a floor, and getting up needs longer ones still."""
     is_stored = _stored(robot.get("robot") or DEFAULT_ROBOT)
-    swing = {} if is_stored else {"swing": RISING_SWING if fallen else WALKING_SWING}
-    return Walk(_legged(**swing | robot), seconds, costs or {}, fallen)
+    if not is_stored:
+        robot.setdefault("swing", RISING_SWING if fallen else WALKING_SWING)
+    return Walk(_legged(**robot), seconds, costs or {}, fallen)
 
 
 @takes_settings

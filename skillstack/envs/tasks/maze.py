@@ -47,7 +47,8 @@ class CrossScene(Arrive):
         robot, sites = body.robot, fixed_sites(body.robot.model)
         if "goal" not in sites or not isinstance(ground := robot.scene.ground, HeightMap):
             raise SkillstackError(
-                'The scene needs <site name="goal" pos="X Y Z"/> in its <worldbody>, and may have a '
+                'The scene needs <site name="goal" pos="X Y Z"/> in its <worldbody>, and '
+                "may have a "
                 "site named start."
             )
         self.goal = sites["goal"][:2]

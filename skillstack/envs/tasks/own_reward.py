@@ -85,8 +85,10 @@ class OwnReward(StayUp):
             if not isinstance(each, Tensor) or each.shape != state.seconds.shape:
                 found = list(each.shape) if isinstance(each, Tensor) else type(each).__name__
                 raise SkillstackError(
-                    "The reward function must return a tensor with one number for each copy, here of "
-                    f"shape {list(state.seconds.shape)}, or two such: the reward and the success. It gave {found}."
+                    "The reward function must return a tensor with one number for each "
+                    "copy, here of "
+                    f"shape {list(state.seconds.shape)}, or two such: the reward and the "
+                    f"success. It gave {found}."
                 )
         fallen, terms = self.body.has_fallen(state), {"own": reward.to(state.seconds)}
         if success is None:

@@ -19,17 +19,18 @@ WALK_WEIGHTS = dict.fromkeys(WEIGHTS, 0.0) | {
     "rocking": 0.4,
     "bouncing": 0.6,
     "height": 3.0,
-    "action_rate": 0.03,
-    "posture": 0.25,
+    "action_rate": 0.015,
+    "posture": 0.1,
     "torque": 0.25,
-    "dragging": 0.4,
+    "dragging": 0.7,
     "touchdowns": 0.1,
     "imbalance": 0.2,
     "knees": 0.3,
 }
+CLEARANCE = 0.3  # of the leg's length: a gait that lifts its feet so far soon finds the first step
 RISING = 0.3  # the share of the reward that is for being upright, where it may start fallen
-ON_THE_OPEN_FLOOR, ANY_WAY, YAW_SPREAD = 0.15, 0.15, 0.5  # two shares of episodes, and radians
-CROSSED, SLIPS_BACK = 7.0, 0.4  # leg lengths along a lane, and the chance of an easier one without
+ON_THE_OPEN_FLOOR, ANY_WAY, YAW_SPREAD = 0.15, 0.1, 0.4  # two shares of episodes, and radians
+CROSSED, SLIPS_BACK = 5.5, 0.4  # leg lengths along a lane, and the chance of an easier one without
 
 
 class Walk(StayUp):
@@ -39,14 +40,18 @@ class Walk(StayUp):
     of the reward is for how upright and how high the trunk is.
 
     On generated terrain, a robot that gets past a feature starts its next episode in a harder lane.
-    One that falls starts in an easier one, and so may one that does not get far (Rudin et al. 2022).
+    After a fall it gets an easier one, and may after getting nowhere (Rudin et al. 2022).
     """
 
     body: Legged
 
     def __init__(self, body: Legged, seconds: float, costs: Mapping[str, float], fallen: float):
         super().__init__(body, seconds)
-        self.costs, self.fallen, self.terrain = GaitCosts(body), fallen, body.robot.terrain
+        self.costs, self.fallen, self.terrain = (
+            GaitCosts(body, CLEARANCE, sag=0),
+            fallen,
+            body.robot.terrain,
+        )
         weights = gait_weights(costs, WALK_WEIGHTS)
         self.weights = {name: -weight for name, weight in weights.items() if weight}
         self._lying = fallen_poses(body.robot.alone, body.robot.standing) if fallen else None
@@ -68,7 +73,7 @@ class Walk(StayUp):
             random, random.integers(lanes // 2, lanes) if lane >= lanes else max(int(lane), 0)
         )
 
-    def _start(self, random: np.random.Generator, lane: int) -> Start:
+    def _start(self, random: np.random.Generator, lane: int | np.integer) -> Start:
         place, draws, is_lying = None, {}, random.random() < self.fallen
         if (terrain := self.terrain) is not None:
             yaw = random.choice([0, np.pi]) + random.uniform(-YAW_SPREAD, YAW_SPREAD)

@@ -18,9 +18,9 @@ from skillstack.levels.replay import Replay
 
 @dataclass(frozen=True)
 class FollowSettings(Scaled):
-    speed_tolerance: Schedule[Positive] = 0.5
+    speed_tolerance: Schedule[Positive] = 0.6
     """The error at which the reward has fallen to 1/e, as a share of the top speed."""
-    yaw_tolerance: Schedule[Positive] = 0.9
+    yaw_tolerance: Schedule[Positive] = 0.6
     """The same, as a share of the top yaw rate."""
     relabel_fraction: Fraction = 0.3
     """The share of an off-policy learner's samples that get a new command."""
@@ -30,7 +30,7 @@ class Follow(Objective):
     """r = scale * r_env * exp(-‖v - v*‖ / speed_tolerance - |ω - ω*| / yaw_tolerance).
 
     The environment's reward is a factor, so a good gait pays only where the command is met, and no
-    penalty makes a fall pay. The errors are not squared, so that the last cm/s at rest still counts.
+    penalty makes a fall pay. The errors are not squared, so that the last cm/s still counts.
     """
 
     @takes_settings

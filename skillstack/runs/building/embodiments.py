@@ -4,6 +4,8 @@ from collections.abc import Iterator
 from contextlib import closing, suppress
 from dataclasses import replace
 
+import numpy as np
+
 from skillstack.core.errors import SkillstackError
 from skillstack.core.randomness import seeded
 from skillstack.envs.embodiment import Embodiment
@@ -48,11 +50,23 @@ def with_servos_of(bottom: Checkpoint | None, spaces: EnvSpaces) -> EnvSpaces:
 def servos_of(checkpoint: Checkpoint) -> dict:
     """Empty, unless the run drives a robot's servos. `rate` is that of the environment's steps."""
     if (embodiment := checkpoint.spaces.embodiment) is not None:
-        return dict(embodiment.servos)
+        return _completed(dict(embodiment.servos))
     folder, env_id = RunFolder(checkpoint.path.parents[1]), checkpoint.config["env"]["id"]
     if not (robot := folder.kept().robot).exists() or env_id == TRACKING_ENV:
         return {}
-    return deployment(stored_settings(robot), env_id in HUMANOID_ENVS)
+    return _completed(deployment(stored_settings(robot), env_id in HUMANOID_ENVS))
+
+
+def _completed(servos: dict) -> dict:
+    """With what a run of 0.2.0 did not store, since its servos had none of it."""
+    if not servos or "lag" in servos:
+        return servos
+    pose, reach, limits = (
+        np.array(servos[key]) for key in ("pose", "action_range", "torque_limit")
+    )
+    absent = {"min_torque": -limits, "min_target": pose - reach, "max_target": pose + reach}
+    absent |= dict.fromkeys(("lag", "speed_limit"), 0 * reach)
+    return {key: each.tolist() for key, each in absent.items()} | {"wheels": []} | servos
 
 
 def _embodiment(checkpoint: Checkpoint) -> Embodiment:

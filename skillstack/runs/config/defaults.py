@@ -26,7 +26,10 @@ OPTIONS = {
     },
     "objective": {
         name.lower(): name
-        for name in "Task DADS METRA DIAYN LSD CSD CSF AMP DeepMimic ASE Goal Track Steer Follow".split()  # noqa: SIM905
+        for name in [
+            *["Task", "DADS", "METRA", "DIAYN", "LSD", "CSD", "CSF"],
+            *["AMP", "DeepMimic", "ASE", "Goal", "Track", "Steer", "Follow"],
+        ]
     },
     "command": {"velocities": "Velocities", "joystick": "Joystick"},
     "dynamics": {"learned": "LearnedDynamics"},

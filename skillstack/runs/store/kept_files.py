@@ -1,4 +1,4 @@
-"""A run keeps the robot with its scene, the maze and the clips of its environment, so that it can be moved."""
+"""A run keeps its robot, scene, maze and tracked clips, so that it can be moved."""
 
 from contextlib import closing
 from typing import Any, NamedTuple, cast

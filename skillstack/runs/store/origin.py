@@ -1,5 +1,6 @@
 """What a run was made from, so that a later command can tell what has changed since."""
 
+import copy
 import hashlib
 from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
@@ -90,6 +91,9 @@ def with_its_files(config: Config, folder: RunFolder) -> Config:
                 f"{kept} is missing, and what {key} names {'has' if changed else 'may have'} "
                 "changed since this run was trained. Put either of them back as it was."
             )
+        if each.task is not None:
+            config = copy.deepcopy(config)
+            config["env"]["tasks"][each.task].setdefault("kwargs", {})["keeps_file"] = False
     return with_kept_files(config, folder)
 
 

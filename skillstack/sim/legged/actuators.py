@@ -135,7 +135,8 @@ def _springs_to_gains(spec: mujoco.MjSpec, motors: dict[str, Motor], notes: list
             moved.append(name)
     if moved:
         notes.append(
-            f"The springs of {len(moved)} joints, such as {moved[0]}, would overpower their motors. "
+            f"The springs of {len(moved)} joints, such as {moved[0]}, would overpower "
+            "their motors. "
             "Their stiffness and damping are taken as the gains of their servos."
         )
 

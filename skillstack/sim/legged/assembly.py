@@ -1,4 +1,4 @@
-"""The model that is simulated: a spec with a robot's servos, its feet's sensors and its time step."""
+"""The model that is simulated: a spec with a robot's servos, foot sensors and time step."""
 
 import mujoco
 import numpy as np

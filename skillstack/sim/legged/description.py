@@ -24,7 +24,10 @@ def remedy(robot: LeggedRobot) -> str:
         advice = (
             f"Give it another pose, as in 'pose={{knee:-1.5}}', or about stiffness={enough:.2g}"
         )
-    return f"{advice}. `skillstack robot FILE KEY=VALUE` tries that, and `train` takes env.kwargs.KEY=VALUE."
+    return (
+        f"{advice}. `skillstack robot FILE KEY=VALUE` tries that, and `train` takes "
+        "env.kwargs.KEY=VALUE."
+    )
 
 
 def describe(robot: LeggedRobot) -> str:

@@ -13,6 +13,7 @@ STANDING_NAME = re.compile(r"home|stand|default|nominal|init", re.IGNORECASE)
 LIMIT_MARGIN = 0.15  # rad, for a joint that is drawn beyond its limit
 CROUCH = 0.7  # of the depth that a straight leg reaches
 # How far out from its hip a foot is put and how far down, as shares of the limb's length.
+BALANCED = "one with its feet round its centre of mass, found by inverse kinematics"
 UPRIGHT = (0.0, 0.65), (0.0, 0.78), (0.0, 0.55)
 SPRAWLED = (0.6, 0.4), (0.45, 0.5), (0.75, 0.3), *UPRIGHT
 
@@ -29,7 +30,7 @@ def candidates(
     if len(anatomy.limb_ends) > 2 and len(anatomy.feet(anatomy.grounded(anatomy.model.qpos0))) != 2:
         for spread, depth in SPRAWLED if _is_sprawled(anatomy) else UPRIGHT:
             yield (
-                "one with its feet round its centre of mass, found by inverse kinematics",
+                BALANCED,
                 balanced(anatomy, spread, depth),
             )
     low, high = anatomy.ranges()

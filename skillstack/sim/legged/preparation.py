@@ -5,7 +5,6 @@ In both, the robot is the first body, faces along x, and has one actuator on eac
 
 import copy
 import io
-from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 from xml.etree import ElementTree
@@ -40,6 +39,11 @@ class RobotFile:
     file_entries: np.ndarray  # the robot's among those
 
     @property
+    def is_old(self) -> bool:
+        """As old_archives.py says."""
+        return self.forwards is None
+
+    @property
     def joints(self) -> list[str]:
         return list(self.motors)
 
@@ -58,13 +62,14 @@ def opened(archive: bytes) -> tuple[mujoco.MjSpec, mujoco.MjModel]:
         return spec, spec.compile()
 
 
-def open_robot_file(archive: bytes, stored: Mapping[str, Any], forwards: str | None) -> RobotFile:
-    """stored: the archive's settings, if it is a run's."""
+def open_robot_file(
+    archive: bytes, forwards: str | None, is_old: bool, joints: list[str] | None
+) -> RobotFile:
+    """is_old: as old_archives.py says. joints: the driven ones, if a run has stored them."""
     spec, model = opened(archive)
     root, size = _root(model), model.nq
     places = np.split(np.arange(model.nq), model.jnt_qposadr[1:])
     entries = np.concatenate([places[x] for x in _joints_of(model, root)])
-    is_old = bool(stored) and not stored.get("keeps_file")
     if root != 1 and not is_old:
         spec, model = opened(_with_robot_first(archive, model, root))
         root = 1
@@ -79,8 +84,16 @@ def open_robot_file(archive: bytes, stored: Mapping[str, Any], forwards: str | N
     notes = [each.data for each in spec.texts if each.name.startswith(NOTE)]
     whole, timestep, start = None, None, np.zeros(4)
     if is_old:
-        motors = {name: Motor(name, (-np.inf, np.inf)) for name in stored["joints"]}
-        floor, forwards = old_archives.migrate(spec, trunk, stored["joints"]), None
+        motors = (
+            dict.fromkeys(joints, Motor("", (-np.inf, np.inf)))
+            if joints
+            else read_motors(spec.copy(), model, own, [])
+        )
+        motors = {
+            name: Motor("", (-max(map(abs, x.torques)), max(map(abs, x.torques))))
+            for name, x in motors.items()
+        }
+        floor, forwards = old_archives.migrate(spec, trunk, list(motors)), None
     else:
         motors = read_motors(spec, model, own, notes)
         timestep = _settle_options(spec, notes)
@@ -191,7 +204,8 @@ def _leave_alone(spec: mujoco.MjSpec, model: mujoco.MjModel) -> str:
     name = looks.FLOOR if ground is None else model.geom(ground).name
     others = [each for each in spec.worldbody.bodies if each.name != model.body(1).name]
     own = {model.geom(x).name for x in np.flatnonzero(model.body_rootid[model.geom_bodyid] == 1)}
-    fixed, paired = {model.geom(x).name for x in np.flatnonzero(is_static(model))}, {}
+    fixed = {model.geom(x).name for x in np.flatnonzero(is_static(model))}
+    paired: dict[str, dict[str, Any]] = {}
     for pair in spec.pairs:
         if outside := (names := {pair.geomname1, pair.geomname2}) - own:
             if names & own and outside <= fixed:

@@ -85,7 +85,7 @@ def load_robot(
     max_delay: float = 0.0,
     infer: Inference | None = None,
 ) -> LeggedRobot:
-    """Alone on a flat floor: worlds.py has the rest. Callers share the result, and must copy its model to change it.
+    """Alone on a flat floor: see worlds.py. Callers share it, and must not change its model.
 
     max_delay: the seconds of controls that the model keeps, so that its actuators can lag.
     infer: for a kind of robot that needs settings of its own, such as a humanoid.
@@ -100,8 +100,10 @@ def load_robot(
 @lru_cache(maxsize=4)
 def _built(source: bytes, overrides: str, max_delay: float, infer: Inference | None) -> LeggedRobot:
     stored, asked = robot_files.stored_settings(source), json.loads(overrides)
-    is_stored, keeps_file = bool(stored), not stored or stored["keeps_file"]
-    file = open_robot_file(source, stored, asked.get("forwards", stored.get("forwards")))
+    is_stored, keeps_file = bool(stored), stored.get("keeps_file", asked.get("keeps_file", True))
+    file = open_robot_file(
+        source, asked.get("forwards", stored.get("forwards")), not keeps_file, stored.get("joints")
+    )
     if is_stored and keeps_file and file.forwards != stored["forwards"]:
         raise SkillstackError("forwards cannot be changed in a run's robot. Give its own file.")
     lags = Given(stored, asked, file.joints).per_joint("lag", file.stated("lag"))

@@ -21,7 +21,7 @@ DAMPING_RATIO, MIN_DAMPING_TIME = 0.5, 0.02  # the second is kd / kp, in seconds
 ACTION_RANGE = 0.45  # rad
 PLACEHOLDER_TORQUE = 20  # of m g L. No leg's motor has a tenth of that.
 ROLLING_SPEED = 0.9  # of sqrt(g L), at a wheel's full action
-WHEEL_ERROR = 0.5  # the share of that speed by which it lags at full torque
+WHEEL_ERROR = 0.3  # the share of that speed by which it lags at full torque
 
 
 class Servos(NamedTuple):

@@ -70,6 +70,7 @@ class Overrides(Settings):
     feet: Annotated[Sequence[str | int], MinLen(1)] | None = None
     fall_height: Positive | None = None
     fall_tilt: Tilt | None = None
+    keeps_file: bool | None = None  # false for a run of 0.2.0 that kept no archive
 
 
 OVERRIDABLE = tuple(each.name for each in fields(Overrides))
@@ -79,13 +80,15 @@ _DEPLOYED = (
 )
 CONTROL_LAW = (
     "`rate` times a second, a new action moves the target to pose + action_range * action, by at "
-    "most speed_limit / rate (unless that is 0), and within min_target and max_target. Then torque = "
+    "most speed_limit / rate (unless that is 0), and within min_target and max_target. "
+    "Then torque = "
     "clip(stiffness * (target - position) - damping * velocity, min_torque, torque_limit). For "
     "`wheels`, it is clip(damping * (action_range * action - velocity), min_torque, torque_limit), "
     "and their position is observed as 0"
 )
 SCAN_LAW = (
-    "each point is so far ahead of the trunk and to its left, in the level frame of its heading. Its "
+    "each point is so far ahead of the trunk and to its left, in the level frame of its "
+    "heading. Its "
     "value is the trunk's height above the ground there, clipped to 0 and twice leg_length"
 )
 

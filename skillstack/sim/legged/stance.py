@@ -1,7 +1,7 @@
 """The pose and the servos with which a robot stands: what is given or stated, or else inferred."""
 
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 
@@ -12,7 +12,7 @@ from skillstack.sim.legged.preparation import RobotFile
 from skillstack.sim.legged.robot_files import URDF_MARK
 from skillstack.sim.legged.settings import matching, per_joint
 
-FIRMNESS = 1.0, 1.5  # factors on an inferred stiffness. Soft legs may sag until the body tips.
+FIRMNESS = 1.0, 1.5, 2.2  # factors on an inferred stiffness. Soft legs may sag until the body tips.
 ROTOR = 3e-4  # kg m² for each N m of a geared motor, since URDF has no place for its armature
 
 
@@ -59,24 +59,30 @@ def find_stance(file: RobotFile, anatomy: Anatomy, given: Given) -> Stance:
         candidates = iter([("stored with the robot", np.array(given.stored["qpos"]))])
     else:
         candidates = poses.candidates(anatomy, file.keyframes)
-    first = None
-    for (origin, qpos), firmness in ((x, y) for x in candidates for y in FIRMNESS):
+        candidates = (x for x in candidates if not file.is_old or x[0] != poses.BALANCED)
+    tried, firmnesses = [], FIRMNESS[:1] if file.is_old else FIRMNESS
+    for (origin, qpos), firmness in ((x, y) for x in candidates for y in firmnesses):
         angles, chosen = qpos[anatomy.angles], given.overrides.get("pose")
         qpos[anatomy.angles] = per_joint("pose", chosen, angles, file.joints)
         stance = _tried(
             file, anatomy, given, origin if chosen is None else "given", qpos, armature, firmness
         )
-        if stance.flaw is None:
-            first = first if first and first.origin != origin else None
-            passed = (
-                f", since in {first.origin} {first.flaw}"
-                if first and first.origin.startswith("the key")
-                else ""
-            )
-            return stance._replace(origin=stance.origin + passed * (chosen is None))
-        first = first or stance
-    assert first is not None
-    return _tried(file, anatomy, given, first.origin, first.qpos, armature)
+        if stance.at_rest is not None and (file.is_old or "qpos" in given.stored):
+            return stance
+        tried.append(stance)
+        if stance.flaw is None and trials.is_firm(
+            anatomy, stance.qpos, cast(np.ndarray, stance.at_rest)
+        ):
+            break
+    else:
+        stance = next((each for each in tried if each.flaw is None), tried[0])
+    anatomy.model.dof_armature[anatomy.dofs] = stance.armature
+    servos.install(anatomy.model, stance.qpos[anatomy.angles], stance.servos)
+    if (first := tried[0]).origin.startswith("the keyframe") and first.origin != stance.origin:
+        return stance._replace(
+            origin=f"{stance.origin}, since in {first.origin} {first.flaw or 'it sags or leans'}"
+        )
+    return stance
 
 
 def _tried(

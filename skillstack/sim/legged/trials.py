@@ -10,6 +10,7 @@ from skillstack.sim.legged.anatomy import ROOT, Anatomy
 TIME_STEPS = 0.005, 0.0025, 0.001  # seconds, the fastest first
 SECONDS, STANDING_STEP = 2.0, 0.001
 MAX_SAG, MAX_LEAN = 0.35, math.radians(20)
+FIRM_SAG, FIRM_LEAN = 0.17, math.radians(7)
 BLOWN_UP, AT_REST = 500.0, 1.0  # rad/s
 AT_A_LIMIT, LYING = 0.03, 0.25  # rad, and the share of its legs' length under which it is lying
 JOINTS_TO_AN_ANKLE = 4  # a link so far down may touch the floor, though toes follow it
@@ -59,6 +60,13 @@ def flaw(anatomy: Anatomy, at_rest: np.ndarray | None, feet: list[int]) -> str |
     if anatomy.centre_of_mass(at_rest)[2] < LYING * np.mean([anatomy.limb_length(x) for x in feet]):
         return "it lies on folded legs"
     return None
+
+
+def is_firm(anatomy: Anatomy, qpos: np.ndarray, at_rest: np.ndarray) -> bool:
+    """Whether it keeps close to its pose: a robot that only just stands may have a better one."""
+    mujoco.mju_subQuat(turn := np.zeros(3), at_rest[3:7], qpos[3:7])
+    sag = 1 - anatomy.centre_of_mass(at_rest)[2] / anatomy.centre_of_mass(qpos)[2]
+    return bool(sag < FIRM_SAG and np.linalg.norm(turn) < FIRM_LEAN)
 
 
 def longest_stable_step(

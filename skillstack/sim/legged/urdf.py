@@ -39,12 +39,14 @@ def read(path: Path) -> mujoco.MjSpec:
             mended.append(link.attrib["name"])
     if mended:
         notes.append(
-            f"The inertias of {len(mended)} links, such as {mended[0]}, are impossible or placeholders. "
+            f"The inertias of {len(mended)} links, such as {mended[0]}, are impossible or "
+            "placeholders. "
             "They are computed from the links' masses and shapes."
         )
     if meshes.left_out:
         notes.append(
-            f"Meshes that are only drawn, and are missing or unreadable: {', '.join(meshes.left_out)}."
+            "Meshes that are only drawn, and are missing or unreadable: "
+            f"{', '.join(meshes.left_out)}."
         )
     speeds = _take_limits(robot)
     _set_compiler(robot)

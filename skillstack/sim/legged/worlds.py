@@ -167,7 +167,8 @@ def _with_scene(robot: LeggedRobot, source: bytes) -> mujoco.MjSpec:
     scene, model = opened(source)
     if model.nactuator:
         raise SkillstackError(
-            "It has actuators, and a scene is a world with no robot. If it includes the robot, give "
+            "It has actuators, and a scene is a world with no robot. If it includes the "
+            "robot, give "
             "it as robot=FILE."
         )
     for key in scene.keys:
