@@ -170,8 +170,8 @@ class Velocities(Goals):
 class Joystick(Goals):
     """Speeds forwards and to the left, in m/s, and a yaw rate, in rad/s, all in the body's frame.
 
-    limits: the most of each. By default, a leg of length L gives 0.45 and 0.25 of sqrt(g L), and
-    0.18 of sqrt(g / L): about 0.8, 0.45 and 1.0 for a Go2.
+    limits: the most of each. By default, a leg of length L gives 0.55 and 0.3 of sqrt(g L), and
+    0.22 of sqrt(g / L): about 1.0, 0.5 and 1.2 for a Go2.
     The prior is zero with the probability `standing`. Of the rest, half go nearly straight
     ahead, as stairs are taken, and half are uniform, with each entry zero a quarter of the time.
     """
@@ -195,13 +195,13 @@ class Joystick(Goals):
             )
         speed = math.sqrt(9.81 * length)
         return Joystick(
-            [round(x, 3) for x in (0.45 * speed, 0.25 * speed, 0.18 * speed / length)],
+            [round(x, 3) for x in (0.55 * speed, 0.3 * speed, 0.22 * speed / length)],
             self.standing,
         )
 
     def sample(self, *shape: int, device: torch.device | None = None) -> Tensor:
         members = super().sample(*shape, device=device)
-        straight = members * constant([0.35, 0.1, 0.25], members) + constant([0.65, 0, 0], members)
+        straight = members * constant([0.4, 0.1, 0.25], members) + constant([0.6, 0, 0], members)
         kind, moving = torch.rand(2, *shape, 1, device=device)
         any_way = members * (torch.rand_like(members) > 0.25)
         return straight.where(kind < 0.5, any_way) * (moving >= self.standing)

@@ -117,6 +117,24 @@ def test_it_stands_on_whatever_ground_there_is(things, height, tmp_path):
     assert env.data.qpos[2] == pytest.approx(height + 0.27, abs=0.05)
 
 
+def test_feet_that_touch_each_other_do_not_touch_the_ground(tmp_path):
+    path = beside_robot(
+        tmp_path,
+        FLOOR + STEP,
+        '<geom type="sphere" size="0.022"',
+        '<geom conaffinity="1" type="sphere" size="0.022"',
+    )
+    env, _ = stood(0, robot=path)
+    qpos = env.data.qpos.copy()
+    qpos[2], qpos[[7, 10]] = 2, [-0.4, 0.4]
+    env.set_state(qpos, env.data.qvel)
+    steps = [
+        (env.step(np.array([-1, 0, 0, 1, *[0] * 8]))[0]["ground"][2:].any(), env.data.ncon)
+        for _ in range(5)
+    ]
+    assert not any(x for x, _ in steps) and any(x for _, x in steps)
+
+
 def test_a_floor_in_a_body_keeps_its_friction(tmp_path):
     ice = '<body name="rink">' + FLOOR.replace("/>", ' friction=".1" priority="1"/></body>')
     env, _ = stood(robot=beside_robot(tmp_path, ice))

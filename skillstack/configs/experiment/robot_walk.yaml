@@ -31,7 +31,8 @@ levels:
       hide: []
       privileged: [velocity, ground]
       warmup_steps: 3200
-      updates_per_step: 0.1
+      width: 192
+      updates_per_step: 0.125
       learning_rate: {start: 2.0e-3, end: 1.0e-4, steps: '${steps}'}
 
 robot: skillstack/quadruped

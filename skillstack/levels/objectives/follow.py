@@ -18,9 +18,9 @@ from skillstack.levels.replay import Replay
 
 @dataclass(frozen=True)
 class FollowSettings(Scaled):
-    speed_tolerance: Schedule[Positive] = 0.6
+    speed_tolerance: Schedule[Positive] = 0.5
     """The error at which the reward has fallen to 1/e, as a share of the top speed."""
-    yaw_tolerance: Schedule[Positive] = 0.6
+    yaw_tolerance: Schedule[Positive] = 0.9
     """The same, as a share of the top yaw rate."""
     relabel_fraction: Fraction = 0.3
     """The share of an off-policy learner's samples that get a new command."""

@@ -106,7 +106,7 @@ absent_keys:
   skillstack.Task: {scale: 1.0}
   skillstack.TaskEncoder: {size: 8, trained_by: [critic]}
   skillstack.TemporalSmoothness: {weight: 0.1}
-  skillstack.Follow: {speed_tolerance: 0.6, yaw_tolerance: 0.6, relabel_fraction: 0.3, scale: 1.0}
+  skillstack.Follow: {speed_tolerance: 0.5, yaw_tolerance: 0.9, relabel_fraction: 0.3, scale: 1.0}
   skillstack.Joystick: {limits: null, standing: 0.1}
   skillstack.Track: {features: [velocity], tolerance: 0.5, scale: 1.0}
   skillstack.TransitionLoss: {weight: 1.0, width: 128}

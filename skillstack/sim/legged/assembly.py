@@ -28,7 +28,7 @@ def assembled(
     floor: str | None,
     max_delay: float,
 ) -> mujoco.MjModel:
-    """floor: the geom that feet are sensed on, or None for any.
+    """floor: as for `FootSensors.add_to`.
 
     max_delay: the seconds of controls that the model keeps, beyond the file's own delay.
     """

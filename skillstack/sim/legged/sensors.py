@@ -13,6 +13,9 @@ from skillstack.sim.scene import Scene, State
 
 _GEOM, _SENSOR = mujoco.mjtObj.mjOBJ_GEOM, mujoco.mjtSensor
 _COUNT_CONTACTS = [1, 0, 1]  # MuJoCo's data="found", reduce="none", num="1"
+ANYTHING = (
+    ""  # for a floor that is spread over several bodies. The robot's own parts then count too.
+)
 
 
 class Feet(NamedTuple):
@@ -37,11 +40,10 @@ class FootSensors(NamedTuple):
             scene.sense(state, "foot_motion").unflatten(-1, (-1, 2, 3)).unbind(-2)
         )
         total, soles = (scene.sense(state, x).sum(-1) for x in ("floor_contacts", "sole_contacts"))
-        return Feet(
-            positions, velocities, self.touching(scene, state), (total - soles).clamp(max=1)
-        )
+        return Feet(positions, velocities, self.touching(scene, state), (total - soles).clamp(0, 1))
 
     def add_to(self, spec: mujoco.MjSpec, floor: str | None) -> None:
+        """floor: the geom that they touch. With None, any that is fixed to the world body."""
         motions = product(self.geoms, (_SENSOR.mjSENS_FRAMEPOS, _SENSOR.mjSENS_FRAMELINVEL))
         for index, (sole, kind) in enumerate(motions):
             spec.add_sensor(name=f"foot_motion#{index}", type=kind, objtype=_GEOM, objname=sole[0])
@@ -53,8 +55,9 @@ class FootSensors(NamedTuple):
         for name, (kind, toucher) in touchers.items():
             sensor = spec.add_sensor(name=name, type=_SENSOR.mjSENS_CONTACT, intprm=_COUNT_CONTACTS)
             sensor.objtype, sensor.objname = kind, toucher
-            if floor is not None:
-                sensor.reftype, sensor.refname = _GEOM, floor
+            if floor != ANYTHING:
+                sensor.reftype = mujoco.mjtObj.mjOBJ_BODY if floor is None else _GEOM
+                sensor.refname = floor or "world"
 
 
 def foot_sensors(anatomy: Anatomy, feet: list[int], standing: np.ndarray) -> FootSensors:

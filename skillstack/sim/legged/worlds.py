@@ -17,6 +17,7 @@ from skillstack.sim.legged.anatomy import ROOT, Anatomy
 from skillstack.sim.legged.assembly import assembled
 from skillstack.sim.legged.preparation import CONTACT_SETTINGS, opened, without_gaps
 from skillstack.sim.legged.robot import LeggedRobot
+from skillstack.sim.legged.sensors import ANYTHING
 from skillstack.sim.scene import Scene
 from skillstack.sim.terrain import RoughTerrain, rough_terrain
 
@@ -72,7 +73,8 @@ def _in_world(robot: LeggedRobot, source: bytes | None, terrain: Terrain | None)
         if source or terrain or spec.geom(looks.FLOOR) is not None:
             _pair_up(spec, model, robot)
         solids = static_solids(spec.compile())
-        floor = model.geom(solids[0]).name if len(solids) == 1 else None
+        floor = ANYTHING if model.geom_bodyid[solids].any() else None
+        floor = model.geom(solids[0]).name if len(solids) == 1 else floor
         model = assembled(spec, robot.settings, file, robot.feet, floor, robot.max_delay)
     mujoco.mj_kinematics(model, data := mujoco.MjData(model))
     ground, settings = HeightMap(model, data, robot.leg_length), robot.settings
