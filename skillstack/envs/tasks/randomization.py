@@ -21,6 +21,7 @@ RANGES = {
 }
 NOISE = 1.0  # a factor on the sensors' noise, of robot_observations.py
 Range = NotNegative | Annotated[list[NotNegative], Len(2, 2)]
+PRIME = 2**31 - 1
 PUSH_INTERVAL, MAX_DELAY = 2.0, 0.5  # seconds
 
 
@@ -50,9 +51,9 @@ class Randomization:
 
     def draw_noise(self, random: np.random.Generator) -> dict[str, np.ndarray]:
         """Its factor and its seed, if there is any."""
-        return (
-            {"noise": random.uniform(*np.array([self.noise, (0, 1000)]).T)} if self.noise[1] else {}
-        )
+        if not self.noise[1]:
+            return {}
+        return {"noise": np.array([random.uniform(*self.noise), random.integers(2**24)], float)}
 
     def fields(self, model: Any, drawn: np.ndarray) -> dict[str, np.ndarray]:
         """Those of MuJoCo's model that differ in one episode."""
@@ -81,7 +82,12 @@ class Randomization:
 def sensor_noise(drawn: Tensor, step: Tensor, size: int) -> Tensor:
     """[..., size], uniform between ± the drawn factor. It is a hash of the episode's seed and the
     step, so that observing changes no state and a run resumes exactly."""
-    factor, seed = drawn[..., :1], drawn[..., 1:]
-    entry = torch.arange(size, dtype=drawn.dtype, device=drawn.device)
-    mixed = (seed + 12.9898 * entry + 7.8233 * step[..., None]).sin() * 43758.5453
-    return factor * (2 * (mixed - mixed.floor()) - 1)
+    factor, seed = drawn[..., :1], drawn[..., 1:].long()
+    mixed = (
+        seed * 1009
+        + step.long()[..., None] * 7_368_787
+        + torch.arange(size, device=drawn.device) * 104_729
+    )
+    for _ in range(3):
+        mixed = ((mixed % PRIME).square() + 1) % PRIME
+    return factor * (2 * mixed.to(drawn.dtype) / PRIME - 1)
