@@ -18,6 +18,7 @@ from benchmarks import (
     sbx_peer,
     tdmpc2_speed,
     updates,
+    walking,
 )
 from benchmarks.trials import Figures, Trial, trained
 
@@ -90,6 +91,12 @@ MAZE_FIGURES = SUCCESS | {
     "worst_task": "worst task",
     "unseen": "unseen pairs",
     "flipped": "flipped",
+}
+FOLLOWING = {
+    "speed_error": "speed error (m/s)",
+    "yaw_rate_error": "yaw rate error (rad/s)",
+    "standing_speed": "speed at zero",
+    "falls": "falls",
 }
 STEERING = {
     "falls": "falls",
@@ -301,6 +308,38 @@ BENCHMARKS = {
             ),
         },
         MAZE_FIGURES | SECONDS,
+    ),
+    "walk": Benchmark(
+        {
+            name: partial(walking.train_walk, name, "terrain=rough", walking.walk)
+            for name in ("Go2", "A1")
+        },
+        FOLLOWING
+        | {f"crosses_{x}": f"crosses {x}" for x in walking.HEIGHTS[1:]}
+        | {"tallest_cm": "tallest (cm)"}
+        | PROCESSOR,
+    ),
+    "walk_variants": Benchmark(
+        {
+            "Go2, fallen=0.5": partial(
+                walking.train_walk, "Go2", "env.kwargs.fallen=0.5 steps=600000", walking.getting_up
+            ),
+            "Go2W": partial(walking.train_walk, "Go2W", "steps=300000", walking.on_the_flat),
+        },
+        FOLLOWING | {"gets_up": "gets up"} | PROCESSOR,
+    ),
+    "above_the_walk": Benchmark(
+        {
+            "the crate": partial(
+                walking.above_the_walk,
+                "experiment=robot_task scene=docs/crate.xml reward=push.reward "
+                "env.kwargs.scatter=0.3",
+            ),
+            "the ledge": partial(
+                walking.above_the_walk, "experiment=robot_maze scene=docs/ledge.xml"
+            ),
+        },
+        SUCCESS | {"length_mean": "mean steps"} | PROCESSOR,
     ),
     "robot_maze": Benchmark(
         {name: partial(mazes.robot_maze, name) for name in robots.FILES},

@@ -1,19 +1,26 @@
 """A robot's walk: how well it follows a joystick, which stairs it crosses, and getting up."""
 
+import json
 import math
+import os
+import subprocess
 import tempfile
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
+from unittest.mock import patch
 
 import gymnasium
 import numpy as np
 
 import skillstack
-from benchmarks.trials import Figures
+from benchmarks.trials import COMMAND, Figures, Trial
 from skillstack.sim.legged.anatomy import Anatomy
 from skillstack.sim.legged.robot import load_robot
 
-EPISODES = 20
+# Below the folder that the variable ROBOTS names.
+FILES = {"Go2": "go2/go2.xml", "A1": "a1_description/urdf/a1.urdf", "Go2W": "go2w/go2w.xml"}
+DOCS, EPISODES = Path(__file__).parents[1] / "docs", 20
 # Unlike any flight of terrain=rough. Heights and the tread are shares of the leg's length.
 STEPS, TREAD, HEIGHTS = 6, 0.75, (0.14, 0.21, 0.28, 0.33, 0.38)
 
@@ -111,3 +118,24 @@ def getting_up(run: Path) -> Figures:
             ((down < -0.9) & (steps["ground"][-1, :, 0] > 0.8 * robot.standing[2])).mean()
         )
     }
+
+
+def train_walk(
+    name: str, settings: str, measure: Callable[[Path], Figures], trial: Trial
+) -> Figures:
+    robot = Path(os.environ["ROBOTS"], FILES[name])
+    own = "experiment=robot_walk", f"robot='{robot}'", "evaluation.count=0"
+    return trial.train(*own, *settings.split()) | measure(trial.run)
+
+
+def above_the_walk(settings: str, trial: Trial) -> Figures:
+    """It needs the Go2's run of the benchmark `walk`. `push` is the function in docs/worlds.md."""
+    walk = replace(trial, benchmark="walk", method="Go2", seed=0).run
+    with tempfile.TemporaryDirectory() as folder, patch.dict(os.environ):
+        Path(folder, "push.py").write_text((DOCS / "worlds.md").read_text().split("```")[1][6:])
+        os.environ["PYTHONPATH"] = os.pathsep.join([folder, os.environ.get("PYTHONPATH", "")])
+        figures = trial.train(
+            *settings.split(), f"levels.skill.load='{walk}'", "evaluation.count=0"
+        )
+        command = [*COMMAND, "eval", trial.run, "--json", "--seed=1", "--episodes=50", "--trust"]
+        return figures | json.loads(subprocess.check_output(command))

@@ -11,7 +11,6 @@ import torch.nn.functional as F
 from annotated_types import Ge, Le, Len
 from torch import Tensor
 
-from skillstack.core.constants import constant
 from skillstack.core.errors import (
     SkillstackError,
 )
@@ -172,8 +171,8 @@ class Joystick(Goals):
 
     limits: the most of each. By default, a leg of length L gives 0.55 and 0.3 of sqrt(g L), and
     0.22 of sqrt(g / L): about 1.0, 0.5 and 1.2 for a Go2.
-    The prior is zero with the probability `standing`. Of the rest, half go nearly straight
-    ahead, as stairs are taken, and half are uniform, with each entry zero a quarter of the time.
+    The prior is zero with the probability `standing`. Otherwise each of the last two is zero half
+    of the time, and forwards is likelier than backwards.
     """
 
     limits: tuple[float, ...] | None
@@ -200,11 +199,11 @@ class Joystick(Goals):
         )
 
     def sample(self, *shape: int, device: torch.device | None = None) -> Tensor:
-        members = super().sample(*shape, device=device)
-        straight = members * constant([0.4, 0.1, 0.25], members) + constant([0.6, 0, 0], members)
-        kind, moving = torch.rand(2, *shape, 1, device=device)
-        any_way = members * (torch.rand_like(members) > 0.25)
-        return straight.where(kind < 0.5, any_way) * (moving >= self.standing)
+        x, y, yaw = super().sample(*shape, device=device).unbind(-1)
+        ahead, sideways, turning, moving, forwards = torch.rand(5, *shape, device=device)
+        x = x.where(forwards < 0.5, x.abs())
+        parts = [x * (ahead > 0.12), y * (sideways > 0.5), yaw * (turning > 0.5)]
+        return torch.stack(parts, dim=-1) * (moving >= self.standing)[..., None]
 
     def sweep(self, count: int) -> Tensor:
         """Forwards, standing, each other way alone, and then draws from the prior."""

@@ -88,7 +88,7 @@ def test_the_joystick_suits_the_legs_and_mirrors_as_a_body_does(walk):
     top = ss.load(walk).stack.top
     assert top.interface.command.high == pytest.approx([0.99, 0.54, 1.2], abs=0.02)
     assert (top.interface.command.sample(2000) == 0).all(-1).float().mean() == pytest.approx(
-        0.11, abs=0.03
+        0.13, abs=0.03
     )
     stack = ss.Hierarchy(
         ss.make_environment("skillstack/RobotWalk-v0", kwargs={"terrain": "rough"}).spaces,

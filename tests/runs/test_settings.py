@@ -29,7 +29,7 @@ from tests.stored.make import settings as command_of
 STACKS = [
     *("three_levels", "planner_encoder", "learner_encoder", "recurrent", "multitask", "svg"),
     *("walker_style", "walker_gaits", "pixel_skills", "given_reward", "compass", "routes"),
-    *("baselines", "humanoid_track", "humanoid_skills", "humanoid_style", "box_skills"),
+    *("baselines", "humanoid_track", "humanoid_skills", "humanoid_style", "box_skills", "walk"),
 ]
 # Wrong for every key, whatever its type.
 WRONG = [math.nan, math.inf, [[{"no_such": 1}]]]

@@ -35,6 +35,13 @@ FIGURES = "return_mean", "distance_mean", "tracking_error", "joint_error_degrees
 GOALS = "env.id=skillstack/PointGoal-v0"
 # Each run's experiment and overrides. Paths start from the repository's root.
 COMMANDS = {
+    "walk": [
+        "experiment=robot_walk",
+        "terrain=rough",
+        "env.kwargs.randomize=true",
+        "env.kwargs.seconds=1",
+        *under("levels.skill.learner", "width=16", "warmup_steps=20", "batch_size=16"),
+    ],
     "three_levels": [
         "three_levels",
         *small("task", EARLY),

@@ -7,7 +7,7 @@ defaults:
   - /objective@levels.skill.objectives.follow: follow
   - _self_
 
-steps: 1000000
+steps: 1800000
 stack: [skill]
 env:
   id: skillstack/RobotWalk-v0
@@ -18,13 +18,12 @@ env:
     terrain: ${terrain}
     randomize: false
     fallen: 0.0
-    seconds: 6.0
 evaluation:
   count: 2
 levels:
   skill:
     discount: 0.96
-    termination_probability: 0.005
+    termination_probability: 0.008
     replay_capacity: 400000
     learner:
       observations: [body, scan]  # what the robot can measure on board

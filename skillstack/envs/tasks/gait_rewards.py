@@ -44,12 +44,10 @@ def gait_weights(
 
 
 class GaitCosts:
-    """clearance: as CLEARANCE. sag: the share of its sag when standing that `height` asks for."""
-
-    def __init__(self, body: Legged, clearance: float = CLEARANCE, sag: float = 0.5):
-        self.body, robot, self._clearance = body, body.robot, clearance
+    def __init__(self, body: Legged):
+        self.body, robot = body, body.robot
         self.time = robot.time_scale
-        self._height = sag * robot.standing[2] + (1 - sag) * robot.settings.qpos[2]
+        self._height = (robot.standing[2] + robot.settings.qpos[2]) / 2  # with half of its sag
         own = robot.settings
         kp, kd, reach = (np.array(each) for each in (own.stiffness, own.damping, own.action_range))
         gains = np.where(body.has_angle, kp, kd) * reach
@@ -85,7 +83,7 @@ class GaitCosts:
             "action_rate": (steps * (actions - before.controls.clamp(-1, 1))).square().mean(-1),
             "posture": (offsets / ranges.clamp(min=0.1)).square().mean(-1),
             "torque": (torques / limits).clamp(-1, 1).square().mean(-1),
-            "dragging": (speeds * (1 - lift / self._clearance).clamp(0, 1)).mean(-1),
+            "dragging": (speeds * (1 - lift / CLEARANCE).clamp(0, 1)).mean(-1),
             "touchdowns": steps * (feet.touching * (1 - touched)).mean(-1),
             "imbalance": support.square().sum(-1),
             "stance": (2 * feet.touching.mean(-1) - 1).abs(),

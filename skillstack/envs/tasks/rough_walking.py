@@ -27,10 +27,9 @@ WALK_WEIGHTS = dict.fromkeys(WEIGHTS, 0.0) | {
     "imbalance": 0.2,
     "knees": 0.3,
 }
-CLEARANCE = 0.3  # of the leg's length: a gait that lifts its feet so far soon finds the first step
 RISING = 0.3  # the share of the reward that is for being upright, where it may start fallen
-ON_THE_OPEN_FLOOR, ANY_WAY, YAW_SPREAD = 0.15, 0.1, 0.4  # two shares of episodes, and radians
-CROSSED, SLIPS_BACK = 5.5, 0.4  # leg lengths along a lane, and the chance of an easier one without
+ON_THE_OPEN_FLOOR, ANY_WAY, YAW_SPREAD = 0.15, 0.15, 0.5  # two shares of episodes, and radians
+CROSSED, SLIPS_BACK = 7.0, 0.4  # leg lengths along a lane, and the chance of an easier one without
 
 
 class Walk(StayUp):
@@ -48,7 +47,7 @@ class Walk(StayUp):
     def __init__(self, body: Legged, seconds: float, costs: Mapping[str, float], fallen: float):
         super().__init__(body, seconds)
         self.costs, self.fallen, self.terrain = (
-            GaitCosts(body, CLEARANCE, sag=0),
+            GaitCosts(body),
             fallen,
             body.robot.terrain,
         )
