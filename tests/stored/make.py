@@ -36,7 +36,7 @@ GOALS = "env.id=skillstack/PointGoal-v0"
 # Each run's experiment and overrides. Paths start from the repository's root.
 COMMANDS = {
     "walk": [
-        "experiment=robot_walk",
+        "robot_walk",
         "terrain=rough",
         "env.kwargs.randomize=true",
         "env.kwargs.seconds=1",
