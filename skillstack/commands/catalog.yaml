@@ -18,7 +18,7 @@ experiments:
     three_levels: [1, "places, goals and skills, learned together by a point mass"]
   Robots:
     robot_walk: [18, "follow a joystick, for robot=FILE, also on terrain=rough or in scene=FILE.xml"]
-    robot_task: [3, "SAC over that walk, for your reward=MODULE.FUNCTION"]
+    robot_task: [1, "SAC over that walk, for your reward=MODULE.FUNCTION"]
     robot_skills: [10, "DADS and a gait reward on SAC, for robot=FILE.xml"]
     robot_goals: [0, "a planner over the skills of robot_skills"]
     robot_maze: [3, "a route planner over the skills or the walk, in maze=FILE.txt or scene=FILE.xml"]

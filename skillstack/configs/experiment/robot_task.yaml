@@ -4,7 +4,7 @@ defaults:
   - /recipe: over_skills
   - _self_
 
-steps: 300000
+steps: 100000
 env:
   id: skillstack/Robot-v0
   num_envs: 32
