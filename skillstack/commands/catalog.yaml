@@ -2,7 +2,7 @@
 experiments:
   Skills:
     point_skills: [0.3, "DADS on TD-MPC2, for a point mass"]
-    ant_skills: [4, "DADS on SVG, for the Ant; the default"]
+    ant_skills: [1, "DADS on SVG, for the Ant; the default"]
     skills: [4, "DADS on SVG, for any env.id= with env.position="]
     skills_sac: [2, "DADS on SAC, for the Ant or any env.id="]
     skills_ppo: [4, "DADS on PPO, for the Ant or any env.id="]
@@ -17,9 +17,9 @@ experiments:
     ant_latent_planner: [1, "a planner with a learned model, over the same skills"]
     three_levels: [1, "places, goals and skills, learned together by a point mass"]
   Robots:
-    robot_walk: [18, "follow a joystick, for robot=FILE, also on terrain=rough or in scene=FILE.xml"]
+    robot_walk: [25, "follow a joystick, for robot=FILE, also on terrain=rough or in scene=FILE.xml"]
     robot_task: [1, "SAC over that walk, for your reward=MODULE.FUNCTION"]
-    robot_skills: [10, "DADS and a gait reward on SAC, for robot=FILE.xml"]
+    robot_skills: [3, "DADS and a gait reward on SAC, for robot=FILE.xml"]
     robot_goals: [0, "a planner over the skills of robot_skills"]
     robot_maze: [3, "a route planner over the skills or the walk, in maze=FILE.txt or scene=FILE.xml"]
   Mazes:
@@ -49,7 +49,7 @@ experiments:
     sac: [3, "SAC"]
     svg: [3, "SVG"]
     tdmpc2: [4, "TD-MPC2"]
-    dmc: [10, "SVG, for env.id=dm_control/..."]
+    dmc: [3, "SVG, for env.id=dm_control/..."]
     multitask: [32, "multi-task SAC; by default dm_control's walker stands, walks and runs"]
 
 models:
