@@ -161,7 +161,7 @@ def test_a_bad_override_is_refused(overrides, message):
 @pytest.mark.skipif(not (SHARED / "robots").exists(), reason="the Unitree files are not here")
 @pytest.mark.parametrize(
     ("file", "joints", "feet", "stands"),
-    [("go1/scene.xml", 12, 4, True), ("go2/go2.xml", 12, 4, True), ("g1/g1.xml", 29, 2, False)],
+    [("go1/scene.xml", 12, 4, True), ("go2/go2.xml", 12, 4, True), ("g1/g1.xml", 29, 2, True)],
 )
 def test_real_robots(file, joints, feet, stands):
     robot = load_robot(SHARED / "robots" / file, {})
