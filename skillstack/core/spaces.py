@@ -261,7 +261,7 @@ class Discrete(Space):
         return str(int(member.argmax()))
 
     def _one_hot(self, indices: Tensor) -> Tensor:
-        return _one_hot(indices, self.size).float()
+        return one_hot(indices, self.size).float()
 
 
 @dataclass(frozen=True, init=False)
@@ -278,7 +278,7 @@ class MultiDiscrete(Space):
 
     def project(self, vectors: Tensor) -> Tensor:
         indices = self.indices(vectors).unbind(-1)
-        one_hots = [_one_hot(*pair) for pair in zip(indices, self.counts, strict=True)]
+        one_hots = [one_hot(*pair) for pair in zip(indices, self.counts, strict=True)]
         return torch.cat(one_hots, dim=-1) + (vectors - vectors.detach())
 
     def indices(self, vectors: Tensor) -> Tensor:
@@ -286,6 +286,6 @@ class MultiDiscrete(Space):
         return torch.stack([each.argmax(-1) for each in vectors.split(list(self.counts), -1)], -1)
 
 
-def _one_hot(indices: Tensor, size: int) -> Tensor:
+def one_hot(indices: Tensor, size: int) -> Tensor:
     """PyTorch's reads the indices to check them, which a compiled update cannot."""
     return (indices[..., None] == torch.arange(size, device=indices.device)).long()

@@ -6,7 +6,7 @@ import torch
 from torch import Tensor, nn
 
 from skillstack.core.errors import SkillstackError
-from skillstack.core.spaces import Discrete, Goals, Sphere
+from skillstack.core.spaces import Discrete, Goals, Sphere, one_hot
 from skillstack.envs.frames import FrameStack
 from skillstack.envs.observations import GroupSource
 from skillstack.envs.vec_env import Step
@@ -92,7 +92,7 @@ class StepGraph(nn.Module):
             parts = given.pop("command").split(list(self._from_info.values()), dim=1)
             groups |= dict(zip(self._from_info, parts, strict=True))
         if "task" in given:
-            groups["task"] = _one_hot(given["task"], len(self.stack.spaces.tasks))
+            groups["task"] = one_hot(given["task"], len(self.stack.spaces.tasks)).float()
         frames.stacks = {name: next(state) for name in self.images}
         frames.push(groups)
         groups = frames.restart(groups, ~begun)
@@ -118,7 +118,7 @@ class StepGraph(nn.Module):
     def _command(self, given: dict[str, Tensor]) -> Tensor:
         space = self.stack.top.interface.command
         if isinstance(space, Discrete):
-            return _one_hot(given["command"], space.size)
+            return one_hot(given["command"], space.size).float()
         command = given.get("command", given["state"][:, :0])
         return space.project(space.member(command) if isinstance(space, Goals) else command)
 
@@ -130,7 +130,3 @@ def input_name(source: GroupSource) -> str:
 def _example(source: GroupSource) -> Tensor:
     dtype = torch.uint8 if source.image else torch.long if source.choices else torch.float32
     return torch.zeros(2, *source.shape, dtype=dtype)
-
-
-def _one_hot(indices: Tensor, size: int) -> Tensor:
-    return (indices[:, None] == torch.arange(size)).float()

@@ -4,6 +4,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
+from skillstack.core.spaces import one_hot
 from skillstack.networks.blocks import plain_mlp
 from skillstack.networks.normalizers import Normalizer
 
@@ -33,8 +34,8 @@ class Discriminator(nn.Module):
         return self.of_normalised(self.normalizer(windows), labels)
 
     def of_normalised(self, windows: Tensor, labels: Tensor) -> Tensor:
-        one_hot = labels[..., None] == torch.arange(self.labels, device=labels.device)
-        return self.network(torch.cat([windows.flatten(-2), one_hot.float()], dim=-1))[..., 0]
+        chosen = one_hot(labels, self.labels).float()
+        return self.network(torch.cat([windows.flatten(-2), chosen], dim=-1))[..., 0]
 
     def weight_decays(self) -> tuple[Tensor, Tensor]:
         """The sum of squares of all weights, and of the last layer's."""

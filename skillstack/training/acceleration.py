@@ -38,7 +38,7 @@ class Acceleration(Settings):
                 if isinstance(vars(part).get(part.compiled_method or ""), CompiledUpdate):
                     delattr(part, part.compiled_method or "")
 
-    def compile_updates(self, stack: Hierarchy, steps: int, build: Build | None = None) -> None:
+    def compile_updates(self, stack: Hierarchy, steps: int) -> None:
         """For a run of so many `steps`. What the cache holds plays no part in the choice, so that a
         seed gives the same result each time."""
         device = stack.device
@@ -50,7 +50,7 @@ class Acceleration(Settings):
             return
         if distributed.count() > 1:  # their updates wait for each other at every all-reduce
             return
-        build = build or (cpu.build if on_cpu else partial(cuda.build, graphs=self.cuda_graphs))
+        build: Build = cpu.build if on_cpu else partial(cuda.build, graphs=self.cuda_graphs)
         for level_name, level in stack.levels.items():
             for name, part in () if level.frozen else level.parts.items():
                 method = part.compiled_method

@@ -72,7 +72,7 @@ def _in_world(robot: LeggedRobot, source: bytes | None, terrain: Terrain | None)
             model = spec.compile()
         if source or terrain or spec.geom(looks.FLOOR) is not None:
             _pair_up(spec, model, robot)
-        solids = static_solids(spec.compile())
+        solids = static_solids(model)
         floor = ANYTHING if model.geom_bodyid[solids].any() else None
         floor = model.geom(solids[0]).name if len(solids) == 1 else floor
         model = assembled(spec, robot.settings, file, robot.feet, floor, robot.max_delay)
@@ -170,8 +170,7 @@ def _with_scene(robot: LeggedRobot, source: bytes) -> mujoco.MjSpec:
     if model.nactuator:
         raise SkillstackError(
             "It has actuators, and a scene is a world with no robot. If it includes the "
-            "robot, give "
-            "it as robot=FILE."
+            "robot, give it as robot=FILE."
         )
     for key in scene.keys:
         scene.delete(key)
