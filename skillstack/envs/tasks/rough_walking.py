@@ -6,12 +6,13 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from skillstack.core.constants import constant
 from skillstack.envs.tasks.gait_rewards import WEIGHTS, GaitCosts, gait_weights
 from skillstack.envs.tasks.robot_observations import Legged
 from skillstack.envs.tasks.task import Draws, Outcome, Start
 from skillstack.envs.tasks.walking import StayUp
 from skillstack.sim.legged.trials import fallen_poses
-from skillstack.sim.scene import State
+from skillstack.sim.scene import FlatGround, State
 
 # None of them is on speed, on turning or on standing with all feet down.
 WALK_WEIGHTS = dict.fromkeys(WEIGHTS, 0.0) | {
@@ -28,6 +29,8 @@ WALK_WEIGHTS = dict.fromkeys(WEIGHTS, 0.0) | {
     "knees": 0.3,
 }
 RISING = 0.3  # the share of the reward that is for being upright, where it may start fallen
+CROUCHING = 5.0  # there, the cost of each standing height by which the trunk is too low
+AROUND = np.array([[np.cos(x), np.sin(x), 0] for x in np.arange(6) * np.pi / 3])
 ON_THE_OPEN_FLOOR, ANY_WAY, YAW_SPREAD = 0.15, 0.15, 0.5  # two shares of episodes, and radians
 CROSSED, SLIPS_BACK = 7.0, 0.4  # leg lengths along a lane, and the chance of an easier one without
 
@@ -93,12 +96,25 @@ class Walk(StayUp):
         trunk = self.body.trunk(state)
         costs, fallen = self.costs(before, state, trunk), self.body.has_fallen(state, trunk)
         costs["tilt"] = 2 * (1 - trunk.up[..., 2])  # which goes on growing past 90 degrees
-        terms = {name: costs[name] for name in self.weights}
+        strictness = self._strictness(state)
+        terms = {name: strictness * costs[name] for name in self.weights}
         if not self.fallen:
             return Outcome(terms, fallen)
         risen = (self.body.height(state) / self.body.robot.standing[2]).clamp(0, 1)
         upright = (1 + trunk.up[..., 2]) / 2 * (1 + risen) / 2
+        terms["crouching"] = -CROUCHING * (0.9 - risen).relu()
         return Outcome(terms | {"upright": upright}, torch.zeros_like(fallen))
+
+    def _strictness(self, state: State) -> Tensor | float:
+        """1 / (1 + 3 u), where the ground within a leg's length differs by u leg lengths in height.
+
+        At their full weight the costs of climbing exceed its gain, and it waits below the stairs.
+        """
+        if isinstance(self.scene.ground, FlatGround):
+            return 1.0
+        trunk, length = self.body.entity.qpos(state)[..., None, :3], self.body.robot.leg_length
+        heights = self.scene.ground.height(trunk + length * constant(AROUND, trunk))
+        return 1 / (1 + 3 * (heights.amax(-1) - heights.amin(-1)) / length)
 
     def reward(self, terms: Tensor) -> Tensor:
         if not self.fallen:

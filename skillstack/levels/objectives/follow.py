@@ -19,7 +19,8 @@ from skillstack.levels.replay import Replay
 @dataclass(frozen=True)
 class FollowSettings(Scaled):
     speed_tolerance: Schedule[Positive] = 0.5
-    """The error at which the reward has fallen to 1/e, as a share of the top speed."""
+    """The error at which the reward has fallen to 1/e, as a share of the commanded speed, and
+    at least of half the top speed. So standing still earns little, whatever the command."""
     yaw_tolerance: Schedule[Positive] = 0.9
     """The same, as a share of the top yaw rate."""
     relabel_fraction: Fraction = 0.3
@@ -47,8 +48,9 @@ class Follow(Objective):
         return ObjectiveOffer(goal_groups=tuple(self.groups))
 
     def reward(self, batch: TensorDict) -> Tensor:
-        error = join(batch["next_observation"], self.groups) - self.joystick.place(batch["command"])
-        speed, _, rate = self.joystick.high
+        wanted, (top, _, rate) = self.joystick.place(batch["command"]), self.joystick.high
+        error = join(batch["next_observation"], self.groups) - wanted
+        speed = wanted[..., :2].norm(dim=-1).clamp(min=top / 2)
         exponent = error[..., :2].norm(dim=-1) / (speed * self.speed_tolerance.value)
         exponent = exponent + error[..., 2].abs() / (rate * self.yaw_tolerance.value)
         return self.scale.value * batch["env_reward"] * (-exponent).exp()
