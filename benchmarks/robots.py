@@ -8,16 +8,31 @@ from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 
+import gymnasium
 import numpy as np
 
+import skillstack
 from benchmarks.trials import COMMAND, Figures, Trial, evaluate
 from skillstack.runs.building.construction import build_environment
 from skillstack.runs.episodes import sample_episodes
 from skillstack.runs.loading import open_run
+from skillstack.sim.legged.anatomy import Anatomy
+from skillstack.sim.legged.robot import load_robot
 from skillstack.training.evaluation import run_episodes, summarize
 
 SKILLS = 32
-FILES = {"Go1": "go1/scene.xml", "Go2": "go2/go2.xml", "bundled": None}  # within $ROBOTS
+FILES = {  # below the folder that the variable ROBOTS names
+    "Go1": "go1/scene.xml",
+    "Go2": "go2/go2.xml",
+    "Aliengo": "aliengo/aliengo.xml",
+    "A1": "a1_description/urdf/a1.urdf",
+    "ANYmal C": "anymal_c_simple_description/urdf/anymal.urdf",
+    "Solo12": "solo_description/robots/solo12.urdf",
+    "hexapod": "hexapod/model.xml",
+    "Bittle": "bittle/bittle_esp32.urdf",
+    "Go2W": "go2w/go2w.xml",
+    "bundled": None,
+}
 DISTURBED = {"gains": 1.0, "delay": 0.02}  # the rest is as in training
 DRIVER = Path(__file__).parents[1] / "docs" / "drive_robot.py"
 
@@ -35,7 +50,7 @@ def everything(name: str, randomize: bool, trial: Trial) -> Figures:
     figures = trial.train(
         "experiment=robot_skills", f"robot={file}", f"env.kwargs.randomize={randomize}"
     )
-    figures |= skills(trial.run, False) | gait(trial.run)
+    figures |= skills(trial.run, False) | gait(trial.run) | straightness(trial.run)
     figures |= {f"disturbed_{key}": x for key, x in skills(trial.run, DISTURBED).items()}
     figures["deployed"] = deployed_distance(trial.run, file) / figures["distance_mean"]
     goals = replace(trial, method=f"{trial.method} goals", overrides=())
@@ -48,7 +63,37 @@ def skills(run: Path, randomize: bool | dict) -> Figures:
     opened.config["env"]["kwargs"]["randomize"] = randomize
     found = summarize(opened.stack, sample_episodes(opened.config, opened.stack, SKILLS, seed=1))
     distances = {key: found[key] for key in ("distance_mean", "worst_sector_distance")}
-    return distances | {"falls": round(SKILLS * found["termination_rate"])}
+    in_legs = {f"{key}_in_legs": x / leg(run) for key, x in distances.items()}
+    return distances | in_legs | {"falls": round(SKILLS * found["termination_rate"])}
+
+
+def leg(run: Path) -> float:
+    """The length of its last two links, a thigh and a shank: 0.43 m for a Go2."""
+    robot = load_robot(run, {})
+    anatomy = Anatomy(robot.alone, robot.file.floor, robot.settings.joints)
+    foot = robot.alone.body(robot.settings.feet[0]).id
+    links = [x for x in anatomy.chain(foot) if robot.alone.body_jntnum[x]]
+    thigh, shank = links[-3:-1] if robot.settings.wheels else links[-2:]
+    data = anatomy.place(robot.standing)
+    hip, knee, sole = data.xpos[thigh], data.xpos[shank], data.geom(robot.feet.geoms[0][0]).xpos
+    axis = data.xaxis[robot.alone.body_jntadr[shank]]  # the knee's, along which nothing counts
+    return float(np.linalg.norm(np.cross([knee - hip, sole - knee], axis), axis=-1).sum())
+
+
+def straightness(run: Path) -> Figures:
+    """turn: the mean over skills of the degrees that it has turned after 10 s, either way."""
+    policy, commands = skillstack.load(run), np.zeros((SKILLS + 4, 2))
+    commands[:SKILLS] = skillstack.Sphere(2).sweep(SKILLS)
+    envs = gymnasium.make_vec("skillstack/Robot-v0", len(commands), robot=str(run), seconds=11)
+    steps = [envs.reset(seed=1)[0]]
+    for _ in range(round(10 / envs.dt)):
+        steps.append(envs.step(policy.act(steps[-1], commands))[0])
+    cosine, sine = np.stack([each["heading"] for each in steps]).T
+    speeds = np.linalg.norm([each["velocity"] for each in steps[len(steps) // 5 :]], axis=-1)
+    return {
+        "turn": float(np.degrees(np.abs(np.unwrap(np.arctan2(sine, cosine))[:SKILLS, -1]).mean())),
+        "standing_speed": float(speeds[:, SKILLS:].mean()),
+    }
 
 
 def gait(run: Path) -> Figures:

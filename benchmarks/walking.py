@@ -14,12 +14,10 @@ import gymnasium
 import numpy as np
 
 import skillstack
+from benchmarks.robots import leg, robot_file
 from benchmarks.trials import COMMAND, Figures, Trial
-from skillstack.sim.legged.anatomy import Anatomy
 from skillstack.sim.legged.robot import load_robot
 
-# Below the folder that the variable ROBOTS names.
-FILES = {"Go2": "go2/go2.xml", "A1": "a1_description/urdf/a1.urdf", "Go2W": "go2w/go2w.xml"}
 DOCS, EPISODES = Path(__file__).parents[1] / "docs", 20
 # Unlike any flight of terrain=rough. Heights and the tread are shares of the leg's length.
 STEPS, TREAD, HEIGHTS = 6, 0.75, (0.14, 0.21, 0.28, 0.33, 0.38)
@@ -58,18 +56,6 @@ def on_the_flat(run: Path) -> Figures:
         "standing_speed": float(np.linalg.norm(still["velocity"], axis=-1)[start:].mean()),
         "falls": float(1 - moving["up"][-1].mean()),
     }
-
-
-def leg(run: Path) -> float:
-    """The length of its last two links, a thigh and a shank: 0.43 m for a Go2."""
-    robot = load_robot(run, {})
-    anatomy = Anatomy(robot.alone, robot.file.floor, robot.settings.joints)
-    foot = robot.alone.body(robot.settings.feet[0]).id
-    links = [x for x in anatomy.chain(foot) if robot.alone.body_jntnum[x]]
-    thigh, shank = links[-3:-1] if robot.settings.wheels else links[-2:]
-    data = anatomy.place(robot.standing)
-    hip, knee, sole = data.xpos[thigh], data.xpos[shank], data.geom(robot.feet.geoms[0][0]).xpos
-    return float(np.linalg.norm((knee - hip)[::2]) + np.linalg.norm((sole - knee)[::2]))
 
 
 def crossing(run: Path, share: float) -> float:
@@ -123,7 +109,7 @@ def getting_up(run: Path) -> Figures:
 def train_walk(
     name: str, settings: str, measure: Callable[[Path], Figures], trial: Trial
 ) -> Figures:
-    robot = Path(os.environ["ROBOTS"], FILES[name])
+    robot = robot_file(name)
     own = "experiment=robot_walk", f"robot='{robot}'", "evaluation.count=0"
     return trial.train(*own, *settings.split()) | measure(trial.run)
 

@@ -218,15 +218,26 @@ class Sphere(Space):
     """Vectors of length 1."""
 
     size: Annotated[Size, Ge(2)]
+    standing: Fraction = 0.0
+    """The share of the prior that is the zero vector instead: the skill that stays where it is."""
 
     def sample(self, *shape: int, device: torch.device | None = None) -> Tensor:
-        return self.project(torch.randn(*shape, self.size, device=device))
+        directions = self.project(torch.randn(*shape, self.size, device=device))
+        if not self.standing:
+            return directions
+        return directions * (torch.rand(*shape, 1, device=device) >= self.standing)
 
     def project(self, vectors: Tensor) -> Tensor:
-        """Zero is equally near to every member, and goes to the first axis."""
+        """Unless zero is a member, it is equally near to all, and goes to the first axis."""
         length = vectors.norm(dim=-1, keepdim=True)
-        first_axis = F.pad((length == 0).to(vectors.dtype), (0, self.size - 1))
-        return vectors / length.clamp(min=1e-12) + first_axis
+        directions = vectors / length.clamp(min=1e-12)
+        if self.standing:
+            return directions
+        return directions + F.pad((length == 0).to(vectors.dtype), (0, self.size - 1))
+
+    def sweep(self, count: int) -> Tensor:
+        """Without zero."""
+        return Space.sweep(Sphere(self.size), count)
 
 
 @dataclass(frozen=True)

@@ -38,7 +38,7 @@ def strip_to_policies(stack: Hierarchy) -> list[str]:
             interval = round(level.termination.expected_decisions)
             notes.append(f"'{name}' gives control back after {interval} decisions, not at random.")
         level.termination = Termination(interval)
-    if isinstance(stack.top.interface.command, Sphere):
+    if _lacks_zero(stack):
         notes.append(
             "A `command` is a direction of any length. Zeros give the middle of each action's "
             "range, at which a legged robot holds its standing pose."
@@ -105,7 +105,7 @@ class StepGraph(nn.Module):
             carry.memory = next(state).reshape_as(carry.memory)
         control.advance(Step(groups, no.float(), no, no, no, begun, groups))
         action = control.decide(groups, command)
-        if isinstance(self.stack.top.interface.command, Sphere):
+        if _lacks_zero(self.stack):
             # Zero is no direction, and a graph cannot refuse it as `Policy` does.
             action = action * (given["command"].abs().sum(-1, keepdim=True) > 0)
         action = self.stack.spaces.to_native_tensor(action)
@@ -121,6 +121,10 @@ class StepGraph(nn.Module):
             return one_hot(given["command"], space.size).float()
         command = given.get("command", given["state"][:, :0])
         return space.project(space.member(command) if isinstance(space, Goals) else command)
+
+
+def _lacks_zero(stack: Hierarchy) -> bool:
+    return isinstance(space := stack.top.interface.command, Sphere) and not space.standing
 
 
 def input_name(source: GroupSource) -> str:

@@ -105,7 +105,7 @@ class Policy:
         vectors = space.from_user(torch.tensor(_array(command).astype(np.float32)))
         if vectors.shape[:-1] not in ((), (1,), (count,)):
             raise SkillstackError(f"Got {len(vectors)} commands for {count} observations.")
-        if isinstance(space, Sphere) and not vectors.any(-1).all():
+        if isinstance(space, Sphere) and not space.standing and not vectors.any(-1).all():
             raise SkillstackError(
                 f"A command for {space} is a direction, and a vector of zeros has none."
             )

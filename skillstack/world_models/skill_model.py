@@ -3,16 +3,17 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
 import torch
 import torch.nn.functional as F
+from annotated_types import Le
 from torch import Tensor, nn
 
 from skillstack.core.groups import Groups, join
 from skillstack.core.rotations import turned
 from skillstack.core.schedules import Schedule, Scheduled
-from skillstack.core.settings import Few, Positive, Settings, Size
+from skillstack.core.settings import Few, Natural, Positive, Settings, Size
 from skillstack.networks.blocks import mlp
 from skillstack.networks.normalizers import Normalizer
 from skillstack.world_models.skill_encoder import SkillEncoder
@@ -49,6 +50,9 @@ class SkillModelSettings(Settings):
     components: Few = 1
     """Of the Gaussian mixture."""
     width: Size = 64
+    depth: Annotated[Natural, Le(16)] = 1
+    """Its hidden layers. With any, it follows skills that drift to the body's fastest directions,
+    and its reward then draws their neighbours there too."""
     std: Schedule[Positive] = 2.0
     """Of q(Δx | z), in units of recent changes. If it is large, the reward is nearly linear in Δx,
     and so favours speed over predictability."""
@@ -63,6 +67,8 @@ class SkillModel(nn.Module):
     scheduled `std` is the floor of the learned one. With an `encoder`, the groups may be its
     outputs, and the other methods take observations that `encode` has added them to.
 
+    Of the groups `values` it models the next value, and not the change.
+
     With a `heading`, the change of two features, x and y, is modelled in the body's frame, and
     `predict` turns it back into the world's.
     """
@@ -74,11 +80,15 @@ class SkillModel(nn.Module):
         skill_size: int,
         settings: SkillModelSettings,
         encoder: SkillEncoder | None = None,
+        values: Mapping[str, int] | None = None,
     ):
         super().__init__()
         components, learn_std, heading = settings.components, settings.learn_std, settings.heading
         self.features, self.context, self.learn_std = dict(features), dict(context), learn_std
-        self.size, context_size = sum(features.values()), sum(context.values())
+        self.values = dict(values or {})
+        self.predicted = self.features | self.values
+        self.size, context_size = sum(self.predicted.values()), sum(context.values())
+        self.moving = sum(features.values())  # the first so many dimensions are changes
         self.std = Scheduled(settings.std)
         # Skills speed up as they are learned, so the unit of change follows the recent ones.
         self.change_normalizer = Normalizer(self.size, rate=0.02)
@@ -86,7 +96,11 @@ class SkillModel(nn.Module):
         self._outputs = [1, self.size, self.size if learn_std else 0]
         outputs = components * sum(self._outputs)
         self.network = mlp(
-            context_size + skill_size, settings.width, outputs, depth=1, zero_output=True
+            context_size + skill_size,
+            settings.width,
+            outputs,
+            depth=settings.depth,
+            zero_output=True,
         )
         # Components that start equal would get equal gradients and stay so.
         self.offsets = nn.Parameter(0.1 * torch.randn(components, self.size))
@@ -94,9 +108,11 @@ class SkillModel(nn.Module):
         # that map from its first update, where one fitted to random actions would be noise.
         self.linear = nn.Linear(skill_size, self.size, bias=False)
         # In a body's frame, the skill (1, 0) may as well start out as forwards.
-        (nn.init.eye_ if heading and skill_size == 2 else nn.init.orthogonal_)(self.linear.weight)
+        (nn.init.eye_ if heading and skill_size == self.size else nn.init.orthogonal_)(
+            self.linear.weight
+        )
         self.own_parameters = list(self.parameters())  # without the encoder's
-        self.encoder, self.groups = encoder, self.features | self.context  # those that it reads
+        self.encoder, self.groups = encoder, self.predicted | self.context  # those that it reads
         if encoder is not None:
             raw = self.groups.keys() - encoder.state.keys() - encoder.context.keys()
             self.groups = encoder.groups | {name: self.groups[name] for name in sorted(raw)}
@@ -136,17 +152,20 @@ class SkillModel(nn.Module):
     def predict(self, observation: Groups, skill: Tensor, decisions: float) -> dict[str, Tensor]:
         """The observation expected after `skill` is held for so many of its level's decisions.
 
-        Groups other than the features stay as they are.
+        Groups that it does not predict stay as they are.
         """
-        change = decisions * self.change_normalizer.restore(self(observation, skill).mean)
-        if self.heading:
-            change = turned(change, *observation[self.heading].unbind(-1))
-        parts = zip(self.features, change.split(list(self.features.values()), -1), strict=True)
-        return {**observation, **{name: observation[name] + part for name, part in parts}}
+        mean = self.change_normalizer.restore(self(observation, skill).mean)
+        parts = dict(zip(self.predicted, mean.split([*self.predicted.values()], -1), strict=True))
+        for name in self.features:
+            change = decisions * parts[name]
+            if self.heading:
+                change = turned(change, *observation[self.heading].unbind(-1))
+            parts[name] = observation[name] + change
+        return {**observation, **parts}
 
     def _raw_change(self, observation: Groups, next_observation: Groups) -> Tensor:
-        change = join(next_observation, self.features) - join(observation, self.features)
-        if self.heading is None:
-            return change
-        cosine, sine = observation[self.heading].unbind(-1)
-        return turned(change, cosine, -sine)
+        changes = [next_observation[name] - observation[name] for name in self.features]
+        if self.heading is not None:
+            cosine, sine = observation[self.heading].unbind(-1)
+            changes = [turned(each, cosine, -sine) for each in changes]
+        return torch.cat([*changes, *(next_observation[name] for name in self.values)], dim=-1)

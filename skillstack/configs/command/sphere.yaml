@@ -1,2 +1,3 @@
 _target_: skillstack.Sphere
 size: 2
+standing: 0.0

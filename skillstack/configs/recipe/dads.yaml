@@ -10,14 +10,21 @@ defaults:
 stack: [skill]
 levels:
   skill:
-    discount: 0.95
-    termination_probability: 0.02
+    discount: 0.97
+    termination_probability: 0.01
+    command:
+      standing: 0.1
     learner:
       hide: [position, goal]  # so that a skill is the same everywhere
     objectives:
       dads:
-        std: 1.0     # with a wide model only speed pays, and skills crowd where the body is fastest
-        scale: 0.12  # near 0, symlog bins resolve the small differences between actions
-        relabel_fraction: 0.25
+        depth: 0
+        std: 3.0
+        spread_about_zero: true
+        scale: 0.2
+        offset: 2.0
+        clip_max: 0.8
+        relabel_fraction: 0.75
+        learning_rate: {start: 1.0e-4, end: 1.0e-3, steps: '${steps}'}
         updates_per_step: 0.016
-        recent_rows: 5000
+        recent_rows: 8000

@@ -28,7 +28,10 @@ from skillstack.sim.legged.worlds import standing_at
 from skillstack.sim.scene import FlatGround, State
 
 PLANAR_MIRROR, DOWN = np.diag([1.0, -1.0]), np.array([0.0, 0.0, -1.0])
-OWN_GROUPS = "body position heading velocity yaw_rate ground scan goal parts task critic".split()  # noqa: SIM905
+OWN_GROUPS = {
+    *("body", "position", "heading", "velocity", "yaw_rate", "height", "pitch", "ground", "scan"),
+    *("goal", "parts", "task", "critic"),
+}
 NEAR = 1.0  # metres. The length of `goal_direction` falls below 1 within this.
 # The most that noise adds to a joint's angle and velocity, gravity's direction, the angular
 # velocity and, in leg lengths, the scan.
@@ -155,14 +158,16 @@ class Legged(Walking[LeggedRobot]):
         forwards = rotated(constant(self._forwards, qpos), qpos[..., 3:7])
         yaw = torch.atan2(forwards[..., 1], forwards[..., 0])
         touching = robot.feet.touching(self.scene, state)
-        cosine, sine = yaw.cos(), yaw.sin()
+        cosine, sine, height = yaw.cos(), yaw.sin(), self.height(state)[..., None]
         groups = {
             "body": torch.cat(body, dim=-1),
             "position": qpos[..., :2],
             "heading": torch.stack([cosine, sine], dim=-1),
             "velocity": turned(qvel[..., :2], cosine, -sine),
             "yaw_rate": rotated(qvel[..., 3:6], qpos[..., 3:7])[..., 2:],
-            "ground": torch.cat([self.height(state)[..., None], qvel[..., 2:3], touching], dim=-1),
+            "height": height,
+            "pitch": forwards[..., 2:].clamp(-1, 1).asin(),  # nose up
+            "ground": torch.cat([height, qvel[..., 2:3], touching], dim=-1),
         }
         if robot.settings.scan is not None:
             groups["scan"] = self._scan(qpos, cosine, sine)

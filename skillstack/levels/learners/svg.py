@@ -53,6 +53,8 @@ from skillstack.world_models.search import MPPI
 
 @dataclass(frozen=True)
 class SVGActing(Observed):
+    privileged: Names = ()
+    """Groups that the world model and the critics read, and the actor does not."""
     angles: Names = None
     """Groups in radians, which it reads as sines and cosines."""
     noise_scale: Schedule[NotNegative] = 1.0
@@ -68,7 +70,7 @@ class SVGActing(Observed):
 
 @dataclass(frozen=True)
 class ModelFitting(Settings):
-    """The world model reads what the actor reads, and predicts every vector group."""
+    """The world model reads what the critics read, and predicts every vector group."""
 
     model_width: Size = 256
     model_batch_size: BatchSize = 256
@@ -115,7 +117,7 @@ def lambda_returns(rewards: Tensor, discounts: Tensor, next_values: Tensor, mix:
 class Rollout(NamedTuple):
     """Imagined steps: [horizon, batch], and one more of `states`."""
 
-    states: Tensor  # the networks' inputs: features of the observation, and the command
+    states: Tensor  # the critics' inputs: features of the observation, and the command
     actor_outputs: Tensor
     draws: Tensor  # the actions before their tanh
     rewards: Tensor
@@ -143,7 +145,10 @@ class SVG(Learner):
     def __init__(
         self, interface: Interface, acting: SVGActing, fitting: ModelFitting, updates: SVGUpdates
     ):
-        super().__init__(interface.inputs(acting.observations, acting.hide))
+        actor_groups, critic_groups = interface.actor_critic_groups(
+            interface.named(acting.observations), acting.hide, acting.privileged
+        )
+        super().__init__(critic_groups, actor_groups)
         if images := self.groups.keys() & interface.images.keys():
             raise SkillstackError(
                 f"SVG does not predict images, such as '{min(images)}'. {USE_TDMPC2}"
@@ -168,7 +173,11 @@ class SVG(Learner):
         self.entropy_per_dimension = Scheduled(updates.entropy_per_dimension)
         self.inputs = Inputs(self.groups, 0, {}, Vision(), angles=in_radians)
         state_size = self.inputs.size + interface.command.size
-        self.actor = plain_mlp(state_size, width, 2, self.head.inputs, nn.ReLU)
+        self.actor_inputs = None  # unless it reads less
+        if actor_groups != critic_groups:
+            self.actor_inputs = Inputs(actor_groups, 0, {}, Vision(), angles=in_radians)
+        seen = (self.actor_inputs or self.inputs).size + interface.command.size
+        self.actor = plain_mlp(seen, width, 2, self.head.inputs, nn.ReLU)
         self.critics = Ensemble(2, state_size, width, 2)
         self.target_critics = copy.deepcopy(self.critics).requires_grad_(False)
         self.log_temperature = nn.Parameter(torch.tensor(math.log(updates.initial_temperature)))
@@ -184,7 +193,7 @@ class SVG(Learner):
         reward.check()
         interface, fitting, read = self._interface, self.fitting, self.inputs.groups
         self.reward, self.groups = reward, self.groups | reward.groups
-        self.search_groups = set(reward.groups) if self.acting.act_with == "planner" else set()
+        self.search_groups = set(self.groups) if self.acting.act_with == "planner" else set()
         vectors = interface.vectors(interface.observations.keys() - interface.images.keys())
         shape = ModelShape(
             inputs=read,
@@ -210,7 +219,7 @@ class SVG(Learner):
         return torch.zeros(self.head.space.size)
 
     def act(self, observation: Groups, command: Tensor, memory: Tensor, explore: bool) -> Decision:
-        outputs = self.actor(self.inputs(observation, command))
+        outputs = self.actor((self.actor_inputs or self.inputs)(observation, command))
         if explore:  # the memory is noise e_t = c e_{t-1} + sqrt(1 - c^2) N(0, 1)
             correlation = self.acting.noise_correlation
             memory = correlation * memory + math.sqrt(1 - correlation**2) * torch.randn_like(memory)
@@ -237,7 +246,8 @@ class SVG(Learner):
         """The actor in the model. With `corrections` to its actions, neither has any noise."""
         path, states, steps = [start], [self.inputs(start, command)], []
         for step in range(self.updates.horizon if corrections is None else len(corrections)):
-            outputs = self.actor(states[-1])
+            seen = self.actor_inputs(path[-1], command) if self.actor_inputs else states[-1]
+            outputs = self.actor(seen)
             draw = self.head.rsample(outputs) if corrections is None else self.head.mode(outputs)
             action = draw.tanh() if corrections is None else draw.tanh() + corrections[step]
             action = self.head.space.project(action)
@@ -251,7 +261,8 @@ class SVG(Learner):
         return Rollout(torch.stack(states), outputs, draw, reward, self.discount * (1 - ends))
 
     def observe(self, batch: TensorDict) -> None:
-        self.inputs.observe(batch["observation"])
+        for inputs in filter(None, (self.inputs, self.actor_inputs)):
+            inputs.observe(batch["observation"])
 
     def gains_by_compiling(self, steps: int) -> bool:
         return self.pace.planned(steps) >= 2_500

@@ -11,11 +11,12 @@ For discrete skills the average runs over every skill instead, once each.
 """
 
 import math
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from typing import Annotated, Any
 
 import torch
+import torch.nn.functional as F
 from annotated_types import Ge
 from tensordict import TensorDict
 from torch import Tensor
@@ -54,6 +55,8 @@ CONTEXTS = 32  # of a batch, over which that covariance is pooled
 class DADSModel(SkillModelSettings):
     features: Names = None
     """The groups whose change it predicts. By default the position if there is one, or else all."""
+    values: Names = ()
+    """Groups whose next value it predicts, such as a height or a yaw rate, for skills to hold."""
     context: Names = ()
     """Groups that it is also given. The body's state gives the answer away."""
     encoder: Callable[[Interface], SkillEncoder] | None = None
@@ -137,11 +140,12 @@ class DADS(SkillDiscovery, Resumable):
         super().__init__(interface, {}, fitting)  # the groups follow from the skill model
         latent = model.encoder and build_part("encoder", model.encoder, interface)
         self.skill_model = SkillModel(
-            _features(interface, model.features, latent),
+            _features(interface, model, latent),
             interface.vector_inputs(model.context) | (latent.context if latent else {}),
             self.skills.size,
             model,
             latent,
+            interface.vectors(model.values),
         )
         _check_heading(interface, self.skill_model)
         self.groups = self.skill_model.groups
@@ -164,7 +168,7 @@ class DADS(SkillDiscovery, Resumable):
             raise SkillstackError("clip_min exceeds clip_max.")
         self.watch = CollapseWatch()
         self._has_no_position = not (
-            model.features or latent or "position" in interface.observations
+            model.features or model.values or latent or "position" in interface.observations
         )
         self.finite_check = FiniteCheck(
             "DADS's reward is not finite: its skill model has diverged."
@@ -219,7 +223,8 @@ class DADS(SkillDiscovery, Resumable):
         change = self.skill_model.change(observation, batch["next_observation"]).clamp(-10, 10)
         if self.settings.spread and self.settings.spread_about_zero:
             normalizer = self.skill_model.change_normalizer
-            change = change + normalizer.mean / normalizer.std
+            rest = (normalizer.mean / normalizer.std)[: self.skill_model.moving]
+            change = change + F.pad(rest, (0, self.skill_model.size - len(rest)))
         log_true, log_others = true.log_prob(change), others.log_prob(change[..., None, :])
         if not isinstance(self.skills, Discrete):
             log_others = torch.cat([log_true[..., None], log_others], dim=-1)
@@ -293,7 +298,7 @@ class DADS(SkillDiscovery, Resumable):
         """Where `eval` and `play` measure distance: in `position`, or else in the features."""
         features = self.skill_model.features
         if self.skill_model.encoder is None and "position" not in features:
-            return list(features)
+            return list(self.skill_model.predicted)
         return super().path_groups(present)
 
     def concern(self) -> str | None:
@@ -315,7 +320,8 @@ class DADS(SkillDiscovery, Resumable):
 def _check_heading(interface: Interface, model: SkillModel) -> None:
     if model.heading is None:
         return
-    if interface.vectors([model.heading]) != model.frame or model.size != 2 or model.encoder:
+    is_planar = list(model.features.values()) == [2] and not model.encoder
+    if interface.vectors([model.heading]) != model.frame or not is_planar:
         raise SkillstackError(
             "heading must name a group of a cosine and a sine, and the features must be an x and "
             "a y, with no encoder."
@@ -323,16 +329,20 @@ def _check_heading(interface: Interface, model: SkillModel) -> None:
 
 
 def _features(
-    interface: Interface, names: Sequence[str] | None, encoder: SkillEncoder | None
+    interface: Interface, model: DADSModel, encoder: SkillEncoder | None
 ) -> dict[str, int]:
+    names, values = model.features, interface.vectors(model.values)
     if encoder is not None:
-        if names is not None:
+        if names is not None or values:
             raise SkillstackError("An encoder's state is the features: set only one of the two.")
         return encoder.state
     if names is None and interface.observations.keys() <= interface.images.keys():
         raise SkillstackError("DADS does not predict pixels. Give it an encoder, or use METRA.")
     if names is None and "position" in interface.observations:
         names = ["position"]
-    if not (features := interface.vectors(names)):
+    features = {} if names is None and values else interface.vectors(names)
+    if not (features or values):
         raise SkillstackError("features must name at least one observation group.")
+    if both := sorted(features.keys() & values.keys()):
+        raise SkillstackError(f"features and values both name '{both[0]}'. Give it to one.")
     return features

@@ -29,7 +29,7 @@ absent_keys:
     updates_per_step: 0.004, importance_clip: null, orthogonal_weight: 0.0, l2_weight: 0.0,
     spectral_weight: 0.0, prior_samples: 32, spread: true, relabel_fraction: 0.5, warmup_steps: 0,
     normalize: true, offset: 0.5, scale: 1.0, scale_with_std: false, clip_min: -10.0,
-    clip_max: 10.0, heading: null, spread_about_zero: false}
+    clip_max: 10.0, heading: null, spread_about_zero: false, depth: 1, values: []}
   skillstack.DIAYN: {observations: null, width: 128, depth: 2, learning_rate: 0.001, batch_size: 256,
     recent_rows: 20000, updates_per_step: 0.008, scale: 1.0, relabel_fraction: 0.0,
     vision: {_target_: skillstack.Vision}}
@@ -82,7 +82,7 @@ absent_keys:
     updates_per_step: 0.75, batch_size: 128, learning_rate: 0.002, max_gradient_norm: 100.0,
     target_rate: 0.02, initial_temperature: 0.2, target_entropy: null, regularizers: null,
     symmetry: null}
-  skillstack.SVG: {observations: null, hide: [], angles: null, model_width: 256,
+  skillstack.SVG: {observations: null, hide: [], privileged: [], angles: null, model_width: 256,
     model_batch_size: 256, model_learning_rate: 0.002, model_weight_decay: 0.3, width: 128,
     horizon: 6, return_lambda: 0.9, batch_size: 96, learning_rate: 0.002, max_gradient_norm: 1.0,
     target_rate: 0.05, initial_temperature: 0.02, entropy_per_dimension: -0.3, warmup_steps: 500,
@@ -92,6 +92,7 @@ absent_keys:
   skillstack.SharedEncoder: {size: 64, width: 256, target_rate: 0.05}
   skillstack.SlowPlannerEncoder: *planner_encoder
   skillstack.SpatialSmoothness: {weight: 0.1, noise: 0.1, sensitivity: null}
+  skillstack.Sphere: {standing: 0.0}
   skillstack.Steer: {tolerance: 0.5, facing_weight: 0.5, scale: 1.0}
   skillstack.Symmetry: {observation: null, action: null, command: null}
   skillstack.TDMPC2: {observations: null, hide: [], angles: null,

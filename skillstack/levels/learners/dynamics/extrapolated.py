@@ -25,8 +25,8 @@ class Extrapolated(SkillDynamics):
                 "own: +dynamics@levels.NAME.learner.dynamics=learned."
             )
         check_releases(interface)
-        super().__init__(model.groups, model.features)
-        self.state_groups = model.features | model.context | model.frame
+        super().__init__(model.groups, model.predicted)
+        self.state_groups = model.predicted | model.context | model.frame
         self._decisions, self._steps = interface.below.decisions, interface.action_steps
         self.borrow(model=model)
 
