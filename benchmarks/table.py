@@ -312,7 +312,7 @@ BENCHMARKS = {
     "walk": Benchmark(
         {
             name: partial(walking.train_walk, name, "terrain=rough", walking.walk)
-            for name in ("Go2", "A1")
+            for name in ("Go2", "A1", "ANYmal C", "Solo12")
         },
         FOLLOWING
         | {f"crosses_{x}": f"crosses {x}" for x in walking.HEIGHTS[1:]}

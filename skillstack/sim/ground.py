@@ -46,7 +46,7 @@ class HeightMap:
             ]
         ).reshape(-1, 3)
         shapes = {
-            x: _points(model, x) @ frames[x].T + data.geom_xpos[x]
+            x: geom_points(model, x) @ frames[x].T + data.geom_xpos[x]
             for x in geoms
             if model.geom_type[x] != PLANE
         }
@@ -108,7 +108,7 @@ class HeightMap:
         np.maximum(high, top, out=high, where=overhead, casting="unsafe")
 
 
-def _points(model: Any, geom: int) -> np.ndarray:
+def geom_points(model: Any, geom: int) -> np.ndarray:
     """Whose convex hull it is, in its own frame. MuJoCo also collides with a mesh's hull."""
     kind, size, data = model.geom_type[geom], model.geom_size[geom], model.geom_dataid[geom]
     if kind == MESH:

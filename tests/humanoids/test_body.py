@@ -10,8 +10,8 @@ from scipy.spatial.transform import Rotation
 
 from skillstack import SkillstackError
 from skillstack.motion.planar.retargeting import velocities
+from skillstack.sim.files.robot_files import BUNDLED
 from skillstack.sim.humanoid.humanoid import load_humanoid
-from skillstack.sim.legged.robot_files import BUNDLED
 from skillstack.sim.legged.symmetry import mirrored
 from tests.clips import SHARED
 from tests.robots.files import written

@@ -13,8 +13,8 @@ from skillstack.motion.humanoid.tracked_clips import tracked_clips
 from skillstack.motion.loading import load_sources
 from skillstack.motion.screening import screen_for_humanoid
 from skillstack.motion.sources import parse_sources
+from skillstack.sim.files.robot_files import BUNDLED
 from skillstack.sim.humanoid.humanoid import load_humanoid
-from skillstack.sim.legged.robot_files import BUNDLED
 from tests.clips import CAPTURES, bvh, saved
 from tests.command_line import ROOT
 from tests.robots.files import written

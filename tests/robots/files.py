@@ -2,7 +2,7 @@
 
 import re
 
-from skillstack.sim.legged.robot_files import BUNDLED
+from skillstack.sim.files.robot_files import BUNDLED
 
 QUADRUPED = BUNDLED["skillstack/quadruped"].read_text()
 TETRAHEDRON = "v 0 0 0\nv .1 0 0\nv 0 .1 0\nv 0 0 .1\nf 1 3 2\nf 1 2 4\nf 1 4 3\nf 2 3 4\n"

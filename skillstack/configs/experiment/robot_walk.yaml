@@ -7,7 +7,7 @@ defaults:
   - /objective@levels.skill.objectives.follow: follow
   - _self_
 
-steps: 1800000
+steps: 1200000
 stack: [skill]
 env:
   id: skillstack/RobotWalk-v0

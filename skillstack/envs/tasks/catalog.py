@@ -30,10 +30,11 @@ from skillstack.envs.tasks.task import SceneTask
 from skillstack.envs.tasks.tracking import TrackClips
 from skillstack.envs.tasks.walking import ReachGoal, StayUp, WalkWell
 from skillstack.motion.humanoid.tracked_clips import tracked_clips
+from skillstack.sim.files.robot_files import locate
 from skillstack.sim.humanoid.humanoid import DEFAULT_HUMANOID, load_humanoid
 from skillstack.sim.legged.description import remedy
 from skillstack.sim.legged.robot import DEFAULT_ROBOT, load_robot
-from skillstack.sim.legged.robot_files import locate, stored_settings
+from skillstack.sim.legged.settings import stored_settings
 from skillstack.sim.legged.worlds import Terrain, in_world
 
 Seconds = Annotated[Positive, Le(36_000)]

@@ -106,7 +106,7 @@ class Walk(StayUp):
         return Outcome(terms | {"upright": upright}, torch.zeros_like(fallen))
 
     def _strictness(self, state: State) -> Tensor | float:
-        """1 / (1 + 3 u), where the ground within a leg's length differs by u leg lengths in height.
+        """1 / (1 + 5 u), where the ground within a leg's length differs by u leg lengths in height.
 
         At their full weight the costs of climbing exceed its gain, and it waits below the stairs.
         """
@@ -114,7 +114,7 @@ class Walk(StayUp):
             return 1.0
         trunk, length = self.body.entity.qpos(state)[..., None, :3], self.body.robot.leg_length
         heights = self.scene.ground.height(trunk + length * constant(AROUND, trunk))
-        return 1 / (1 + 3 * (heights.amax(-1) - heights.amin(-1)) / length)
+        return 1 / (1 + 5 * (heights.amax(-1) - heights.amin(-1)) / length)
 
     def reward(self, terms: Tensor) -> Tensor:
         if not self.fallen:

@@ -70,7 +70,8 @@ class SVGActing(Observed):
 
 @dataclass(frozen=True)
 class ModelFitting(Settings):
-    """The world model reads what the critics read, and predicts every vector group."""
+    """The world model reads what the critics read, and predicts every vector group, or with a
+    symmetry those that have a mirror image."""
 
     model_width: Size = 256
     model_batch_size: BatchSize = 256
@@ -195,6 +196,8 @@ class SVG(Learner):
         self.reward, self.groups = reward, self.groups | reward.groups
         self.search_groups = set(self.groups) if self.acting.act_with == "planner" else set()
         vectors = interface.vectors(interface.observations.keys() - interface.images.keys())
+        if self.symmetry and (mirrors := interface.mirrors) and mirrors.action is not None:
+            vectors = {name: size for name, size in vectors.items() if name in mirrors.groups}
         shape = ModelShape(
             inputs=read,
             outputs=self.groups | vectors,

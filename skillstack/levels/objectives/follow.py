@@ -21,7 +21,7 @@ class FollowSettings(Scaled):
     speed_tolerance: Schedule[Positive] = 0.5
     """The error at which the reward has fallen to 1/e, as a share of the commanded speed, and
     at least of half the top speed. So standing still earns little, whatever the command."""
-    yaw_tolerance: Schedule[Positive] = 0.9
+    yaw_tolerance: Schedule[Positive] = 0.8
     """The same, as a share of the top yaw rate."""
     relabel_fraction: Fraction = 0.3
     """The share of an off-policy learner's samples that get a new command."""

@@ -12,8 +12,9 @@ from skillstack.motion.arrays import MAX_UNPACKED_BYTES, read_arrays
 from skillstack.motion.formats import frame_rate
 from skillstack.motion.humanoid.robot_frames import at_control_rate
 from skillstack.motion.keypoints import MIN_FRAMES
+from skillstack.sim.files.robot_files import KEPT_ROBOT
 from skillstack.sim.humanoid.humanoid import Humanoid
-from skillstack.sim.legged.robot_files import KEPT_ROBOT, stored_settings
+from skillstack.sim.legged.settings import stored_settings
 
 
 class TrackedClips(NamedTuple):

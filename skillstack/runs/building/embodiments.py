@@ -17,8 +17,7 @@ from skillstack.runs.store.checkpoint import Checkpoint
 from skillstack.runs.store.folder import RunFolder
 from skillstack.runs.store.kept_files import HUMANOID_ENVS, TRACKING_ENV
 from skillstack.runs.store.origin import with_its_files
-from skillstack.sim.legged.robot_files import stored_settings
-from skillstack.sim.legged.settings import deployment
+from skillstack.sim.legged.settings import deployment, stored_settings
 
 
 def check_embodiments(config: Config, sources: dict[str, Checkpoint], spaces: EnvSpaces) -> None:

@@ -16,7 +16,7 @@ from skillstack.runs.store.checkpoint import Checkpoint
 from skillstack.runs.store.folder import RunFolder
 from skillstack.runs.store.kept_files import MAZE_ENVS, robot_environments
 from skillstack.runs.store.origin import Origin
-from skillstack.sim.legged.robot_files import content_digest
+from skillstack.sim.files.robot_files import content_digest
 
 BODY = "body"
 

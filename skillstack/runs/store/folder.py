@@ -22,7 +22,7 @@ from skillstack.runs.store.checkpoint import (
     write_checkpoint,
 )
 from skillstack.runs.store.config_file import read_config, write_config
-from skillstack.sim.legged.robot_files import KEPT_ROBOT, PRETRAINED
+from skillstack.sim.files.robot_files import KEPT_ROBOT, PRETRAINED
 
 KEPT_CHECKPOINTS, KEPT_MAZE, KEPT_TASKS = 2, "kept_maze.txt", "kept_tasks"
 # What a start leaves if it is cut off before it has written its config, beside `checkpoints`.

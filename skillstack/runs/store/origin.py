@@ -25,8 +25,8 @@ from skillstack.runs.store.kept_files import (
     with_kept_files,
 )
 from skillstack.runs.store.tensor_files import file_digest
-from skillstack.sim.legged.limits import MAX_ROBOT_BYTES
-from skillstack.sim.legged.robot_files import files_of, locate
+from skillstack.sim.files.limits import MAX_ROBOT_BYTES
+from skillstack.sim.files.robot_files import files_of, locate
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ friction cones, and the world's x as forwards.
 
 import mujoco
 
-from skillstack.sim.legged.looks import FLOOR
+from skillstack.sim.files.looks import FLOOR
 
 
 def migrate(spec: mujoco.MjSpec, root: str, joints: list[str]) -> str:

@@ -4,7 +4,6 @@ In both, the robot is the first body, faces along x, and has one actuator on eac
 """
 
 import copy
-import io
 from dataclasses import dataclass
 from typing import Any
 from xml.etree import ElementTree
@@ -13,14 +12,16 @@ import mujoco
 import numpy as np
 
 from skillstack.core.errors import SkillstackError
+from skillstack.sim.arm.anatomy import bolted, is_arm
+from skillstack.sim.files import looks
+from skillstack.sim.files.actuators import Motor, read_motors
+from skillstack.sim.files.assets import model_name
+from skillstack.sim.files.robot_files import NOTE, explained, unpacked, zipped
+from skillstack.sim.files.specs import add_floor, opened, settle_options
 from skillstack.sim.ground import is_static, static_solids
-from skillstack.sim.legged import facing, looks, old_archives
-from skillstack.sim.legged.actuators import Motor, read_motors
-from skillstack.sim.legged.assets import model_name
-from skillstack.sim.legged.robot_files import NOTE, explained, unpacked, zipped
+from skillstack.sim.legged import facing, old_archives
 
 CONTACT_SETTINGS = "contype conaffinity condim priority friction solref solimp margin"
-ITERATIONS = {"iterations": 100, "ls_iterations": 50}  # MuJoCo's own limits on its solver
 _PLANE, _QUATERNION = mujoco.mjtGeom.mjGEOM_PLANE, mujoco.mjtOrientation.mjORIENTATION_QUAT
 
 
@@ -52,20 +53,14 @@ class RobotFile:
         return np.array([getattr(motor, key) for motor in self.motors.values()], float)
 
 
-def opened(archive: bytes) -> tuple[mujoco.MjSpec, mujoco.MjModel]:
-    """With a name on every body, joint and geom."""
-    with explained():
-        spec = mujoco.MjSpec.from_zip(io.BytesIO(archive))
-        for kind, elements in [("body", spec.bodies), ("joint", spec.joints), ("geom", spec.geoms)]:
-            for index, element in enumerate(elements):
-                element.name = element.name or f"unnamed_{kind}_{index}"
-        return spec, spec.compile()
-
-
 def open_robot_file(
     archive: bytes, forwards: str | None, is_old: bool, joints: list[str] | None
 ) -> RobotFile:
     """is_old: as old_archives.py says. joints: the driven ones, if a run has stored them."""
+    if joints is None and is_arm(bolted(archive)[1]):
+        raise SkillstackError(
+            "It is an arm, and does not walk. Train it with experiment=arm_skills."
+        )
     spec, model = opened(archive)
     root, size = _root(model), model.nq
     places = np.split(np.arange(model.nq), model.jnt_qposadr[1:])
@@ -96,7 +91,7 @@ def open_robot_file(
         floor, forwards = old_archives.migrate(spec, trunk, list(motors)), None
     else:
         motors = read_motors(spec, model, own, notes)
-        timestep = _settle_options(spec, notes)
+        timestep = settle_options(spec, notes)
         forwards, yaw, reason = facing.forwards(model, root, forwards)
         notes.append(
             f"Forwards is its trunk's {forwards} axis, {reason}. forwards=AXIS changes that."
@@ -112,12 +107,6 @@ def open_robot_file(
     return RobotFile(
         spec, floor, whole, motors, keyframes, forwards, start, timestep, notes, size, entries
     )
-
-
-def without_gaps(spec: mujoco.MjSpec) -> None:
-    """A gap adds no force, but a contact sensor would count a foot within it as touching."""
-    for each in [*spec.geoms, *spec.pairs]:
-        each.gap = 0
 
 
 def _root(model: mujoco.MjModel) -> int:
@@ -152,24 +141,6 @@ def _with_robot_first(archive: bytes, model: mujoco.MjModel, root: int) -> bytes
     for key, qpos in zip(tree.iter("key"), model.key_qpos, strict=False):
         key.attrib = {"name": key.get("name", ""), "qpos": " ".join(map(str, qpos[order]))}
     return zipped(files | {name: ElementTree.tostring(tree)})
-
-
-def _settle_options(spec: mujoco.MjSpec, notes: list[str]) -> float | None:
-    """Returns the time step, unless it is MuJoCo's default."""
-    option, kinds = spec.option, mujoco.mjtIntegrator
-    if option.integrator == kinds.mjINT_EULER:  # the same, but stable under a servo's damping
-        option.integrator = kinds.mjINT_IMPLICITFAST
-        option.disableflags &= ~mujoco.mjtDisableBit.mjDSBL_EULERDAMP.value
-    if option.iterations < 10:
-        notes.append(
-            f"Its solver may converge, in place of stopping after {option.iterations} iterations, "
-            "which would make it shake."
-        )
-    for key, usual in ITERATIONS.items():
-        setattr(option, key, max(getattr(option, key), usual))
-    option.enableflags &= ~mujoco.mjtEnableBit.mjENBL_SLEEP.value  # a batch cannot keep that state
-    without_gaps(spec)
-    return None if option.timestep == mujoco.MjOption().timestep else option.timestep
 
 
 def _face_along_x(
@@ -215,15 +186,7 @@ def _leave_alone(spec: mujoco.MjSpec, model: mujoco.MjModel) -> str:
     contact = {key: copy.copy(getattr(spec.geom(name), key)) for key in keys}
     for element in [*others, *spec.worldbody.geoms, *spec.worldbody.sites]:
         spec.delete(element)
-    floor = spec.worldbody.add_geom(name=name, type=_PLANE, size=[0, 0, 0.1])
-    floor.pos, floor.quat, floor.alt.type = [0, 0, 0], [1, 0, 0, 0], _QUATERNION
-    floor.contype, floor.conaffinity, floor.condim, floor.margin, floor.gap = (
-        0x7FFF,
-        0x7FFF,
-        3,
-        0,
-        0,
-    )
+    floor = add_floor(spec, name)
     for key, value in contact.items():
         setattr(floor, key, value)
     for geom, settings in paired.items():

@@ -14,8 +14,8 @@ from skillstack.core.errors import (
     located,
     needs_extra,
 )
-from skillstack.sim.legged import robot_files
-from skillstack.sim.legged.settings import RobotSettings, checked_overrides
+from skillstack.sim.files import robot_files
+from skillstack.sim.legged.settings import RobotSettings, checked_overrides, stored_settings
 from skillstack.sim.scene import Scene
 from skillstack.sim.terrain import RoughTerrain
 
@@ -99,7 +99,7 @@ def load_robot(
 
 @lru_cache(maxsize=4)
 def _built(source: bytes, overrides: str, max_delay: float, infer: Inference | None) -> LeggedRobot:
-    stored, asked = robot_files.stored_settings(source), json.loads(overrides)
+    stored, asked = stored_settings(source), json.loads(overrides)
     is_stored, keeps_file = bool(stored), stored.get("keeps_file", asked.get("keeps_file", True))
     file = open_robot_file(
         source, asked.get("forwards", stored.get("forwards")), not keeps_file, stored.get("joints")
@@ -152,7 +152,7 @@ def _built(source: bytes, overrides: str, max_delay: float, infer: Inference | N
         leg_length=anatomy.leg_length(feet, standing),
         feet=sensors,
         source=source,
-        notes=_notes(file, stance, given),
+        notes=_notes(file, stance, given, is_stored),
         file=file,
         max_delay=max_delay,
         start=np.zeros(4),
@@ -175,13 +175,9 @@ def _fall_height(anatomy: Anatomy, standing: np.ndarray) -> float:
     return float(standing[2] - (1 - FALL_HEIGHT) * anatomy.place(standing).subtree_com[ROOT, 2])
 
 
-def _notes(file: RobotFile, stance: Stance, given: Given) -> list[str]:
+def _notes(file: RobotFile, stance: Stance, given: Given, is_stored: bool) -> list[str]:
     notes = [f"The pose is {stance.origin}."]
-    if (
-        stance.guessed.any()
-        and "torque_limit" not in given.overrides
-        and not given.stored.get("joints")
-    ):
+    if stance.guessed.any() and "torque_limit" not in given.overrides and not is_stored:
         most = file.stated("torques")[stance.guessed, 1].min()
         cause = (
             "lacks torque limits"
@@ -189,7 +185,7 @@ def _notes(file: RobotFile, stance: Stance, given: Given) -> list[str]:
             else f"has placeholder torque limits of {most:g}"
         )
         notes.append(f"The file {cause}, so they are guessed from its weight. Give torque_limit.")
-    if np.isnan(file.stated("stiffness")[~stance.wheels]).any() and not given.stored.get("joints"):
+    if np.isnan(file.stated("stiffness")[~stance.wheels]).any() and not is_stored:
         notes.append("Where the file has no position servo, stiffness and damping are inferred.")
     if stance.wheels.any():
         notes.append("A wheel's action is its speed, and its action_range is in rad/s.")

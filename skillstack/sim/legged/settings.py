@@ -1,8 +1,10 @@
 """All that is inferred from a robot's file, and the user's overrides of it."""
 
+import json
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, fields
+from dataclasses import asdict, dataclass, field, fields
 from fnmatch import fnmatchcase
+from pathlib import Path
 from typing import Annotated, Any, Literal, TypeAlias, TypeVar
 
 import numpy as np
@@ -10,6 +12,7 @@ from annotated_types import Ge, Le, Len, MinLen
 
 from skillstack.core.errors import SkillstackError, suggestion
 from skillstack.core.settings import NotNegative, Number, Positive, Settings
+from skillstack.sim.files.robot_files import SETTINGS, read, unpacked
 
 Rate = Annotated[Number, Ge(1), Le(1000)]
 Tilt = Annotated[Number, Ge(1), Le(180)]
@@ -91,6 +94,19 @@ SCAN_LAW = (
     "heading. Its "
     "value is the trunk's height above the ground there, clipped to 0 and twice leg_length"
 )
+
+
+def stored_settings(archive: bytes | Path) -> dict[str, Any]:
+    """The fields of `RobotSettings`, or none if the archive is not a run's. Early ones lack
+    armature."""
+    content = unpacked(read(archive) if isinstance(archive, Path) else archive).get(SETTINGS)
+    if content is None:
+        return {}
+    try:
+        settings = asdict(RobotSettings(**{"armature": None} | json.loads(content)))
+        return {key: each for key, each in settings.items() if each is not None}
+    except (SkillstackError, ValueError, TypeError, RecursionError) as error:
+        raise SkillstackError(f"The settings in its archive are damaged: {error}") from error
 
 
 def checked_overrides(overrides: Mapping[str, Any]) -> dict[str, Any]:

@@ -6,10 +6,10 @@ from typing import Any, NamedTuple, cast
 import numpy as np
 
 from skillstack.core.errors import SkillstackError
+from skillstack.sim.files.robot_files import URDF_MARK
 from skillstack.sim.legged import poses, servos, trials
 from skillstack.sim.legged.anatomy import Anatomy
 from skillstack.sim.legged.preparation import RobotFile
-from skillstack.sim.legged.robot_files import URDF_MARK
 from skillstack.sim.legged.settings import matching, per_joint
 
 FIRMNESS = 1.0, 1.5, 2.2  # factors on an inferred stiffness. Soft legs may sag until the body tips.

@@ -11,19 +11,18 @@ import torch
 from scipy.spatial.transform import Rotation
 
 from skillstack.core.errors import SkillstackError, located
+from skillstack.sim.files import looks, robot_files
+from skillstack.sim.files.specs import add_floor, attach_scene
 from skillstack.sim.ground import HeightMap, static_solids
-from skillstack.sim.legged import looks, robot_files
 from skillstack.sim.legged.anatomy import ROOT, Anatomy
 from skillstack.sim.legged.assembly import assembled
-from skillstack.sim.legged.preparation import CONTACT_SETTINGS, opened, without_gaps
+from skillstack.sim.legged.preparation import CONTACT_SETTINGS
 from skillstack.sim.legged.robot import LeggedRobot
 from skillstack.sim.legged.sensors import ANYTHING
 from skillstack.sim.scene import Scene
 from skillstack.sim.terrain import RoughTerrain, rough_terrain
 
 Terrain = Literal["flat", "rough"]
-PREFIX = "scene/"
-_REFERENCES = "geomname1 geomname2 bodyname1 bodyname2 objname refname name1 name2 targetbody"
 # The height scan's points, ahead of the trunk and to its left, in leg lengths.
 SCAN = np.array(
     [(x, y) for y in (-0.4, 0.4) for x in np.linspace(-1.1, 1.7, 11)]
@@ -142,8 +141,7 @@ def _site(
 
 
 def _add_floor(spec: mujoco.MjSpec) -> None:
-    floor = spec.worldbody.add_geom(name=looks.FLOOR, type=mujoco.mjtGeom.mjGEOM_PLANE)
-    floor.size, floor.contype, floor.conaffinity, floor.condim = [0, 0, 0.1], 0x7FFF, 0x7FFF, 3
+    floor = add_floor(spec, looks.FLOOR)
     if spec.material(looks.FLOOR) is None:
         looks.paint(spec, floor.name)
     floor.material, floor.rgba, floor.group = looks.FLOOR, [1, 1, 1, 1], 0
@@ -166,45 +164,12 @@ def _with_terrain(robot: LeggedRobot, terrain: RoughTerrain) -> mujoco.MjSpec:
 
 
 def _with_scene(robot: LeggedRobot, source: bytes) -> mujoco.MjSpec:
-    scene, model = opened(source)
-    if model.nactuator:
-        raise SkillstackError(
-            "It has actuators, and a scene is a world with no robot. If it includes the "
-            "robot, give it as robot=FILE."
-        )
-    for key in scene.keys:
-        scene.delete(key)
-    without_gaps(scene)
     spec = robot.file.spec.copy()
     for pair in [x for x in spec.pairs if robot.file.floor in (x.geomname1, x.geomname2)]:
         spec.delete(pair)
     spec.delete(spec.geom(robot.file.floor))
-    for texture in [x for x in scene.textures if x.type == mujoco.mjtTexture.mjTEXTURE_SKYBOX]:
-        scene.delete(texture)
-    for light in scene.lights:
-        scene.delete(light)
-    scene.option = spec.option
-    spec.attach(scene, prefix=PREFIX, frame=spec.worldbody.add_frame())
-    _give_names_back(spec)
+    attach_scene(spec, source)
     return spec
-
-
-def _give_names_back(spec: mujoco.MjSpec) -> None:
-    """Attaching needs a prefix. It stays where the robot has the name, or a tendon may use it."""
-    kinds = [
-        spec.bodies,
-        spec.sensors,
-        *([] if spec.tendons else [spec.geoms, spec.sites, spec.joints]),
-    ]
-    taken = {each.name for kind in kinds for each in kind}
-    named = [each for kind in kinds for each in kind if each.name.startswith(PREFIX)]
-    names = {x.name: own for x in named if (own := x.name.removeprefix(PREFIX)) not in taken}
-    for element in named:
-        element.name = names.get(element.name, element.name)
-    for element in [*spec.pairs, *spec.excludes, *spec.sensors, *spec.equalities, *spec.cameras]:
-        for key in _REFERENCES.split():
-            if (name := getattr(element, key, None)) in names:
-                setattr(element, key, names[name])
 
 
 def _pair_up(spec: mujoco.MjSpec, model: mujoco.MjModel, robot: LeggedRobot) -> None:

@@ -9,7 +9,7 @@ import numpy as np
 
 from skillstack.core.errors import SkillstackError, needs_extra
 from skillstack.core.reading import check_size
-from skillstack.sim.legged.limits import MAX_ROBOT_BYTES
+from skillstack.sim.files.limits import MAX_ROBOT_BYTES
 
 MAX_FACES = 200_000  # that MuJoCo reads from an STL
 

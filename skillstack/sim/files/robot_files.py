@@ -12,7 +12,6 @@ import zipfile
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import asdict
 from functools import lru_cache
 from os import PathLike
 from pathlib import Path
@@ -21,9 +20,8 @@ from xml.etree.ElementTree import ParseError
 
 from skillstack.core.errors import SkillstackError, located, needs_extra
 from skillstack.core.reading import check_file
-from skillstack.sim.legged import limits
-from skillstack.sim.legged.assets import needed_files
-from skillstack.sim.legged.settings import RobotSettings
+from skillstack.sim.files import limits
+from skillstack.sim.files.assets import needed_files
 
 KEPT_ROBOT, SETTINGS = "robot.mjz", "skillstack.json"  # in a run folder, and in that archive
 SCENE = "scene.mjz"  # also in it, if the run had a scene of its own
@@ -32,7 +30,8 @@ URDF_MARK = "skillstack_urdf"  # the name of a <text> in a model that was a URDF
 SUFFIXES = ".xml", ".urdf", ".xacro"
 PRETRAINED = Path(__file__).parents[2] / "pretrained"  # skillstack/NAME is the run NAME in here
 BUNDLED = {
-    "skillstack/quadruped": Path(__file__).with_name("quadruped.xml"),
+    "skillstack/quadruped": Path(__file__).parents[1] / "legged" / "quadruped.xml",
+    "skillstack/arm": Path(__file__).parents[1] / "arm" / "arm.xml",
     "skillstack/humanoid": Path(__file__).parents[1] / "humanoid" / "humanoid.xml",
 }
 
@@ -87,11 +86,16 @@ def _read(path: Path, times_of_change: tuple[int, ...]) -> bytes:
     limits.check_sizes({str(each): each.stat().st_size for each in files})
     for each in files:
         limits.check_content(each.name, each.read_bytes())
-    from skillstack.sim.legged import urdf
+    from skillstack.sim.files import urdf
 
     with explained():
         spec = urdf.read(path) if urdf.is_urdf(path) else mujoco.MjSpec.from_file(str(path))
-        model = spec.compile()
+        return encoded(spec)
+
+
+def encoded(spec: Any) -> bytes:
+    """One of MuJoCo's specs, as an archive."""
+    model = spec.compile()
     try:
         with tempfile.TemporaryDirectory() as folder:
             spec.encode(str(packed := Path(folder, KEPT_ROBOT)), model)
@@ -122,19 +126,6 @@ def unpacked(archive: bytes) -> dict[str, bytes]:
     for name, content in found.items():
         limits.check_content(name, content)
     return found
-
-
-def stored_settings(archive: bytes | Path) -> dict[str, Any]:
-    """The fields of `RobotSettings`, or none if the archive is not a run's. Early ones lack
-    armature."""
-    content = unpacked(read(archive) if isinstance(archive, Path) else archive).get(SETTINGS)
-    if content is None:
-        return {}
-    try:
-        settings = asdict(RobotSettings(**{"armature": None} | json.loads(content)))
-        return {key: each for key, each in settings.items() if each is not None}
-    except (SkillstackError, ValueError, TypeError, RecursionError) as error:
-        raise SkillstackError(f"The settings in its archive are damaged: {error}") from error
 
 
 def scene_in(archive: bytes) -> bytes | None:

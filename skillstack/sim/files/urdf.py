@@ -10,10 +10,10 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from skillstack.core.errors import SkillstackError, needs_extra
-from skillstack.sim.legged import limits
-from skillstack.sim.legged.actuators import SPEED_LIMIT
-from skillstack.sim.legged.robot_files import NOTE, URDF_MARK
-from skillstack.sim.legged.urdf_meshes import Meshes
+from skillstack.sim.files import limits
+from skillstack.sim.files.actuators import SPEED_LIMIT
+from skillstack.sim.files.robot_files import NOTE, URDF_MARK
+from skillstack.sim.files.urdf_meshes import Meshes
 
 PLACEHOLDER_SPEED = 200.0  # rad/s
 _MOMENTS = "ixx", "ixy", "ixz", "ixy", "iyy", "iyz", "ixz", "iyz", "izz"

@@ -1,5 +1,6 @@
 """What a robot's file states of its motors, summed for each joint and in the joint's own units."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 
 import mujoco
@@ -32,18 +33,25 @@ class Motor:
 
 
 def read_motors(
-    spec: mujoco.MjSpec, model: mujoco.MjModel, own: np.ndarray, notes: list[str]
+    spec: mujoco.MjSpec,
+    model: mujoco.MjModel,
+    own: np.ndarray,
+    notes: list[str],
+    kept: Collection[int] = (),
 ) -> dict[str, Motor]:
     """By the names of the driven joints among `own`. Each gets one bare actuator in `spec`.
 
     With no actuators, every hinge and slide is driven, unless it only follows another.
+
+    kept: actuators that stay as they are, before the new ones.
     """
     scalar = own[np.isin(model.jnt_type[own], SCALAR_JOINTS)]
     if not len(scalar):
         raise SkillstackError("Its free body has no hinge or slide joints, and so no legs to move.")
     motors: dict[str, Motor] = {}
     idle = []
-    for index, element in enumerate(spec.actuators):
+    taken = [(index, each) for index, each in enumerate(spec.actuators) if index not in kept]
+    for index, element in taken:
         joint, name = int(model.actuator_trnid[index, 0]), element.name or f"actuator {index}"
         to_a_joint = model.actuator_trntype[index] in _TO_A_JOINT
         disabled = 0 <= element.group <= 30 and model.opt.disableactuator >> element.group & 1
@@ -69,7 +77,7 @@ def read_motors(
             motor.torques = _within(motor.torques, model.jnt_actfrcrange[model.joint(name).id])
         motor.speed_limit = float(speeds.get(SPEED_LIMIT + name, 0))
     _springs_to_gains(spec, motors, notes)
-    _replace(spec, motors)
+    _replace(spec, motors, [each for _, each in taken])
     return motors
 
 
@@ -141,14 +149,14 @@ def _springs_to_gains(spec: mujoco.MjSpec, motors: dict[str, Motor], notes: list
         )
 
 
-def _replace(spec: mujoco.MjSpec, motors: dict[str, Motor]) -> None:
+def _replace(spec: mujoco.MjSpec, motors: dict[str, Motor], old: list[mujoco.MjsActuator]) -> None:
     kept = {motor.name for motor in motors.values()}
+    gone = {each.name for each in old} - kept
     for sensor in spec.sensors:
-        if sensor.objtype == mujoco.mjtObj.mjOBJ_ACTUATOR and sensor.objname not in kept:
+        if sensor.objtype == mujoco.mjtObj.mjOBJ_ACTUATOR and sensor.objname in gone:
             spec.delete(sensor)
-    for element in spec.actuators:
+    for element in old:
         element.name = ""  # or deleting it would take its sensors with it
-    old = list(spec.actuators)
     for joint, motor in motors.items():
         name = motor.name or (joint if joint not in kept else "")
         new = spec.add_actuator(target=joint, trntype=mujoco.mjtTrn.mjTRN_JOINT, name=name)

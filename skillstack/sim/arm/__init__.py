@@ -1,0 +1,1 @@
+"""An arm on a table, from its MJCF or URDF."""
