@@ -5,6 +5,7 @@ from .core.spaces import Box as Box
 from .core.spaces import Discrete as Discrete
 from .core.spaces import Goals as Goals
 from .core.spaces import Joystick as Joystick
+from .core.spaces import Placement as Placement
 from .core.spaces import Space as Space
 from .core.spaces import Sphere as Sphere
 from .core.spaces import Velocities as Velocities
@@ -32,6 +33,7 @@ from .levels.learners.multitask.sac import MultiTaskSAC as MultiTaskSAC
 from .levels.learners.planner import GoalDistance as GoalDistance
 from .levels.learners.planner import Planner as Planner
 from .levels.learners.ppo import PPO as PPO
+from .levels.learners.rearranger import Rearranger as Rearranger
 from .levels.learners.recurrent_ppo import RecurrentPPO as RecurrentPPO
 from .levels.learners.regularizers.action_size import ActionSize as ActionSize
 from .levels.learners.regularizers.caps import SpatialSmoothness as SpatialSmoothness
@@ -60,6 +62,7 @@ from .levels.objectives.lsd import LSD as LSD
 from .levels.objectives.metra import METRA as METRA
 from .levels.objectives.objective import Objective as Objective
 from .levels.objectives.objective import Outcomes as Outcomes
+from .levels.objectives.place import Place as Place
 from .levels.objectives.skills import SkillDiscovery as SkillDiscovery
 from .levels.objectives.steer import Steer as Steer
 from .levels.objectives.task import Task as Task

@@ -2,7 +2,7 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Annotated, Any
 
@@ -36,8 +36,8 @@ class Space(Settings, ABC):
     def project(self, vectors: Tensor) -> Tensor:
         """The nearest members. Gradients pass, so that a continuous learner drives any space."""
 
-    def for_legs(self, length: float | None) -> "Space":
-        """For a robot whose legs are so many metres long, if the environment has one."""
+    def for_robot(self, robot: Mapping[str, Any]) -> "Space":
+        """With the bounds that follow from what the environment says of its robot, if anything."""
         return self
 
     def sweep(self, count: int) -> Tensor:
@@ -185,10 +185,10 @@ class Joystick(Goals):
             limits=limits and tuple(limits), standing=checked(Fraction, "standing", standing)
         )
 
-    def for_legs(self, length: float | None) -> "Joystick":
+    def for_robot(self, robot: Mapping[str, Any]) -> "Joystick":
         if self.limits is not None:
             return self
-        if length is None:
+        if (length := robot.get("leg_length")) is None:
             raise SkillstackError(
                 "This environment is no legged robot's, so give the joystick's limits."
             )
@@ -211,6 +211,60 @@ class Joystick(Goals):
             [[1, 0, 0], [0, 0, 0], [0, 0, 1], [0, 1, 0], [-1, 0, 0], [0, -1, 0], [0, 0, -1]]
         )
         return torch.cat([plain, self.sample(count)])[:count]
+
+
+@dataclass(frozen=True, init=False)
+class Placement(Goals):
+    """An arm's command: x, y and z in the world, and then 0 to bring the object there, or 1 to let
+    go and bring the open hand there. A user may leave out the 0.
+
+    workspace: its lowest and its highest corner. By default, the arm's.
+    The prior lets go with the probability `letting_go`, and otherwise is on the table in half of
+    its draws.
+    """
+
+    workspace: tuple[tuple[float, ...], ...] | None
+    letting_go: float
+
+    def __init__(
+        self, workspace: Sequence[Sequence[Number]] | None = None, letting_go: Fraction = 0.25
+    ):
+        corner = Annotated[Sequence[Number], Len(3, 3)]
+        workspace = checked(Annotated[Sequence[corner], Len(2, 2)] | None, "workspace", workspace)
+        low, high = workspace or ([0] * 3, [1] * 3)
+        super().__init__([*low, 0], [*high, 1])
+        letting_go = checked(Fraction, "letting_go", letting_go)
+        vars(self).update(workspace=workspace and (tuple(low), tuple(high)), letting_go=letting_go)
+
+    def for_robot(self, robot: Mapping[str, Any]) -> "Placement":
+        if "workspace" not in robot:
+            raise SkillstackError(
+                "This command is for an arm's environment, such as skillstack/Arm-v0."
+            )
+        return Placement(self.workspace or robot["workspace"], self.letting_go)
+
+    def sample(self, *shape: int, device: torch.device | None = None) -> Tensor:
+        x, y, z, chance = super().sample(*shape, device=device).unbind(-1)
+        lets_go = chance < 2 * self.letting_go - 1
+        z = z.where(lets_go | (torch.rand_like(z) < 0.5), -1)
+        return torch.stack([x, y, z, 2.0 * lets_go - 1], dim=-1)
+
+    def project(self, vectors: Tensor) -> Tensor:
+        """The hand may go a little beyond the workspace, to clear what is in it."""
+        return torch.cat([vectors[..., :3].clamp(-2, 2), 2.0 * (vectors[..., 3:] > 0) - 1], dim=-1)
+
+    def sweep(self, count: int) -> Tensor:
+        """Places for the object, in turn on the table and in the upper three quarters."""
+        members = Box(4).sample(count)
+        members[:, 2], members[:, 3] = 0.25 + 0.75 * members[:, 2], -1
+        members[::2, 2] = -1
+        return members
+
+    def from_user(self, command: Tensor) -> Tensor:
+        return super().from_user(F.pad(command, (0, 1)) if command.shape[-1:] == (3,) else command)
+
+    def label(self, member: Tensor) -> str:
+        return Space.label(self, self.place(member)[:3]) + ", let go" * bool(member[3] > 0)
 
 
 @dataclass(frozen=True)

@@ -84,7 +84,7 @@ class Control:
                 carry.begin_decision(
                     envs, seen, level.act(seen, own_command, memory, self.training)
                 )
-            command = carry.action
+            command, observation = carry.action, level.learner.view(observation, carry.memory)
         scale = self.levels[-1].action_scale
         return command if scale == 1 else scale * command
 

@@ -52,7 +52,7 @@ class Hierarchy(nn.Module):
             spaces.images,
             privileged=spaces.privileged,
             mirrors=spaces.mirrors,
-            leg_length=spaces.embodiment.servos.get("leg_length") if spaces.embodiment else None,
+            robot=spaces.embodiment.servos if spaces.embodiment else {},
         )
         for name in reversed(list(levels)):
             with located(f"levels.{name}"):

@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 from skillstack.core.errors import SkillstackError, suggestion
 from skillstack.core.groups import Mirrors
@@ -35,7 +36,7 @@ class Interface:
     action_steps: float = 1.0  # the environment steps that an action is expected to last
     privileged: tuple[str, ...] = ()  # groups that by default only a critic reads
     mirrors: Mirrors | None = None  # of a bottom level, if the environment describes them
-    leg_length: float | None = None  # of a legged robot, in metres
+    robot: Mapping[str, Any] = field(default_factory=dict)  # what an exported policy says of it
     below: LevelBelow | None = None  # unless it acts in the environment
     # The level itself adds these:
     command: Space = Box(0)

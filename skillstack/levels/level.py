@@ -123,7 +123,7 @@ class Level(Resumable):
         self.explore = not self.frozen if settings.explore is None else settings.explore
         self.interface = replace(
             below,
-            command=(settings.command or below.command).for_legs(below.leg_length),
+            command=(settings.command or below.command).for_robot(below.robot),
             discount=settings.discount,
             replay_capacity=settings.replay_capacity,
         )
@@ -207,7 +207,7 @@ class Level(Resumable):
             images=own.images,
             action_steps=decisions * own.action_steps,
             privileged=own.privileged,
-            leg_length=own.leg_length,
+            robot=own.robot,
             below=LevelBelow(decisions, self.frozen, self.offer),
         )
 

@@ -9,7 +9,7 @@ from torch import Tensor, nn
 from skillstack.core.errors import SkillstackError
 from skillstack.core.groups import Groups
 from skillstack.core.rotations import angle_from
-from skillstack.core.spaces import Space, Velocities
+from skillstack.core.spaces import Placement, Space, Velocities
 from skillstack.networks.normalizers import Normalizer
 from skillstack.networks.vision import Image, ImageEncoder, Vision
 
@@ -94,8 +94,41 @@ class VelocityInputs(Inputs):
         return super().forward(observation, torch.stack(seen, dim=-1))
 
 
-def policy_inputs(groups: Mapping[str, int], command: Space, *others: Any) -> Inputs:
+class PlacementInputs(Inputs):
+    """A commanded place is given from the object, or from the hand if that is to let go.
+
+    The network sees neither place itself, so what it learns at one height holds at all.
+    """
+
+    PLACES = "position", "hand"
+
+    def __init__(self, groups: Mapping[str, int], command: Placement, *others: Any):
+        if any(groups.get(name) != 3 for name in self.PLACES):
+            raise SkillstackError("observations must include position and hand, of 3 entries each.")
+        super().__init__(
+            {x: size for x, size in groups.items() if x not in self.PLACES}, 7, *others
+        )
+        self.groups, self.command = dict(groups), command
+        self.length = (command.high[0] - command.low[0]) / 4
+
+    def forward(self, observation: Groups, command: Tensor | None = None) -> Tensor:
+        assert command is not None
+        moved = observation["hand"].where(command[..., 3:] > 0, observation["position"])
+        way = (self.command.place(command)[..., :3] - moved) / self.length
+        return super().forward(
+            observation, torch.cat([way, 2 * (3 * way).tanh(), 2 * command[..., 3:]], -1)
+        )
+
+
+def inputs_for(groups: Mapping[str, int], command: Space, *others: Any) -> Inputs:
     """Of an observation and a command. others: as for `Inputs`."""
+    if isinstance(command, Placement):
+        return PlacementInputs(groups, command, *others)
+    return Inputs(groups, command.size, *others)
+
+
+def policy_inputs(groups: Mapping[str, int], command: Space, *others: Any) -> Inputs:
+    """As `inputs_for`, for PPO, which also reads velocities in the body's frame."""
     if isinstance(command, Velocities) and groups.get("heading") == 2:
         return VelocityInputs(groups, command, *others)
-    return Inputs(groups, command.size, *others)
+    return inputs_for(groups, command, *others)

@@ -15,7 +15,8 @@ from tensordict import TensorDict
 from torch import Tensor, nn
 
 from skillstack.core.errors import SkillstackError
-from skillstack.core.groups import Groups, join
+from skillstack.core.groups import Groups
+from skillstack.core.rotations import turned
 from skillstack.core.settings import Count, Few, Settings, Size
 from skillstack.core.transitions import has_next_observation
 from skillstack.networks.inputs import Inputs
@@ -48,6 +49,7 @@ class ModelShape(Settings):
     width: Size
     depth: Few = 2
     angles: Sequence[str] = ()  # of the inputs, those that it reads as sines and cosines
+    heading: str | None = None  # a cosine and a sine, in whose frame it and `position` change
     norm_gains: bool = False  # whether LayerNorm has them. Weight decay would shrink them.
 
     def check_serves(self, wanted: "ModelShape") -> None:
@@ -99,7 +101,7 @@ class Model(nn.Module):
         after = dict(observation)
         for name, change in zip(self.shape.outputs, changes, strict=True):
             if name in after:
-                after[name] = after[name] + change
+                after[name] = after[name] + self._turned(name, change, observation, 1)
         termination, failure = logits.sigmoid().unbind(-1)
         duration = duration.detach()[..., 0].clamp(min=1)
         return Prediction(after, duration, failure, termination, reward[..., 0])
@@ -151,9 +153,16 @@ class Model(nn.Module):
 
     def _targets(self, transitions: TensorDict) -> Tensor:
         before, after = transitions["observation"], transitions["next_observation"]
-        change = join(after, self.shape.outputs) - join(before, self.shape.outputs)
+        changes = [self._turned(x, after[x] - before[x], before, -1) for x in self.shape.outputs]
         scalars = [transitions[key][..., None] for key in ("env_reward", "duration")]
-        return torch.cat([change, *scalars], dim=-1)
+        return torch.cat([*changes, *scalars], dim=-1)
+
+    def _turned(self, name: str, change: Tensor, observation: Groups, sign: int) -> Tensor:
+        """From the body's frame to the world's, or with a `sign` of -1 back."""
+        if (heading := self.shape.heading) is None or name not in ("position", heading):
+            return change
+        cosine, sine = observation[heading].unbind(-1)
+        return turned(change, cosine, sign * sine)
 
 
 def _std(raw: Tensor) -> Tensor:

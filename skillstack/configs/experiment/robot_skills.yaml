@@ -14,13 +14,14 @@ env:
     robot: ${robot}
     randomize: false
     survival_reward: 1.0  # DADS's offset pays for staying up, and more would drown its reward
-    costs: {stance: 0.0}
+    costs: {stance: 0.0, turning: 15.0, veering: 5.0}
 levels:
   skill:
     learner:
       observations: [body]  # what the robot can measure on board
       hide: []
       privileged: [velocity, ground]
+      heading: heading
     objectives:
       dads:
         heading: heading

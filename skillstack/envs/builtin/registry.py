@@ -23,6 +23,8 @@ def register_environments() -> None:
         ("Robot", "robot", None, {}),  # from here on, the limit is in seconds
         ("RobotWalk", "walk", None, {}),
         ("Maze", "maze", None, {}),
+        ("Arm", "arm", None, {}),
+        ("ArmStack", "tower", None, {}),
         ("Humanoid", "humanoid", None, {}),
         ("HumanoidMaze", "humanoid_maze", None, {}),
         ("HumanoidTrack", "humanoid_track", None, {}),

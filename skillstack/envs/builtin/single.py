@@ -1,7 +1,7 @@
 """One copy of a task, as an ordinary Gymnasium environment."""
 
 import math
-from typing import Any
+from typing import Any, cast
 
 import gymnasium
 import numpy as np
@@ -44,6 +44,11 @@ class SingleEnv(gymnasium.Env):
         info["reward_terms"] = dict(zip(self._step.term_names, terms[0].tolist(), strict=True))
         truncated = round(self.data.time / self.dt) >= (self.task.time_limit or math.inf)
         return self._get_obs(), float(reward), bool(terminated), truncated, info
+
+    @property
+    def workspace(self) -> np.ndarray:
+        """An arm's: the lowest and the highest corner of the box in which goals are drawn."""
+        return cast(Any, self.task).workspace
 
     def set_state(self, qpos: np.ndarray, qvel: np.ndarray) -> None:
         self.simulator.pose(qpos, qvel)

@@ -63,7 +63,7 @@ class TaskStep:
             for name, each in self.observe().items()
         }
         return gymnasium.spaces.Dict(groups), gymnasium.spaces.Box(
-            -1, 1, (self.task.scene.model.nu,)
+            -1, 1, (self.task.action_size or self.task.scene.model.nu,)
         )
 
     @property

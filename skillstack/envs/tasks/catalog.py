@@ -9,6 +9,7 @@ from annotated_types import Le
 
 from skillstack.core.errors import SkillstackError, located
 from skillstack.core.settings import (
+    Count,
     Fraction,
     NotNegative,
     Number,
@@ -17,6 +18,7 @@ from skillstack.core.settings import (
     takes_settings,
 )
 from skillstack.envs.tasks.ant import AntTask
+from skillstack.envs.tasks.manipulation import BuildTower, MoveObject
 from skillstack.envs.tasks.maze import CrossScene, SolveMaze
 from skillstack.envs.tasks.maze_map import DEFAULT_MAZE, read_maze
 from skillstack.envs.tasks.ogbench_ant import OgbenchAntTask
@@ -30,6 +32,7 @@ from skillstack.envs.tasks.task import SceneTask
 from skillstack.envs.tasks.tracking import TrackClips
 from skillstack.envs.tasks.walking import ReachGoal, StayUp, WalkWell
 from skillstack.motion.humanoid.tracked_clips import tracked_clips
+from skillstack.sim.arm.arm import load_arm
 from skillstack.sim.files.robot_files import locate
 from skillstack.sim.humanoid.humanoid import DEFAULT_HUMANOID, load_humanoid
 from skillstack.sim.legged.description import remedy
@@ -40,6 +43,7 @@ from skillstack.sim.legged.worlds import Terrain, in_world
 Seconds = Annotated[Positive, Le(36_000)]
 File = str | PathLike | None
 _OF_TASKS = {"goal_radius", "costs", "survival_reward", "fallen", "reward"}
+SECONDS_AN_OBJECT = 15.0
 WALKING_SWING, RISING_SWING = 0.7, 1.5  # rad
 
 
@@ -178,6 +182,32 @@ def _tracking(
     return TrackClips(body, tracked_clips(motions, joint_map, body.robot), seconds, survival_reward)
 
 
+@takes_settings
+def _arm(
+    *,
+    robot: File = None,
+    scene: File = None,
+    seconds: Seconds = 4.0,
+    raised: Fraction = 0.0,
+    **overrides: Any,
+) -> SceneTask:
+    return MoveObject(load_arm(robot, 2 if raised else 1, scene, overrides), seconds, raised)
+
+
+@takes_settings
+def _tower(
+    *,
+    robot: File = None,
+    scene: File = None,
+    objects: Annotated[Count, Le(8)] = 3,
+    wrong_order: Fraction = 0.0,
+    seconds: Seconds | None = None,
+    **overrides: Any,
+) -> SceneTask:
+    arm = load_arm(robot, objects, scene, overrides)
+    return BuildTower(arm, seconds or SECONDS_AN_OBJECT * objects, objects, wrong_order)
+
+
 def _maze(make_body: Callable[..., Legged | Upright], diameters: float) -> Callable[..., SceneTask]:
     """diameters: the robot's, in a cell's side. A stored run's maze depends on it."""
 
@@ -203,6 +233,8 @@ TASKS: dict[str, Callable[..., SceneTask]] = {
     "robot": _robot,
     "walk": _walk,
     "maze": _robot_maze,
+    "arm": _arm,
+    "tower": _tower,
     "humanoid": _humanoid,
     "humanoid_maze": _maze(_upright, 3.0),  # a person walks round a corner, and does not spin
     "humanoid_track": _tracking,

@@ -19,6 +19,7 @@ WEIGHTS = {
     "tilt": 4.0,  # the squared sine of the trunk's lean
     "rocking": 1.5,  # its squared rates of roll and pitch
     "turning": 45.0,  # its squared rate of yaw
+    "veering": 0.0,  # the size of that rate, which counts even when it is small
     "speeding": 20.0,  # its squared speed beyond TROT, or the fastest skills crowd the others out
     "bouncing": 4.0,  # its squared vertical speed
     "height": 15.0,  # its squared distance from the standing height
@@ -77,6 +78,7 @@ class GaitCosts:
             "tilt": trunk.up[..., :2].square().sum(-1),
             "rocking": spin[..., :2].sum(-1),
             "turning": spin[..., 2],
+            "veering": spin[..., 2].sqrt(),
             "speeding": (qvel[..., :2].norm(dim=-1) * time / length - TROT).relu().square(),
             "bouncing": (qvel[..., 2] * time / length).square(),
             "height": ((body.height(state) - self._height) / length).square(),

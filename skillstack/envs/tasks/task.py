@@ -49,6 +49,7 @@ class SceneTask(ABC):
     weights: Mapping[str, float] = {}
     randomization: Randomization | None = None  # if so, `draws` has its "randomization"
     time_limit: int | None = None  # in steps, where it is not registered with the environment
+    action_size: int | None = None  # where an action is not the model's controls
     tolerance = GOAL_TOLERANCE  # the distance from a goal, if there is one, that is a success
 
     @abstractmethod

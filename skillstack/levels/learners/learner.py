@@ -80,6 +80,10 @@ class Learner(Part, ABC):
         """What one environment remembers at first, such as an empty plan."""
         return torch.zeros(0)
 
+    def view(self, observation: Groups, memory: Tensor) -> Groups:
+        """What the levels below are shown, such as the one object that it has chosen."""
+        return observation
+
     def stop_searching(self) -> bool:
         """From now on, act with the policy alone, as an exported file must. True if it searched."""
         return False

@@ -30,7 +30,7 @@ from skillstack.levels.replay import Replay
 from skillstack.networks.blocks import plain_mlp, polyak_update
 from skillstack.networks.ensemble import Ensemble
 from skillstack.networks.heads import Categorical, Expectation, SquashedGaussian
-from skillstack.networks.inputs import Inputs
+from skillstack.networks.inputs import inputs_for
 from skillstack.networks.normalizers import Normalizer
 
 
@@ -48,6 +48,8 @@ class SACUpdates(Regularized):
     initial_temperature: Positive = 0.2
     target_entropy: Schedule[Number] | None = None
     """By default, minus the action's size, or 0.4 log(choices)."""
+    noise_correlation: Fraction = 0.0
+    """Of the noise on continuous actions when it collects data, from one step to the next."""
 
 
 def soft_value(policy: Expectation, q: Tensor, temperature: Tensor) -> Tensor:
@@ -66,6 +68,11 @@ def scaled_reward(reward: Tensor, seen: Normalizer) -> Tensor:
     The critics' last layer would take thousands of updates to grow to the size of large rewards.
     """
     return reward / (seen.mean.square() + seen.variance).sqrt().clamp(min=1)
+
+
+def correlated(noise: Tensor, correlation: float) -> Tensor:
+    """The next of the series e_t = c e_{t-1} + sqrt(1 - c²) N(0, 1)."""
+    return correlation * noise + math.sqrt(1 - correlation**2) * torch.randn_like(noise)
 
 
 def head_and_entropy(
@@ -99,10 +106,10 @@ class SAC(Learner):
         vision, width, depth = networks.vision, networks.width, networks.depth
         rates = updates.learning_rate, updates.max_gradient_norm
 
-        action, command_size = interface.action, interface.command.size
+        action, command = interface.action, interface.command
         self.head, self.target_entropy = head_and_entropy(action, updates.target_entropy)
-        self.critic_inputs = seen = Inputs(self.groups, command_size, interface.images, vision)
-        self.actor_inputs = Inputs(actor_groups, command_size, interface.images, vision, seen)
+        self.critic_inputs = seen = inputs_for(self.groups, command, interface.images, vision)
+        self.actor_inputs = inputs_for(actor_groups, command, interface.images, vision, seen)
         # It starts near uniform, so the warm-up needs no random policy of its own.
         self.actor = plain_mlp(self.actor_inputs.size, width, depth, self.head.inputs, nn.ReLU)
         self.critics = Ensemble(2, self.critic_inputs.size + action.size, width, depth)
@@ -115,9 +122,17 @@ class SAC(Learner):
         policy = [*self.actor.parameters(), *self.regularizers.parameters(), self.log_temperature]
         self.actor_optimizer = Optimizer("actor", [(policy, 1)], *rates)
 
+    def initial_memory(self) -> Tensor:
+        is_correlated = self.settings.noise_correlation and isinstance(self.head, SquashedGaussian)
+        return torch.zeros(self.head.space.size if is_correlated else 0)
+
     def act(self, observation: Groups, command: Tensor, memory: Tensor, explore: bool) -> Decision:
-        policy = self.head(self.actor(self.actor_inputs(observation, command)))
-        draw = policy.sample() if explore else policy.mode
+        policy = self.head(outputs := self.actor(self.actor_inputs(observation, command)))
+        if explore and memory.shape[-1] and isinstance(self.head, SquashedGaussian):
+            memory = correlated(memory, self.settings.noise_correlation)
+            draw = self.head.rsample(outputs, memory)
+        else:
+            draw = policy.sample() if explore else policy.mode
         notes = {"draw": draw, "log_prob": policy.log_prob(draw)}
         return Decision(self.head.action(draw), memory, notes)
 

@@ -37,7 +37,7 @@ from skillstack.core.spaces import Box, Discrete, MultiDiscrete
 from skillstack.levels.imagination import RewardFunction
 from skillstack.levels.interface import USE_TDMPC2, Interface
 from skillstack.levels.learners.learner import Actor, Decision, Learner, Observed
-from skillstack.levels.learners.sac import scaled_reward
+from skillstack.levels.learners.sac import correlated, scaled_reward
 from skillstack.levels.pace import LEARNER_GROUP, Pace, UpdatesPerStep
 from skillstack.levels.part import Metrics
 from skillstack.levels.replay import Replay
@@ -73,6 +73,9 @@ class ModelFitting(Settings):
     """The world model reads what the critics read, and predicts every vector group, or with a
     symmetry those that have a mirror image."""
 
+    heading: str | None = None
+    """A group with the cosine and sine of a body's yaw. The model then predicts moves in the body's
+    frame, and need not read it."""
     model_width: Size = 256
     model_batch_size: BatchSize = 256
     model_learning_rate: LearningRate = 2e-3
@@ -193,7 +196,10 @@ class SVG(Learner):
     def connect(self, reward: RewardFunction) -> None:
         reward.check()
         interface, fitting, read = self._interface, self.fitting, self.inputs.groups
-        self.reward, self.groups = reward, self.groups | reward.groups
+        frame = interface.vectors([fitting.heading] if fitting.heading else [])
+        if frame and {*frame.values(), interface.observations.get("position")} != {2}:
+            raise SkillstackError("heading and the group `position` must each have two entries.")
+        self.reward, self.groups = reward, self.groups | reward.groups | frame
         self.search_groups = set(self.groups) if self.acting.act_with == "planner" else set()
         vectors = interface.vectors(interface.observations.keys() - interface.images.keys())
         if self.symmetry and (mirrors := interface.mirrors) and mirrors.action is not None:
@@ -204,6 +210,7 @@ class SVG(Learner):
             action_size=interface.action.size,
             width=fitting.model_width,
             angles=sorted(self.inputs.angles & read.keys()),
+            heading=fitting.heading,
         )
         self.borrow(model=interface.world_model(shape, self.groups), objectives=reward.objectives)
         self.model_optimizer = Optimizer(
@@ -223,9 +230,8 @@ class SVG(Learner):
 
     def act(self, observation: Groups, command: Tensor, memory: Tensor, explore: bool) -> Decision:
         outputs = self.actor((self.actor_inputs or self.inputs)(observation, command))
-        if explore:  # the memory is noise e_t = c e_{t-1} + sqrt(1 - c^2) N(0, 1)
-            correlation = self.acting.noise_correlation
-            memory = correlation * memory + math.sqrt(1 - correlation**2) * torch.randn_like(memory)
+        if explore:
+            memory = correlated(memory, self.acting.noise_correlation)
         noise = self.noise_scale.value * memory
         action = (self.head.rsample(outputs, noise) if explore else self.head.mode(outputs)).tanh()
         if (self.acting.explore_with if explore else self.acting.act_with) == "planner":

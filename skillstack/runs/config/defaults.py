@@ -23,15 +23,16 @@ OPTIONS = {
         **{"svg": "SVG", "tdmpc2": "TDMPC2", "sac": "SAC", "ppo": "PPO"},
         **{"recurrent_ppo": "RecurrentPPO", "multitask_sac": "MultiTaskSAC"},
         **{"planner": "Planner", "routes": "RoutePlanner", "compass": "Compass"},
+        "rearranger": "Rearranger",
     },
     "objective": {
         name.lower(): name
         for name in [
             *["Task", "DADS", "METRA", "DIAYN", "LSD", "CSD", "CSF"],
-            *["AMP", "DeepMimic", "ASE", "Goal", "Track", "Steer", "Follow"],
+            *["AMP", "DeepMimic", "ASE", "Goal", "Track", "Steer", "Follow", "Place"],
         ]
     },
-    "command": {"velocities": "Velocities", "joystick": "Joystick"},
+    "command": {"velocities": "Velocities", "joystick": "Joystick", "placement": "Placement"},
     "dynamics": {"learned": "LearnedDynamics"},
     "symmetry": {"default": "Symmetry"},
     "vision": {"default": "Vision"},

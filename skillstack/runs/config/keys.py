@@ -30,6 +30,7 @@ SHORTHANDS = {
     "scene": Shorthand("scene", "takes a scene, such as robot_walk"),
     "terrain": Shorthand("terrain", "takes a terrain, such as robot_walk"),
     "reward": Shorthand(r"kwargs\.reward", "takes a reward function, such as robot_task"),
+    "objects": Shorthand(r"kwargs\.objects", "builds a tower, such as arm_stack"),
     "maze": Shorthand("maze", "takes a maze, such as robot_maze"),
     "features": Shorthand(
         r"objectives\.\w+\.(features|observations)",

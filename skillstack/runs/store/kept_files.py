@@ -9,12 +9,20 @@ from skillstack.envs.tasks.maze_map import DEFAULT_MAZE, locate_maze
 from skillstack.motion.sources import BUNDLED
 from skillstack.runs.config.keys import Config
 from skillstack.runs.store.folder import RunFolder
+from skillstack.sim.arm.settings import ARM_OVERRIDES
 from skillstack.sim.legged.settings import OVERRIDABLE
 
 MAZE_ENVS = "skillstack/Maze-v0", "skillstack/HumanoidMaze-v0"
 TRACKING_ENV = "skillstack/HumanoidTrack-v0"
 HUMANOID_ENVS = "skillstack/Humanoid-v0", "skillstack/HumanoidMaze-v0", TRACKING_ENV
-ROBOT_ENVS = "skillstack/Robot-v0", "skillstack/RobotWalk-v0", "skillstack/Maze-v0", *HUMANOID_ENVS
+ARM_ENVS = "skillstack/Arm-v0", "skillstack/ArmStack-v0"
+ROBOT_ENVS = (
+    "skillstack/Robot-v0",
+    "skillstack/RobotWalk-v0",
+    "skillstack/Maze-v0",
+    *HUMANOID_ENVS,
+    *ARM_ENVS,
+)
 
 
 class RobotEnvironment(NamedTuple):
@@ -51,7 +59,8 @@ def with_kept_files(config: Config, folder: RunFolder) -> Config:
     env = env | {"kwargs": {} if tasks else env["kwargs"], "tasks": tasks}
     for each in robot_environments(config):
         if (kept := folder.kept(each.number)).robot.exists():
-            kwargs = {key: x for key, x in each.kwargs.items() if key not in OVERRIDABLE}
+            stored = (*ARM_OVERRIDES, "scene") if each.id in ARM_ENVS else OVERRIDABLE
+            kwargs = {key: x for key, x in each.kwargs.items() if key not in stored}
             kwargs["robot"] = str(kept.robot)
             if kwargs.get("scene") is not None:
                 kwargs["scene"] = str(kept.robot)  # which holds it
@@ -80,7 +89,8 @@ def _packed(env: RobotEnvironment) -> tuple[bytes, bytes | None, bytes | None]:
     if env.id not in HUMANOID_ENVS:
         of_task = {key: value for key, value in kwargs.items() if key not in ("reward", "scatter")}
         with closing(gymnasium.make(env.id, **of_task)) as made:
-            return cast(Any, made.unwrapped).task.body.robot.packed(), maze, None
+            task = cast(Any, made.unwrapped).task
+            return (task.arm if env.id in ARM_ENVS else task.body.robot).packed(), maze, None
     robot = load_humanoid(kwargs.get("robot") or DEFAULT_HUMANOID, overrides)
     if env.id != TRACKING_ENV:
         return robot.packed(), maze, None

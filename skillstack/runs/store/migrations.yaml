@@ -81,8 +81,8 @@ absent_keys:
     vision: {_target_: skillstack.Vision}, width: 128, depth: 2, warmup_steps: 200,
     updates_per_step: 0.75, batch_size: 128, learning_rate: 0.002, max_gradient_norm: 100.0,
     target_rate: 0.02, initial_temperature: 0.2, target_entropy: null, regularizers: null,
-    symmetry: null}
-  skillstack.SVG: {observations: null, hide: [], privileged: [], angles: null, model_width: 256,
+    symmetry: null, noise_correlation: 0.0}
+  skillstack.SVG: {observations: null, hide: [], privileged: [], heading: null, angles: null, model_width: 256,
     model_batch_size: 256, model_learning_rate: 0.002, model_weight_decay: 0.3, width: 128,
     horizon: 6, return_lambda: 0.9, batch_size: 96, learning_rate: 0.002, max_gradient_norm: 1.0,
     target_rate: 0.05, initial_temperature: 0.02, entropy_per_dimension: -0.3, warmup_steps: 500,
@@ -108,6 +108,9 @@ absent_keys:
   skillstack.TaskEncoder: {size: 8, trained_by: [critic]}
   skillstack.TemporalSmoothness: {weight: 0.1}
   skillstack.Follow: {speed_tolerance: 0.5, yaw_tolerance: 0.9, relabel_fraction: 0.3, scale: 1.0}
+  skillstack.Place: {relabel_fraction: 0.6, lookahead: 15, scale: 1.0}
+  skillstack.Placement: {workspace: null, letting_go: 0.25}
+  skillstack.Rearranger: {tolerance: 0.4, margin: 0.1}
   skillstack.Joystick: {limits: null, standing: 0.1}
   skillstack.Track: {features: [velocity], tolerance: 0.5, scale: 1.0}
   skillstack.TransitionLoss: {weight: 1.0, width: 128}

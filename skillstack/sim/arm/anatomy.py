@@ -26,7 +26,7 @@ class Parts(NamedTuple):
 def bolted(archive: bytes) -> tuple[mujoco.MjSpec, mujoco.MjModel]:
     """A URDF was set free when it was read."""
     spec, model = opened(archive)
-    if spec.text(URDF_MARK) is None:
+    if spec.text(URDF_MARK) is None or not model.njnt or model.jnt_type[0] != _FREE:
         return spec, model
     spec.delete(spec.joints[0])
     with explained():
@@ -37,17 +37,25 @@ def is_arm(model: mujoco.MjModel) -> bool:
     """Whether a row of joints on a fixed base is the most that the file has to move."""
     row, roots = _longest_row(model), model.body_rootid[model.jnt_bodyid]
     free = roots[model.jnt_type == _FREE]
-    return len(row) >= MIN_JOINTS and all((roots == each).sum() <= len(row) for each in free)
+    ends = row and not _joints_below(model, model.jnt_bodyid[row[-1]])
+    is_short_one = ends and (model.jnt_type[row] == mujoco.mjtJoint.mjJNT_HINGE.value).all()
+    return bool(len(row) >= MIN_JOINTS or is_short_one) and all(
+        (roots == each).sum() <= len(row) for each in free
+    )
 
 
 def find_parts(model: mujoco.MjModel, gripper: Sequence[str] | None) -> Parts:
     """gripper: the names of its joints, if the user has given them."""
     if not is_arm(model):
         raise SkillstackError(
-            f"It is no arm, which has {MIN_JOINTS} or more joints in a row on a fixed base. For "
-            "a robot with legs, use experiment=robot_walk."
+            "It is no arm, which is a row of joints on a fixed base. For a robot with legs, use "
+            "experiment=robot_walk."
         )
-    row = _longest_row(model)
+    if len(row := _longest_row(model)) < MIN_JOINTS:
+        raise SkillstackError(
+            f"It is an arm of {len(row)} joints. To pick things up it needs {MIN_JOINTS} or more, "
+            "and a gripper."
+        )
     beyond = _joints_below(model, model.jnt_bodyid[row[-1]])
     if gripper is not None:
         names = [model.joint(each).name for each in row[MIN_JOINTS:] + beyond]

@@ -24,6 +24,8 @@ def needed_files(files: dict[str, bytes]) -> dict[str, bytes]:
         asset.set(
             "name", asset.get("name") or posixpath.splitext(_last_name(asset.attrib["file"]))[0]
         )
+    for text in (each for each in root.iter("text") if each.text):  # CDATA, which would be lost
+        text.attrib["data"], text.text = str(text.text), None
     for kinds in (["material"], ["mesh", "hfield", "texture"]):
         _drop_unused(root, kinds)
 
