@@ -48,6 +48,8 @@ from .levels.learners.tdmpc2 import TDMPC2 as TDMPC2
 from .levels.level import Level as Level
 from .levels.objectives.amp import AMP as AMP
 from .levels.objectives.ase import ASE as ASE
+from .levels.objectives.bonuses import RND as RND
+from .levels.objectives.bonuses import Disagreement as Disagreement
 from .levels.objectives.csd import CSD as CSD
 from .levels.objectives.csf import CSF as CSF
 from .levels.objectives.dads import DADS as DADS
@@ -75,6 +77,7 @@ from .networks.normalizers import Normalizer as Normalizer
 from .networks.vision import Vision as Vision
 from .runs.loading import load as load
 from .runs.loading import load_environment as load_environment
+from .runs.loading import load_model as load_model
 from .runs.saving import save as save
 from .training.evaluation import evaluate as evaluate
 from .training.trainer import Trainer as Trainer

@@ -19,9 +19,16 @@ experiments:
   Robots:
     robot_walk: [25, "follow a joystick, for robot=FILE, also on terrain=rough or in scene=FILE.xml"]
     robot_task: [1, "SAC over that walk, for your reward=MODULE.FUNCTION"]
-    robot_skills: [3, "DADS and a gait reward on SAC, for robot=FILE.xml"]
+    robot_skills: [2, "DADS and a gait reward on SVG, for robot=FILE"]
     robot_goals: [0, "a planner over the skills of robot_skills"]
     robot_maze: [3, "a route planner over the skills or the walk, in maze=FILE.txt or scene=FILE.xml"]
+  Arms:
+    arm_skills: [2, "bring an object to a place and let go, for robot=FILE"]
+    arm_stack: [0, "a planner builds a tower of objects=N over that skill"]
+    arm_discovery: [5, "skills that move the object, with no reward"]
+  Reusing a world model:
+    pretrain: [5, "explore env.id= with no reward, or learn from data=PATH"]
+    adapt: [3, "a new task from pretrained=RUN, by env.id= or reward=MODULE.FUNCTION"]
   Mazes:
     ogbench_skills: [7, "DADS on SAC, for OGBench's Ant on an open floor"]
     explore: [4, "a route planner over those skills, in OGBench's giant maze"]

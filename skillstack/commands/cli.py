@@ -27,9 +27,12 @@ def _parser() -> argparse.ArgumentParser:
     share.add_argument("run", metavar="RUN", type=Path, help="a run folder")
     share.add_argument("--out", type=Path, metavar="DIR", required=True, help="a new folder")
     compare = commands.add_parser("compare", help="measure runs, for a table of methods over seeds")
-    for command in (evaluate, play, compare):
+    record = commands.add_parser("record", help="write episodes of a run as a Minari data set")
+    model = commands.add_parser("model", help="measure a run's world model against the horizon")
+    drive = commands.add_parser("drive", help="steer a run's policy live, in a browser")
+    for command in (evaluate, play, compare, record, model):
         command.add_argument("--device", default="cpu", help="cpu (the default), cuda or auto")
-    for command in (evaluate, play, export):
+    for command in (evaluate, play, export, record, model):
         command.add_argument(
             "run",
             metavar="RUN",
@@ -38,7 +41,7 @@ def _parser() -> argparse.ArgumentParser:
             default="skillstack/ant_skills",
             help="a run folder; default: the packaged %(default)s",
         )
-    for command in (evaluate, play, export, compare):
+    for command in (evaluate, play, export, compare, record, model, drive):
         command.add_argument(
             "--trust",
             action="store_true",
@@ -65,6 +68,41 @@ def _parser() -> argparse.ArgumentParser:
     play.add_argument("--out", type=Path, metavar="DIR", help="default: RUN/play")
     play.add_argument("--no-video", action="store_true", help="write only the plots and the page")
     export.add_argument("--out", type=Path, metavar="FILE", required=True)
+    record.add_argument("--out", type=Path, metavar="DIR", required=True, help="a new folder")
+    record.add_argument(
+        "--steps", type=int, default=100_000, metavar="N", help="default: %(default)s"
+    )
+    record.add_argument(
+        "--noise",
+        type=float,
+        default=0.0,
+        metavar="STD",
+        help="added to actions, whose bounds are ±1",
+    )
+    record.add_argument("--max-steps", type=int, metavar="N", help="of an episode")
+    record.add_argument("--seed", type=int, default=0, metavar="S")
+    model.add_argument("--data", type=Path, metavar="PATH", help="default: new episodes of the run")
+    model.add_argument("--horizon", type=int, default=100, metavar="N", help="default: %(default)s")
+    model.add_argument("--out", type=Path, metavar="FILE", help="default: RUN/play/model.png")
+    model.add_argument("--json", action="store_true", help="print one JSON object")
+    drive.add_argument(
+        "run",
+        metavar="RUN",
+        type=Path,
+        nargs="?",
+        default="skillstack/robot_walk",
+        help="a run folder; default: the packaged %(default)s",
+    )
+    drive.add_argument(
+        "--port",
+        type=int,
+        default=8080,
+        metavar="N",
+        help="default: %(default)s, or the next free one",
+    )
+    drive.add_argument("--scene", metavar="FILE", help="another world for a legged robot")
+    drive.add_argument("--terrain", choices=["flat", "rough"])
+    drive.set_defaults(device="cpu")
     plot = commands.add_parser("plot", help="draw learning curves, with seeds aggregated")
     for command in (compare, plot):
         command.add_argument(
@@ -116,7 +154,9 @@ def _parser() -> argparse.ArgumentParser:
     robot = commands.add_parser(
         "robot", help="say what is inferred from an MJCF or URDF file, and draw it"
     )
-    robot.add_argument("file", metavar="FILE", help="or a run folder, or skillstack/quadruped")
+    robot.add_argument(
+        "file", metavar="FILE", help="or a run folder, skillstack/quadruped or skillstack/arm"
+    )
     robot.add_argument("settings", metavar="KEY=VALUE", nargs="*", help="in place of inferred ones")
     robot.add_argument("--json", action="store_true", help="print one JSON object")
     robot.add_argument(

@@ -18,28 +18,52 @@ from skillstack.reports import opengl
 
 def run(arguments: Namespace) -> None:
     has_opengl = opengl.choose_backend()  # before MuJoCo is imported
+    from skillstack.sim.arm.arm import holds_an_arm
+
+    overrides = _overrides(arguments.settings)
+    picture = arguments.out / f"{Path(arguments.file).stem}.png"
+    examine = _arm if holds_an_arm(arguments.file) else _legged
+    report, text, figure = examine(arguments.file, overrides, has_opengl)
+    with replacing(picture) as draft:
+        figure.savefig(draft, dpi=100)
+    report = {"file": arguments.file, **report, "picture": str(picture)}
+    print(json.dumps(report) if arguments.json else f"{text}\nWrote {picture}")
+
+
+def _arm(file: str, overrides: dict[str, Any], has_opengl: bool) -> tuple[dict[str, Any], str, Any]:
+    from skillstack.envs.builtin.grip_check import try_grip
+    from skillstack.reports.robot_picture import arm_picture
+    from skillstack.sim.arm.arm import load_arm
+    from skillstack.sim.arm.description import describe
+
+    arm = load_arm(file, 1, overrides.pop("scene", None), overrides)
+    flaw, qpos = try_grip(arm)
+    if flaw:
+        print(
+            f"Warning: It cannot hold its object: {flaw}. Try another cube=SIDE.", file=sys.stderr
+        )
+    text = f"{'holds it':<13}{f'no: {flaw}' if flaw else 'yes'}\n{describe(arm)}"
+    return {"holds": not flaw, **asdict(arm.settings)}, text, arm_picture(arm, qpos, has_opengl)
+
+
+def _legged(
+    file: str, overrides: dict[str, Any], has_opengl: bool
+) -> tuple[dict[str, Any], str, Any]:
+    from skillstack.reports.robot_picture import standing_picture
     from skillstack.sim.legged.description import describe, mass, remedy
     from skillstack.sim.legged.robot import load_robot
     from skillstack.sim.legged.worlds import Terrain, in_world
 
-    overrides = _overrides(arguments.settings)
     scene, terrain = overrides.pop("scene", None), overrides.pop("terrain", None)
-    alone = load_robot(arguments.file, overrides)
+    alone = load_robot(file, overrides)
     robot = in_world(alone, scene, checked(Terrain | None, "terrain", terrain))
-    from skillstack.reports.robot_picture import standing_picture
-
-    picture = arguments.out / f"{Path(arguments.file).stem}.png"
-    with replacing(picture) as draft:
-        standing_picture(alone, has_opengl).savefig(draft, dpi=100)
     report = {
-        "file": arguments.file,
         "mass": mass(robot),
         "height": float(robot.standing[2]),
         "leg_length": robot.leg_length,
         "stands": robot.stands,
         **asdict(robot.settings),
         "notes": robot.notes,
-        "picture": str(picture),
     }
     if not robot.stands:
         print(
@@ -47,7 +71,7 @@ def run(arguments: Namespace) -> None:
             f"{robot.flaw}. {remedy(robot)}",
             file=sys.stderr,
         )
-    print(json.dumps(report) if arguments.json else f"{describe(robot)}\nWrote {picture}")
+    return report, describe(robot), standing_picture(alone, has_opengl)
 
 
 def _overrides(typed: list[str]) -> dict[str, Any]:

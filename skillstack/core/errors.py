@@ -19,6 +19,9 @@ EXTRAS = {
     "onnx": "export",
     "onnxscript": "export",
     "onnxruntime": "export",
+    "minari": "data",
+    "h5py": "data",
+    "viser": "drive",
     "wandb": "wandb",
     "mlflow": "mlflow",
 }

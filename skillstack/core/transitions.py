@@ -10,7 +10,8 @@ Stored in replay:
     action             what it chose: a
     next_observation   the groups when the decision ended, before any reset: s'
     duration           environment steps that the decision lasted: k
-    env_reward         sum_{t<k} discount^t r_t, of the environment's rewards
+    env_reward         sum_{t<k} discount^t r_t, of the environment's rewards. NaN in a data set
+                       that lacks them
     terminated         the episode ended in a terminal state
     truncated          the episode was cut off, as by a time limit
     released           the command ended here (option termination), for any reason
@@ -36,6 +37,7 @@ from torch import Tensor
 # TensorDict that learners and objectives are given.
 Transitions: TypeAlias = TensorDict | dict[str, Any]
 SIDES = "observation", "next_observation"
+NO_TRANSITION = -1  # in place of the index of one
 
 
 def concatenated(batches: Sequence[Transitions], size: int) -> TensorDict:

@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -85,6 +86,18 @@ class GroupSource:
             indices = torch.tensor(self.indices).to(values.device, non_blocking=True)
             values = values.index_select(1, indices)
         return values.float()
+
+
+def nested(leaves: Mapping[tuple[str | int, ...], Any]) -> Any:
+    """An observation, from its arrays by their paths."""
+    if () in leaves:
+        return leaves[()]
+    children: dict[str | int, dict[Any, Any]] = defaultdict(dict)
+    for path, values in leaves.items():
+        children[path[0]][path[1:]] = values
+    found = {key: nested(child) for key, child in children.items()}
+    is_tuple = found.keys() == set(range(len(found)))
+    return tuple(found[index] for index in range(len(found))) if is_tuple else found
 
 
 def find_sources(space: spaces.Space, groups: Mapping[str, Selection]) -> dict[str, GroupSource]:

@@ -14,10 +14,10 @@ from torch import Tensor
 from skillstack.core.errors import SkillstackError
 from skillstack.core.groups import Mirrors
 from skillstack.core.settings import Few, checked
-from skillstack.core.spaces import Box, Discrete, MultiDiscrete, Space, Unbounded
+from skillstack.core.spaces import Box, Discrete, MultiDiscrete, Space, Unbounded, one_hot
 from skillstack.envs.embodiment import Embodiment
 from skillstack.envs.info_groups import InfoGroup, info_groups
-from skillstack.envs.observations import GroupSource, Selection, find_sources
+from skillstack.envs.observations import GroupSource, Selection, find_sources, nested
 from skillstack.networks.vision import Image
 
 NativeAction = gymnasium.spaces.Box | gymnasium.spaces.Discrete | gymnasium.spaces.MultiDiscrete
@@ -162,6 +162,47 @@ class EnvSpaces:
                 space.dtype
             )
         return self.to_native_tensor(actions).numpy().astype(space.dtype)
+
+    def from_native(self, actions: np.ndarray) -> Tensor:
+        """The inverse of `to_native`, with no clipping."""
+        space, given = self.native_action, torch.tensor(np.asarray(actions, np.float64))
+        given = given.reshape(-1, *space.shape or ())
+        if isinstance(space, gymnasium.spaces.Box):
+            low, high = self._constants[:2]
+            return (
+                (2 * (given - low) / (high - low).clamp(min=1e-12) - 1)
+                .reshape(len(given), -1)
+                .float()
+            )
+        counts = [space.n] if isinstance(space, gymnasium.spaces.Discrete) else space.nvec.flat
+        indices = (given - self._constants).reshape(len(given), -1).long().unbind(-1)
+        return torch.cat(
+            [one_hot(x, int(n)) for x, n in zip(indices, counts, strict=True)], -1
+        ).float()
+
+    def holds(self, actions: np.ndarray, slack: float) -> bool:
+        """Whether native actions are in bounds, but for `slack` of a range."""
+        members, space = self.from_native(actions), self.action
+        if isinstance(space, Box):
+            return isinstance(space, Unbounded) or bool(members.abs().max() <= 1 + 2 * slack)
+        return bool((members.sum(-1) == np.size(actions[0])).all())
+
+    def to_observation(self, groups: Mapping[str, Tensor]) -> Any:
+        """The inverse of `read`, for any leading dimensions. An array whose entries are not all in
+        `groups` is left out."""
+        leaves: dict[Any, Any] = {}
+        for name, source in self.sources.items():
+            if name not in groups or source.image:
+                continue
+            values = groups[name].numpy(force=True)
+            if source.choices:
+                leaves[tuple(source.path)] = np.array(source.choices)[values.argmax(-1)]
+                continue
+            whole = np.full((*values.shape[:-1], *source.shape), np.nan, np.float32)
+            flat = leaves.setdefault(tuple(source.path), whole).reshape(*values.shape[:-1], -1)
+            flat[..., source.indices or slice(None)] = values
+        partial = {tuple(x.path) for name, x in self.sources.items() if name not in groups}
+        return nested({path: each for path, each in leaves.items() if path not in partial})
 
     def to_native_tensor(self, actions: Tensor) -> Tensor:
         """-1 and 1 become a Box's bounds. A dimension that has none is passed on as it is."""

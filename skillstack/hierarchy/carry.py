@@ -6,11 +6,11 @@ import torch
 from torch import Tensor
 
 from skillstack.core.groups import Groups
+from skillstack.core.transitions import NO_TRANSITION
 from skillstack.envs.vec_env import Step
 from skillstack.hierarchy.subsets import Masked, Subset
 from skillstack.levels.learners.learner import Decision
 from skillstack.levels.level import Level
-from skillstack.levels.replay import NO_TRANSITION
 
 
 class Carry:

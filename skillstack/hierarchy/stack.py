@@ -23,7 +23,10 @@ from skillstack.world_models.model import Model
 
 def _check_position(spaces: EnvSpaces, level: Level) -> None:
     """Skills, goals and their metrics take the group `position` for a place."""
-    if spaces.doubtful_position and level.interface.command.size and not level.interface.restored:
+    model = level.offer.skill_model
+    holds_values = model is not None and not model.features  # and so takes nothing for a place
+    is_commanded = level.interface.command.size and not holds_values
+    if spaces.doubtful_position and is_commanded and not level.interface.restored:
         raise SkillstackError(
             "The group `position` must be a place, and this environment's key of that name may "
             "hold joint angles. If it does, rename it with env.groups.joints=position, and name "

@@ -49,9 +49,12 @@ from skillstack.levels.learners.learner import Decision, Learner
 from skillstack.levels.objectives.objective import EpisodeState, Objective
 from skillstack.levels.offers import LevelBelow, ObjectiveOffer
 from skillstack.levels.part import Built, Metrics, Part
+from skillstack.levels.recorded import Recorded, Rows
 from skillstack.levels.replay import FIXED_TRANSITION_BYTES, Replay
 from skillstack.levels.termination import Termination
 from skillstack.world_models.model import Model, ModelShape
+
+OBSERVED_ROWS = 20_000  # of a data set, for the normalisers
 
 
 @dataclass(frozen=True)
@@ -275,6 +278,21 @@ class Level(Resumable):
             self._new_transitions.append(batch)
         return self.replay.add(batch, previous)
 
+    def take_data(self, rows: Rows, is_new: bool) -> None:
+        """Learn from recorded steps of the environment too. is_new: unless its run resumes."""
+        if not self.learner.off_policy:
+            raise SkillstackError("Its learner is on-policy, and so cannot learn from data.")
+        self.replay.recorded = Recorded(
+            rows, self.stored_groups, self.interface.command, self.action_scale
+        )
+        if not is_new:
+            return
+        batch = self.replay.recorded.sample(OBSERVED_ROWS)[0].to(self.age.device)
+        for part in self.parts.values():
+            part.observe(batch)
+        if self.model is not None:
+            self.model.meet(batch)
+
     def replay_bytes(self) -> int:
         """The size of a full replay, from the sizes of one trial decision.
 
@@ -317,7 +335,7 @@ class Level(Resumable):
         self._run_steps += steps
         self._move_schedules()
         self._unlearned_steps += steps
-        if not all(distributed.each(len(self.replay))):
+        if not all(distributed.each(len(self.replay))) and self.replay.recorded is None:
             return {}
         self._observe()
         steps, self._unlearned_steps = self._unlearned_steps, 0

@@ -18,11 +18,11 @@ from torchrl.data.replay_buffers import RoundRobinWriter, SampleUnit
 
 from skillstack.core.errors import SkillstackError
 from skillstack.core.resumable import Resumable
-from skillstack.core.transitions import SIDES, Transitions, concatenated
+from skillstack.core.transitions import NO_TRANSITION, SIDES, Transitions, concatenated
 from skillstack.levels.frame_store import FrameStore
+from skillstack.levels.recorded import Recorded
 from skillstack.networks.vision import Image
 
-NO_TRANSITION = -1
 FIXED_TRANSITION_BYTES = 32  # reward, duration, four flags, serial and successor
 # TorchRL's cost is mostly for each call, so one serves so many transitions or steps.
 TRANSITIONS_PER_CALL, STEPS_PER_CALL = 2048, 16
@@ -65,6 +65,8 @@ class Replay(Resumable):
     """A ring buffer of `capacity` transitions. Sampled batches go through `relabel` and `label`.
 
     storage_device: where transitions are kept. Set it before any is added. Frames stay on the CPU.
+    recorded: a data set, from which half of each sample then comes (Ball et al. 2023), or all of it
+    while this is empty.
     """
 
     _anchor: Tensor
@@ -81,6 +83,7 @@ class Replay(Resumable):
         self._label, self._relabel = label, relabel
         self.storage_device = torch.device("cpu")
         self.capacity, self.written = capacity, 0
+        self.recorded: Recorded | None = None
         # Written but not yet in the buffer, each with the serial numbers that it continues.
         self._pending: list[tuple[Transitions, Tensor]] = []
         self._flushed = 0
@@ -133,6 +136,16 @@ class Replay(Resumable):
         A window stops with its episode or its command. From there it repeats its last transition,
         with `valid` false.
         """
+        if self.recorded is None:
+            return self._own_sample(count, length)
+        own = count // 2 if len(self) else 0
+        batch = self._label(self._relabel(self._moved(self.recorded.sample(count - own, length))))
+        if not own:
+            return batch
+        both = torch.cat([batch, self._own_sample(own, length).select(*batch.keys())], dim=1)
+        return both[:, torch.randperm(count)]
+
+    def _own_sample(self, count: int, length: int) -> TensorDict:
         self._flush()
         self._windows.length = length
         batch, info = self._buffer.sample(count, return_info=True)
@@ -148,6 +161,8 @@ class Replay(Resumable):
 
     def sample_recent(self, count: int, newest: int) -> TensorDict:
         """`count` of the `newest` transitions as they are stored, with no transform: [count]."""
+        if self.recorded is not None and not len(self):
+            return self._moved(self.recorded.sample(count)[0])
         serials = self.written - 1 - torch.randint(min(newest, len(self)), (count,))
         return self._stored(serials)
 
@@ -173,6 +188,8 @@ class Replay(Resumable):
     def later(self, serials: Tensor, most: int) -> TensorDict:
         """For each transition, one drawn uniformly from the window of length `most` that it
         starts."""
+        if self.recorded is not None and bool((serials < 0).any()):
+            return self._moved(self.recorded.later(serials, most))
         self._flush()
         slots, valid = self._windows.follow(serials % self.capacity, most)
         chosen = (torch.rand(len(serials), device=valid.device) * valid.sum(0)).long()

@@ -38,6 +38,10 @@ class Normalizer(nn.Module):
         self.mean.lerp_(mean, share)
         self._derive_std()
 
+    def set_entry(self, index: int, mean: Tensor, variance: Tensor) -> None:
+        self.mean[index], self.variance[index] = mean, variance
+        self._derive_std()
+
     def _derive_std(self, *_: Any) -> None:
         # The floor is relative so that rounding in a constant dimension is not taken for a signal.
         self.std.copy_(self.variance.sqrt() + 1e-6 * self.mean.abs() + 1e-12)

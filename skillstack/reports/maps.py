@@ -72,7 +72,11 @@ def map_of(
 def outcome(episode: Episode) -> str:
     if episode.success:
         return f"reached the goal in {episode.steps} steps"
-    ending = "terminated" if episode.terminated else "ran out of time"
+    ending = (
+        ("terminated" if episode.flipped is None else "fell")
+        if episode.terminated
+        else "ran out of time"
+    )
     return f"{'ended on its back' if episode.flipped else ending} after {episode.steps} steps"
 
 

@@ -11,14 +11,16 @@ from skillstack.core.devices import resolve_device
 from skillstack.core.errors import SkillstackError
 from skillstack.core.randomness import seeded
 from skillstack.envs.adapters.factory import make_one
+from skillstack.envs.own_rewards import WithReward
 from skillstack.hierarchy.policy import Policy
 from skillstack.hierarchy.stack import Hierarchy
-from skillstack.runs.building.construction import build_stack
+from skillstack.runs.building.construction import build_stack, groups_of
 from skillstack.runs.config.keys import Config
 from skillstack.runs.config.trust import Trust
 from skillstack.runs.store.checkpoint import Checkpoint
 from skillstack.runs.store.folder import RunFolder
 from skillstack.runs.store.origin import with_its_files
+from skillstack.runs.world_model import WorldModel
 
 
 @dataclass(frozen=True)
@@ -53,9 +55,15 @@ def load_environment(
             f"{run} has several environments: {', '.join(map(str, env['tasks']))}."
         )
     replaced = ("scene", "terrain", "maze") if kwargs.keys() & {"scene", "terrain", "maze"} else ()
-    return make_one(
+    made = make_one(
         env["id"], {x: each for x, each in env["kwargs"].items() if x not in replaced} | kwargs
     )
+    return made if env["reward"] is None else WithReward(made, env["reward"], groups_of(config))
+
+
+def load_model(run: str | PathLike[str], device: str | torch.device = "cpu") -> WorldModel:
+    """The world model of the run's bottom level. None of the run's code is imported."""
+    return WorldModel(RunFolder(run).checkpoint(), resolve_device(device))
 
 
 def open_run(path: str | PathLike[str], device: str | torch.device, trust: bool) -> Run:

@@ -3,7 +3,6 @@
 import logging
 import math
 import warnings
-from collections import defaultdict
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -14,7 +13,7 @@ import torch
 from skillstack.core.errors import SkillstackError, needs_extra
 from skillstack.core.spaces import Discrete, Goals
 from skillstack.core.writing import write_whole
-from skillstack.envs.observations import GroupSource
+from skillstack.envs.observations import GroupSource, nested
 from skillstack.hierarchy.exported_step import StepGraph, input_name, strip_to_policies
 from skillstack.hierarchy.policy import Policy
 from skillstack.hierarchy.stack import Hierarchy
@@ -100,7 +99,7 @@ def largest_gap(graph: StepGraph, session: Any) -> float:
         }
         feed |= {input_name(each): leaves[tuple(each.path)] for each in graph.sources.values()}
         action, feed["state"] = session.run(None, feed)
-        original = policy.act(_nested(leaves), feed.get("command"), task=tasks)
+        original = policy.act(nested(leaves), feed.get("command"), task=tasks)
         gaps.append(np.abs(action - original) / span)
     return float(np.max(gaps))
 
@@ -130,12 +129,3 @@ def _draw(source: GroupSource, statistics: np.ndarray, random: np.random.Generat
         return random.choice(source.choices, shape)
     mean, std = statistics.reshape(2, *source.shape)
     return random.normal(mean, std, shape).astype(np.float32)
-
-
-def _nested(leaves: dict[tuple[str | int, ...], np.ndarray]) -> Any:
-    if () in leaves:
-        return leaves[()]
-    children: dict[str | int, dict[Any, np.ndarray]] = defaultdict(dict)
-    for path, values in leaves.items():
-        children[path[0]][path[1:]] = values
-    return {key: _nested(child) for key, child in children.items()}

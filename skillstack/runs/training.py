@@ -5,7 +5,7 @@ import signal
 import sys
 import time
 from collections.abc import Iterator
-from contextlib import closing
+from contextlib import ExitStack, closing
 from dataclasses import asdict
 from typing import NamedTuple
 
@@ -27,10 +27,12 @@ from skillstack.runs.building.construction import (
     build_stack,
     check_written_groups,
 )
+from skillstack.runs.building.data import open_data
 from skillstack.runs.building.embodiments import check_embodiments, with_servos_of
 from skillstack.runs.building.start import RunStart, find_start
 from skillstack.runs.config.keys import ACCELERATION, Config
 from skillstack.runs.config.request import Request
+from skillstack.runs.config.run_steps import has_environment, offline_steps, total_steps
 from skillstack.runs.config.schema import normalized
 from skillstack.runs.config.trust import Trust
 from skillstack.runs.episodes import measure, sample_episodes, score
@@ -40,6 +42,9 @@ from skillstack.runs.store.checkpoint import Snapshot, reading
 from skillstack.runs.store.folder import RunFolder
 from skillstack.runs.store.kept_files import keep_files, with_kept_files
 from skillstack.runs.store.origin import with_its_files
+from skillstack.training.offline import Offline, give_data
+from skillstack.training.rollouts import Rollouts
+from skillstack.training.source import Source
 from skillstack.training.trainer import Trainer
 
 # Submitit sends SIGUSR2 shortly before a job's time limit. Windows has no such signal.
@@ -90,17 +95,28 @@ def _train(
         config["seed"], first_step, *([distributed.own()] if distributed.own() else [])
     )
     seed_everything(seed)
-    with closing(
-        build_environment(config, config["env"]["num_envs"], device=device)
-    ) as environment:
-        spaces = with_servos_of(start.sources.get(config["stack"][-1]), environment.spaces)
+    total, offline = total_steps(config), offline_steps(config)
+    with ExitStack() as opened:
+        environment, spaces, data = None, None, None
+        if has_environment(config) or config["data"] is None:
+            environment = build_environment(config, config["env"]["num_envs"], device=device)
+            opened.callback(environment.close)
+            environment.steps = max(first_step - offline, 0)
+            spaces = with_servos_of(start.sources.get(config["stack"][-1]), environment.spaces)
+        if config["data"] is not None:
+            spaces = (data := open_data(config, spaces)).spaces
+        assert spaces is not None
         stack = build_stack(config, spaces, start.sources, trust).to(device)
         if checkpoint is None:
             check_written_groups(config, request, stack)
             check_embodiments(config, start.sources, spaces)
-        environment.steps = first_step
-        trainer = Trainer(stack, environment, seed, **{key: config[key] for key in ACCELERATION})
-        trainer.plan(config["steps"])
+        source: Source | None = None if environment is None else Rollouts(stack, environment, seed)
+        if data is not None:
+            give_data(stack, data.rows, is_new=checkpoint is None)
+            source = Offline(stack, offline, min(first_step, offline), source, data.is_of_this_body)
+        assert source is not None
+        trainer = Trainer(stack, source, seed, **{key: config[key] for key in ACCELERATION})
+        trainer.plan(total)
         exact = True
         if checkpoint is not None:
             state = checkpoint.training_state()
@@ -108,27 +124,29 @@ def _train(
                 exact = trainer.load_training_state(state)
         with StopOnSignal(STOP_SIGNALS, on_request=_acknowledge) as stop:
             if distributed.own() > 0:  # it learns in step with the first, which alone writes
-                while environment.steps < config["steps"] and not _stopping(stop):
+                while source.steps < total and not _stopping(stop):
                     trainer.step()
             else:
                 _claim(folder, start, trainer)
                 config = with_kept_files(config, folder)
-                if checkpoint is None and callable(said := environment.metadata.get("description")):
+                if checkpoint is None and callable(
+                    said := environment and environment.metadata.get("description")
+                ):
                     print(said(), end="\n\n", file=sys.stderr)
-                if first_step < config["steps"]:
+                if first_step < total:
                     _announce(trainer, exact)
                 with closing(Monitor(folder, start.config, first_step)) as monitor:
                     monitor.warn(start.warnings)
                     metrics = _loop(config, trainer, folder, monitor, stop)
-                    if first_step < config["steps"] <= environment.steps:
+                    if first_step < total <= source.steps:
                         monitor.warn(_untrained(stack))
-        cut_short = "SIGTERM" if environment.steps < config["steps"] else None  # by another rank
+        cut_short = "SIGTERM" if source.steps < total else None  # by another rank
         if stopped_by := stop.signal_name or cut_short:
-            return Result(environment.steps, stopped_by, None)
+            return Result(source.steps, stopped_by, None)
     if metrics is None and needs_score:
         episodes = sample_episodes(config, stack, config["evaluation"]["episodes"], seed=0)
         metrics = measure(config, stack, episodes)[0]
-    return Result(environment.steps, None, None if metrics is None else score(config, metrics))
+    return Result(source.steps, None, None if metrics is None else score(config, metrics))
 
 
 def _claim(folder: RunFolder, start: RunStart, trainer: Trainer) -> None:
@@ -188,7 +206,10 @@ def _loop(
 ) -> dict[str, float] | None:
     """Returns the metrics of its last evaluation."""
     stack, source, evaluated = trainer.stack, trainer.source, None
-    total, evaluations = config["steps"], config["evaluation"]["count"]
+    total, evaluations = (
+        total_steps(config),
+        config["evaluation"]["count"] * has_environment(config),
+    )
     saved_at = time.monotonic()
     while (before := source.steps) < total and not _stopping(stop):
         metrics = trainer.step()

@@ -108,7 +108,15 @@ class Model(nn.Module):
 
     def observe(self, transitions: TensorDict) -> None:
         self.inputs.observe(transitions["observation"])
-        self.normalizer.update(self._targets(transitions))
+        targets = self._targets(transitions)
+        self.normalizer.update(targets.where(~targets.isnan(), self.normalizer.mean))
+
+    def meet(self, data: TensorDict) -> None:
+        """As `observe`, for a data set. A trained model keeps its units, but for the reward's."""
+        if not self.normalizer.count:
+            self.observe(data)
+        elif (rewards := data["env_reward"]).isfinite().all():
+            self.normalizer.set_entry(-SCALARS, rewards.mean(), rewards.var() + 1e-8)
 
     def losses(self, transitions: TensorDict) -> dict[str, Tensor]:
         """The mean is fitted by squared error, and the deviation by likelihood about that mean.
@@ -118,7 +126,9 @@ class Model(nn.Module):
         """
         mean, raw_std, logits = self._outputs(transitions["observation"], transitions["action"])
         known = has_next_observation(transitions, self.shape.outputs)[..., None] | self._is_scalar
-        error = known * (mean - self.normalizer.standardize(self._targets(transitions))).square()
+        targets = self.normalizer.standardize(self._targets(transitions))
+        known = known & ~targets.isnan()  # a data set may lack the reward
+        error = known * (mean - targets.nan_to_num()).square()
         std, terminated = _std(raw_std), transitions["terminated"]
         negative_log_likelihood = error.detach() / (2 * std.square()) + known * std.log()
         ends = torch.stack([terminated, terminated & ~transitions["success"]], dim=-1)

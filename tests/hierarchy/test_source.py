@@ -1,7 +1,7 @@
 import torch
 
 import skillstack as ss
-from skillstack.levels.replay import NO_TRANSITION
+from skillstack.core.transitions import NO_TRANSITION
 from tests.parts import level, stored_rows, tiny_sac, trained
 
 

@@ -8,8 +8,7 @@ from tensordict import TensorDict
 from torch.testing import assert_close
 
 import skillstack as ss
-from skillstack.core.transitions import with_next_observations
-from skillstack.levels.replay import NO_TRANSITION
+from skillstack.core.transitions import NO_TRANSITION, with_next_observations
 from skillstack.world_models.model import Model, ModelShape
 from tests.parts import level, stored_rows, tiny_svg, tiny_tdmpc2, trained
 from tests.tensor_envs import Reach

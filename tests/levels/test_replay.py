@@ -5,7 +5,8 @@ from hypothesis import strategies as st
 from tensordict import TensorDict
 
 from skillstack import SkillstackError
-from skillstack.levels.replay import NO_TRANSITION, Replay
+from skillstack.core.transitions import NO_TRANSITION
+from skillstack.levels.replay import Replay
 from skillstack.runs.store.tensor_files import load_tree, save_tree
 from tests.environments import clocks
 from tests.parts import level, trained

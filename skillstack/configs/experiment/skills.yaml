@@ -5,8 +5,5 @@ defaults:
   - _self_
 
 steps: 40000
-levels:
-  skill:
-    objectives:
-      dads:
-        spread_about_zero: true  # or a lopsided body gets few skills in its slow directions
+env:
+  action_repeat: auto

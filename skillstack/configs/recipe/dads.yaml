@@ -19,7 +19,9 @@ levels:
     objectives:
       dads:
         depth: 0
-        std: 3.0
+        # A narrow model punishes the swaying of a first gait, and teaches standing still. With a
+        # wide one only speed pays, and skills crowd where the body is fastest.
+        std: {start: 3.0, end: 1.0, steps: '${steps}'}
         spread_about_zero: true
         scale: 0.2
         offset: 2.0

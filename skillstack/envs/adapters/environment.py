@@ -20,6 +20,7 @@ from skillstack.envs.adapters.instances import SUCCESS_KEYS, Instances
 from skillstack.envs.embodiment import Embodiment
 from skillstack.envs.frames import FrameStack
 from skillstack.envs.observations import Selection
+from skillstack.envs.own_rewards import StepReward
 from skillstack.envs.spaces import EnvSpaces
 from skillstack.envs.vec_env import Step
 
@@ -70,6 +71,7 @@ class Environment:
         self.steps = self.resets = 0
         self.recipe: dict[str, Any] = {}  # the arguments of `make_environment`, if that made it
         self.reports_success = False
+        self.reward: StepReward | None = None  # in place of its own
         # A SyncVectorEnv shares its metadata with every other one of the same environment class.
         declared = self.metadata.get("autoreset_mode")
         self._declared_mode = _attribute(vector, "autoreset_mode", declared)
@@ -157,6 +159,9 @@ class Environment:
                 success = torch.where(ended, self._success(info["final_info"]), success)
         else:
             outcome, observation = self._frames.push(groups), self.restart(ended)
+        if self.reward is not None:
+            reward = self.reward(before, actions, outcome) * self.step_lengths * moved
+            self.reward_terms = {}
         if self._takes_tensors and not self.metadata.get("success_is_terminal"):
             paid = terminated & success & (reward > 0)
             terminated, truncated = terminated & ~paid, truncated | paid

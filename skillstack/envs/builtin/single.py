@@ -50,6 +50,12 @@ class SingleEnv(gymnasium.Env):
         """An arm's: the lowest and the highest corner of the box in which goals are drawn."""
         return cast(Any, self.task).workspace
 
+    def move_goal(self, place: np.ndarray) -> None:
+        """To an x and a y. A goal of several places in space moves as a whole."""
+        goal = self._step.draws["goal"]
+        places = goal.view(-1, 2 if goal.shape[1] == 2 else 3)[:, :2]
+        places += torch.from_numpy(place) - places[0].clone()
+
     def set_state(self, qpos: np.ndarray, qvel: np.ndarray) -> None:
         self.simulator.pose(qpos, qvel)
 

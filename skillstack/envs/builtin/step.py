@@ -73,6 +73,7 @@ class TaskStep:
             "render_fps": round(1 / task.scene.dt),
             "max_episode_steps": task.time_limit,
             "goal_tolerance": task.tolerance,
+            "push_seconds": task.randomization and task.randomization.push_seconds,
         }
 
     def draw(self, randoms: Sequence[np.random.Generator], after: Any = None) -> Starts:

@@ -1,5 +1,6 @@
 """The Ant on an open floor."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -53,6 +54,9 @@ class AntTask(SceneTask):
     def aim(self, camera: Any, state: State) -> None:
         camera.lookat, camera.azimuth, camera.elevation = [*state.qpos[:2].tolist(), 0.4], 90, -45
         camera.distance = 4.5 if self.floor.goal_radius is None else 8
+
+    def pose_of(self, groups: Mapping[str, np.ndarray], qpos: np.ndarray) -> np.ndarray:
+        return np.r_[groups["position"], groups["body"][: len(qpos) - 2]]
 
     def marker(self, state: State, draws: Draws) -> Marker | None:
         if self.floor.goal_radius is None:

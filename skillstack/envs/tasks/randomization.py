@@ -40,6 +40,7 @@ class Randomization:
         self.ranges = RANGES | {name: (np.min(x), np.max(x)) for name, x in given.items()}
         self.noise = self.ranges.pop("noise", (NOISE * noisy,) * 2)
         self.max_delay = self.ranges["delay"][1]
+        self.push_seconds = PUSH_INTERVAL if self.ranges["push"][1] else None
         if self.max_delay > MAX_DELAY or not self.ranges["mass"][0]:
             raise SkillstackError(
                 f"randomize needs a mass above 0, and a delay up to {MAX_DELAY} s."

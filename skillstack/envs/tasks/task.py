@@ -88,6 +88,11 @@ class SceneTask(ABC):
     def marker(self, state: State, draws: Draws) -> Marker | None:
         return None
 
+    def pose_of(self, groups: Mapping[str, np.ndarray], qpos: np.ndarray) -> np.ndarray | None:
+        """`qpos`, changed to be that of an observation, as from a world model. None if it
+        cannot."""
+        return None
+
     def ghost(self, state: State, draws: Draws) -> np.ndarray | None:
         """The qpos of a second, green robot to draw, if any."""
         return None

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import torch
+from scipy.spatial.transform import Rotation
 from torch import Tensor
 
 from skillstack.envs.tasks.floor import Floor
@@ -46,6 +47,15 @@ class StayUp(SceneTask):
 
     def aim(self, camera: Any, state: State) -> None:
         self.body.aim(camera, state)
+
+    def pose_of(self, groups: Mapping[str, np.ndarray], qpos: np.ndarray) -> np.ndarray | None:
+        """Level, at its present height."""
+        robot = self.body.robot
+        yaw = Rotation.from_rotvec([0, 0, np.arctan2(*groups["heading"][::-1])])
+        upright = Rotation.from_quat(robot.settings.qpos[3:7], scalar_first=True)
+        qpos[:2], qpos[3:7] = groups["position"], (yaw * upright).as_quat(scalar_first=True)
+        qpos[robot.angles] = groups["body"][: len(robot.angles)] + robot.settings.pose
+        return qpos
 
     def marker(self, state: State, draws: Draws) -> Marker | None:
         if "goal" not in draws:

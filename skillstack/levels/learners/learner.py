@@ -13,6 +13,7 @@ from skillstack.core.settings import Few, Names, Settings, Size
 from skillstack.levels.imagination import RewardFunction
 from skillstack.levels.offers import LearnerOffer
 from skillstack.levels.part import Part
+from skillstack.levels.recorded import Rows
 from skillstack.levels.symmetry import Mirror, Symmetry
 from skillstack.networks.vision import Vision
 
@@ -72,6 +73,11 @@ class Learner(Part, ABC):
 
     def connect(self, reward: RewardFunction) -> None:
         """Called once the level's objectives are built, for a learner that imagines transitions."""
+
+    def read(self, rows: Rows, steps: float) -> bool:
+        """Above the bottom level: take what it can from recorded steps of the environment, of which
+        its own actions last so many. False if it can take nothing."""
+        return False
 
     def use_mirror(self, mirror: Mirror) -> None:
         """Called with the reflection of an on-policy learner's `symmetry`."""

@@ -31,6 +31,7 @@ from skillstack.core.settings import (
     takes_settings,
 )
 from skillstack.core.spaces import Discrete, MultiDiscrete, Unbounded
+from skillstack.core.transitions import NO_TRANSITION
 from skillstack.levels.interface import Interface
 from skillstack.levels.learners.focus import Focus
 from skillstack.levels.learners.learner import ActorCritic, Decision, Learner
@@ -40,7 +41,7 @@ from skillstack.levels.learners.regularizers.regularizer import (
     Regularizers,
 )
 from skillstack.levels.part import Metrics, build_part
-from skillstack.levels.replay import NO_TRANSITION, Replay
+from skillstack.levels.replay import Replay
 from skillstack.levels.symmetry import Mirror
 from skillstack.networks.blocks import plain_mlp
 from skillstack.networks.heads import Categorical, Gaussian, Head, MultiCategorical

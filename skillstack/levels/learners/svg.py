@@ -285,7 +285,7 @@ class SVG(Learner):
 
     def update(self, batch: TensorDict) -> Metrics:
         """One step each for the model, the actor and the critics, from transitions: [batch]."""
-        self.reward_normalizer.update(batch["reward"])
+        self.reward_normalizer.update(batch["reward"].nan_to_num())
         losses = self.model.losses(batch[: self.fitting.model_batch_size])
         self.model_optimizer.step(torch.stack(list(losses.values())).sum())
 

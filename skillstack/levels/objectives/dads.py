@@ -56,7 +56,8 @@ class DADSModel(SkillModelSettings):
     features: Names = None
     """The groups whose change it predicts. By default the position if there is one, or else all."""
     values: Names = ()
-    """Groups whose next value it predicts, such as a height or a yaw rate, for skills to hold."""
+    """Groups whose next value it predicts, such as a height or a yaw rate, for skills to hold.
+    With null, all."""
     context: Names = ()
     """Groups that it is also given. The body's state gives the answer away."""
     encoder: Callable[[Interface], SkillEncoder] | None = None
@@ -168,7 +169,10 @@ class DADS(SkillDiscovery, Resumable):
             raise SkillstackError("clip_min exceeds clip_max.")
         self.watch = CollapseWatch()
         self._has_no_position = not (
-            model.features or model.values or latent or "position" in interface.observations
+            model.features
+            or self.skill_model.values
+            or latent
+            or "position" in interface.observations
         )
         self.finite_check = FiniteCheck(
             "DADS's reward is not finite: its skill model has diverged."
@@ -338,7 +342,7 @@ def _features(
         return encoder.state
     if names is None and interface.observations.keys() <= interface.images.keys():
         raise SkillstackError("DADS does not predict pixels. Give it an encoder, or use METRA.")
-    if names is None and "position" in interface.observations:
+    if names is None and "position" in interface.observations.keys() - values.keys():
         names = ["position"]
     features = {} if names is None and values else interface.vectors(names)
     if not (features or values):

@@ -4,6 +4,7 @@ from abc import abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+import torch
 from tensordict import TensorDict
 from torch import Tensor
 
@@ -32,6 +33,7 @@ from skillstack.networks.vision import Vision
 
 # The standard deviation that the spread gives the skills' effects along each axis.
 SPREAD_STD = 0.87
+CANDIDATE_SKILLS = 16
 
 
 @dataclass(frozen=True)
@@ -104,10 +106,21 @@ class SkillDiscovery(Objective):
             return {}
         for _ in range(updates):
             batch = with_next_observations(replay.sample_recent(self.batch_size, self.recent_rows))
-            metrics = self.fit(batch)
+            metrics = self.fit(batch if len(replay) else self._with_inferred_skills(batch))
         if "raw_reward" not in metrics:
             metrics = metrics | {"raw_reward": self.reward(batch).detach().mean()}
         return metrics
+
+    @torch.no_grad()
+    def _with_inferred_skills(self, batch: TensorDict) -> TensorDict:
+        """No skill made a data set's transitions. Each is put down to the one that it rewards most.
+
+        With `fit`, that is hard expectation-maximisation.
+        """
+        skills = self.skills.sweep(CANDIDATE_SKILLS).to(batch["command"].device)
+        tried = batch.expand(len(skills), *batch.shape).copy()
+        tried["command"] = skills[:, None].expand(-1, len(batch), -1)
+        return batch.set("command", skills[self.reward(tried).argmax(0)])
 
     def relabel(self, windows: TensorDict, replay: Replay) -> Tensor:
         return self.redraw(windows["command"])

@@ -1,7 +1,8 @@
 "use strict";
 const byId = (id) => document.getElementById(id);
 const data = JSON.parse(byId("data").textContent);
-const now = { episode: 0, step: 0, playing: true, held: 0 };
+const now = { episode: 0, step: 0, playing: true, held: 0, azimuth: 0 };
+const seconds = (step) => (step / data.rate).toFixed(2);
 const HOLD_SECONDS = 1.5; // on the last frame, before the episode starts again
 const GOAL = { fill: "#1b8a5a33", stroke: "#1b8a5a", class: "goal" };
 const episode = () => data.episodes[now.episode];
@@ -27,6 +28,9 @@ function add(parent, tag, attributes = {}, text = "") {
 function picker() {
   const list = byId("episode"), svg = byId("picker");
   data.episodes.forEach((each, index) => add(list, "option", { value: index }, [each.label, each.outcome].filter(Boolean).join(": ")));
+  const successes = data.episodes.filter((each) => each.outcome.startsWith("reached")).length;
+  const falls = data.episodes.filter((each) => /^(fell|ended on)/.test(each.outcome)).length;
+  byId("total").textContent = [`${data.episodes.length} episodes`, successes && `${successes} reached the goal`, falls && `${falls} fell`].filter(Boolean).join(", ");
   list.onchange = () => pick(Number(list.value));
   byId("copy").onclick = () => {
     getSelection().selectAllChildren(byId("typed").firstChild);
@@ -38,12 +42,13 @@ function picker() {
     byId("typed").firstChild.textContent = episode().typed;
   };
   byId("plane").hidden = !data.planar;
-  if (!data.planar) {
-    list.size = Math.min(data.episodes.length, 12);
-    return { pick: name };
-  }
+  if (!data.planar) return { pick: name };
 
   add(svg, "circle", { r: 1, fill: "#f4f5f7" });
+  const [across, up] = data.readout?.names ?? ["skill[0]", "skill[1]"], small = "font-size: 0.14px";
+  add(svg, "path", { d: "M-1 0H1M0 -1V1", stroke: "#d5d9e0", "stroke-width": 0.015 });
+  add(svg, "text", { x: 0.85, y: 0.17, "text-anchor": "end", style: small }, `${across} →`);
+  add(svg, "text", { x: 0.04, y: -0.7, style: small }, `↑ ${up}`);
   const arrow = add(svg, "line", { "stroke-width": 0.04 });
   const dots = data.episodes.map(({ command: [x, y], colour }) =>
     add(svg, "circle", { cx: x, cy: -y, fill: colour }));
@@ -53,10 +58,10 @@ function picker() {
     const nearest = gaps.indexOf(Math.min(...gaps));
     if (nearest !== now.episode) pick(nearest);
   };
-  // A finger picks only by tapping, since a swipe is meant to scroll the page.
+  // A swipe up or down scrolls the page, and so a finger picks only by a tap or a drag across.
   svg.onclick = pickNearest;
   svg.onpointerdown = svg.onpointermove = (event) => {
-    if (!event.buttons || event.pointerType === "touch") return;
+    if (!event.buttons || (event.pointerType === "touch" && Math.abs(event.movementX) <= Math.abs(event.movementY))) return;
     svg.setPointerCapture(event.pointerId);
     pickNearest(event);
   };
@@ -70,34 +75,57 @@ function picker() {
   };
 }
 
+// The corners of a box are ordered by the bits of x, y and z.
+const FACES = [[0, 1, 3, 2], [4, 6, 7, 5], [0, 4, 5, 1], [2, 3, 7, 6], [0, 2, 6, 4], [1, 5, 7, 3]];
+const triples = (flat) => Array.from({ length: flat.length / 3 }, (_, n) => flat.slice(3 * n, 3 * n + 3));
+
 function body() {
   byId("scene").hidden = !data.body;
   if (!data.body) return {};
-  const svg = byId("body"), { radii, poses, stride, goals } = data.body;
-  const ends = (pose) => pose.flatMap((each) => [each.slice(0, 3), each.slice(3)]);
-  const spans = [0, 1, 2].map((axis) => {
-    const values = ends(poses[0][0]).map((end) => end[axis]);
-    return Math.max(...values) - Math.min(...values) + 2 * Math.max(...radii);
+  const svg = byId("body"), { radii, sides, poses, stride, goals, boxes, corners, fixed, follows } = data.body;
+  const own = [...radii.keys()].filter((index) => !(index in boxes) || radii.length === 1);
+  const ranges = [0, 1, 2].map((axis) => {
+    const values = (follows ? own : [...radii.keys()]).flatMap((index) => triples(poses[0][0][index])).map((end) => end[axis]);
+    return [Math.min(...values) - Math.max(...radii), Math.max(...values) + Math.max(...radii)];
   });
-  // Seen from the south: from above for a flat body, and from the side for a tall one.
-  const size = Math.max(...spans), tilt = spans[2] === size ? 0.25 : 0.7, scale = 220 / size;
-  const cell = 10 ** Math.round(Math.log10(size));
-  const floor = add(svg, "path", { stroke: "#d5d9e0" });
+  // Seen at first from the south: from above for a flat body, and from the side for a tall one.
+  const spans = ranges.map(([low, high]) => high - low), size = Math.max(...spans);
+  const tilt = spans[2] === size || !follows ? 0.3 : 0.6, scale = (follows ? 220 : 320) / size;
+  const cell = 10 ** Math.round(Math.log10(size) - 0.3 * !follows);
+  const floor = add(svg, "path", { stroke: "#d5d9e0" }), ground = add(svg, "g", { class: "ground" });
   const target = goals.length && add(svg, "ellipse", {
     ...GOAL, rx: 1000 * scale * data.tolerance, ry: 1000 * scale * data.tolerance * Math.sin(tilt),
   });
   const shadows = add(svg, "g", { opacity: 0.13 }), limbs = add(svg, "g", { class: "limbs" });
+  const pushed = add(svg, "text", { x: -190, y: -175, class: "push", style: "font-size: 20px; fill: #d1495b" });
+  svg.onpointermove = (event) => {
+    if (!event.buttons) return;
+    now.azimuth += event.movementX / 100;
+    show(now.step);
+  };
 
   return {
     tick() {
-      const frames = poses[now.episode];
-      const pose = frames[Math.min(Math.floor(now.step / stride), frames.length - 1)];
-      const [cx, cy] = [0, 1].map((axis) => (pose[0][axis] + pose[0][axis + 3]) / 2);
+      const frames = poses[now.episode], last = now.step === lastStep();
+      const frame = last ? frames.length - 1 : Math.min(Math.floor(now.step / stride), frames.length - 1), pose = frames[frame];
+      const middle = (shape, axis) => (shape[axis] + shape[axis + 3]) / 2;
+      const [cx, cy] = [0, 1].map((axis) => (follows ? middle(pose[0], axis) : (ranges[axis][0] + ranges[axis][1]) / 2));
+      const lowest = Math.min(...own.map((index) => Math.min(pose[index][2], pose[index][5]) - radii[index]));
+      const base = follows && fixed.length ? middle(pose[0], 2) - spans[2] * 0.8 : 0;
+      const cosine = Math.cos(now.azimuth), sine = Math.sin(now.azimuth);
+      const away = (x, y) => sine * (x - cx) + cosine * (y - cy);
       const seen = (x, y, z) =>
-        [scale * (x - cx), -scale * ((y - cy) * Math.sin(tilt) + (z - spans[2] / 2) * Math.cos(tilt))];
+        [scale * (cosine * (x - cx) - sine * (y - cy)), -scale * (away(x, y) * Math.sin(tilt) + (z - base - spans[2] / 2) * Math.cos(tilt))];
       const stroke = (parent, from, to, width, colour) => add(parent, "path", {
         d: `M${from}L${to}`, stroke: colour, "stroke-width": width, "stroke-linecap": "round",
       });
+      const box = (parent, flat, fill, floorHeight = -Infinity) => {
+        const points = triples(flat).map(([x, y, z]) => seen(x, y, Math.max(z, floorHeight)));
+        for (const [a, b, c, d] of FACES.map((face) => face.map((index) => points[index]))) {
+          const facing = (c[0] - a[0]) * (d[1] - b[1]) - (c[1] - a[1]) * (d[0] - b[0]);
+          if (facing < 0) add(parent, "path", { d: `M${a}L${b}L${c}L${d}Z`, fill, stroke: "#566070", "stroke-linejoin": "round" });
+        }
+      };
       let lines = "";
       for (let n = -12; n <= 12; n++) {
         const [x, y] = [cx, cy].map((value) => (Math.round(value / cell) + n) * cell), far = 12 * cell;
@@ -108,15 +136,49 @@ function body() {
         const [x, y] = seen(...goals[now.episode], 0);
         set(target, { cx: x, cy: y });
       }
-      shadows.replaceChildren();
-      limbs.replaceChildren();
-      const depth = (index) => pose[index][1] + pose[index][4];
+      for (const layer of [ground, shadows, limbs]) layer.replaceChildren();
+      const isNear = (flat) => [cx, cy].every((at, axis) => {
+        const values = triples(flat).map((corner) => corner[axis]);
+        return Math.min(...values) < at + 2 * size && Math.max(...values) > at - 2 * size;
+      });
+      const top = (flat) => Math.max(...triples(flat).map(([, , z]) => z));
+      for (const each of fixed.filter(isNear).sort((a, b) => top(a) - top(b))) box(ground, each, "#e9e4da", Math.min(0, lowest));
+      const depth = (index) => away(middle(pose[index], 0), middle(pose[index], 1)) - tilt * middle(pose[index], 2);
       for (const index of [...pose.keys()].sort((a, b) => depth(b) - depth(a))) {
         const [x, y, z, u, v, w] = pose[index], width = 2 * scale * radii[index];
-        stroke(shadows, seen(x, y, 0), seen(u, v, 0), width, "#000");
+        if (!fixed.length) stroke(shadows, seen(x, y, 0), seen(u, v, 0), width, "#000");
+        if (index in boxes) {
+          box(limbs, corners[now.episode][frame][Object.keys(boxes).indexOf(String(index))], boxes[index]);
+          continue;
+        }
         stroke(limbs, seen(x, y, z), seen(u, v, w), width + 2, "#1d2430");
-        stroke(limbs, seen(x, y, z), seen(u, v, w), width, episode().colour);
+        stroke(limbs, seen(x, y, z), seen(u, v, w), width, follows && sides[index] > 0 ? "#e9ecf1" : episode().colour);
       }
+      const time = now.step / data.rate, period = data.push_seconds;
+      pushed.textContent = period && time >= period && time % period < 0.4 ? "pushed" : "";
+    },
+  };
+}
+
+function readout() {
+  byId("readout").hidden = !data.readout;
+  if (!data.readout) return {};
+  byId("meaning").textContent = `The command is ${data.readout.meaning}.`;
+  const isRate = data.readout.meaning.includes("velocity"), span = isRate ? Math.ceil(data.rate / 2) : 1;
+  const table = add(byId("readout"), "table"), row = (...cells) => {
+    const line = add(table, "tr");
+    return cells.map((text) => add(line, "td", {}, text));
+  };
+  row("", "commanded", isRate ? "achieved, over 0.5 s" : "achieved");
+  const rows = data.readout.names.map((name) => row(name, "", ""));
+  return {
+    tick() {
+      const { commanded, achieved } = episode(), end = Math.min(now.step + 1, achieved.length);
+      const recent = achieved.slice(Math.max(end - span, 0), end);
+      rows.forEach(([, wanted, got], n) => {
+        wanted.textContent = commanded[n].toFixed(2);
+        got.textContent = (recent.reduce((sum, each) => sum + each[n], 0) / recent.length).toFixed(2);
+      });
     },
   };
 }
@@ -127,6 +189,7 @@ function paths(view) {
   const svg = add(section, "svg", { viewBox: "0 0 400 400", class: "paths" });
   const hasPlaces = view === data.views[0] && data.episodes[0].decisions.some(([first]) => first.place);
   const legend = [
+    "Click a path to play it.",
     view.goals.length && `★ is the goal${data.tolerance ? `, and the disc is within ${data.tolerance} of it` : ""}.`,
     hasPlaces && "◆ is the place that was commanded.",
     view.predicted.length && "Dashed: what the skill model predicted.",
@@ -160,10 +223,13 @@ function paths(view) {
   add(svg, "text", { transform: "translate(12 180) rotate(-90)", "text-anchor": "middle" }, view.labels[1]);
   const disc = add(svg, "ellipse", view.goals.length ? { ...GOAL, rx: (330 * reach) / spans[0], ry: (330 * reach) / spans[1] } : {});
   const lines = view.paths.map((path, index) => {
-    const line = add(svg, "polyline", { points: outline(path), fill: "none", stroke: data.episodes[index].colour, cursor: "pointer" });
-    line.onclick = () => pick(index);
-    return line;
+    return add(svg, "polyline", { points: outline(path), fill: "none", stroke: data.episodes[index].colour, cursor: "pointer" });
   });
+  svg.onclick = (event) => {
+    const at = new DOMPoint(event.clientX, event.clientY).matrixTransform(svg.getScreenCTM().inverse());
+    const gaps = view.paths.map((path) => Math.min(...path.map(place).map(([x, y]) => Math.hypot(x - at.x, y - at.y))));
+    if (Math.min(...gaps) < 30) pick(gaps.indexOf(Math.min(...gaps)));
+  };
   const predicted = add(svg, "polyline", { class: "predicted", fill: "none", stroke: "#1d2430", "stroke-width": 1.5, "stroke-dasharray": "5 4" });
   const goal = add(svg, "text", { "text-anchor": "middle", dy: 8, style: "font-size: 24px; fill: #1d2430" }, view.goals.length ? "★" : "");
   const commanded = add(svg, "text", { class: "place", "text-anchor": "middle", dy: 6, style: "font-size: 18px; fill: #7b3fb8" }, hasPlaces ? "◆" : "");
@@ -259,30 +325,35 @@ function timeline() {
         }
         decisions.forEach(({ step, label, colour }, index) => {
           const width = (decisions[index + 1]?.step ?? lastStep()) - step;
-          const block = add(svg, "rect", { x: step, width, height: 1, fill: colour, stroke: "#fff", "vector-effect": "non-scaling-stroke" });
+          const block = add(svg, "rect", { x: step, width, height: 1, fill: colour, stroke: decisions.length < 80 ? "#fff" : colour, "vector-effect": "non-scaling-stroke" });
           add(block, "title", {}, `step ${step}: ${label}`);
           block.onclick = () => seek(step);
         });
-        const cursor = add(svg, "line", { y2: 1, stroke: "#000", "stroke-width": 3, "vector-effect": "non-scaling-stroke" });
+        const cursor = [["#fff", 7], ["#000", 3]].map(([stroke, width]) =>
+          add(svg, "line", { y2: 1, stroke, "stroke-width": width, "vector-effect": "non-scaling-stroke" }));
         return { decisions, caption, cursor };
       });
     },
     tick() {
       rows.forEach(({ decisions, caption, cursor }, depth) => {
         const { step, label } = current(decisions);
-        caption.textContent = `${data.levels[depth]} told ${data.levels[depth + 1]} ${label} at step ${step}`;
-        set(cursor, { x1: now.step, x2: now.step });
+        caption.replaceChildren();
+        add(caption, "b", {}, data.levels[depth]);
+        add(caption, "span", {}, " told ");
+        add(caption, "b", {}, data.levels[depth + 1]);
+        add(caption, "span", {}, `: ${label} at step ${step}`);
+        for (const line of cursor) set(line, { x1: now.step, x2: now.step });
       });
     },
   };
 }
 
-const panels = [picker(), body(), map(), ...data.views.map(paths), timeline()];
+const panels = [picker(), readout(), body(), map(), ...data.views.map(paths), timeline()];
 
 function show(step) {
   now.step = byId("time").value = Math.min(step, lastStep());
   const gained = now.step ? episode().returns[now.step - 1] : 0;
-  byId("clock").textContent = `step ${now.step} of ${lastStep()}, return ${gained.toFixed(2)}`;
+  byId("clock").textContent = `${seconds(now.step)} s, step ${now.step} of ${lastStep()}, return ${gained.toFixed(2)}`;
   byId("outcome").textContent = episode().outcome && `This episode ${episode().outcome}.`;
   byId("play").textContent = now.playing ? "Pause" : "Play";
   panels.forEach((panel) => panel.tick?.());
@@ -294,7 +365,8 @@ function seek(step) {
 }
 
 function pick(index) {
-  Object.assign(now, { episode: index, playing: true, held: 0 });
+  Object.assign(now, { episode: index, held: 0 });
+  history.replaceState(null, "", `#${index + 1}`);
   byId("time").max = lastStep();
   panels.forEach((panel) => panel.pick?.());
   show(0);
@@ -305,9 +377,11 @@ byId("play").onclick = () => {
   now.playing = !now.playing;
   show(now.step);
 };
-pick(0);
+pick(Number(location.hash.slice(1)) - 1 in data.episodes ? Number(location.hash.slice(1)) - 1 : 0);
+let due = 0; // the share of the next step that has gone by
 setInterval(() => {
-  if (!now.playing) return;
+  if (!now.playing || (due += Number(byId("speed").value)) < 1) return;
+  due = 0;
   now.held = now.step === lastStep() ? now.held + 1 / data.rate : 0;
   if (!now.held) show(now.step + 1);
   else if (now.held > HOLD_SECONDS) show(0);

@@ -2,8 +2,9 @@
 
 import math
 from collections import defaultdict
+from collections.abc import Callable
 from contextlib import suppress
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import torch
@@ -15,6 +16,7 @@ from skillstack.core.groups import join
 from skillstack.core.spaces import Discrete, Goals, Space
 from skillstack.envs.adapters.environment import Environment
 from skillstack.envs.adapters.posing import Posable, robots_of
+from skillstack.envs.vec_env import on_cpu
 from skillstack.hierarchy.stack import Hierarchy
 from skillstack.levels.learners.routes.planner import RoutePlanner
 from skillstack.levels.level import Level
@@ -22,10 +24,11 @@ from skillstack.reports.episode_plots import colour_of, command_name
 from skillstack.reports.explorer import timeline
 from skillstack.reports.maps import map_of, outcome, places_and_goals
 from skillstack.reports.planes import learned_plane, plane
+from skillstack.reports.readouts import Readout, readout
 from skillstack.training.evaluation import ROOT, Episode, Moment, run_episodes
 from skillstack.world_models.skill_encoder import STATE
 
-MAX_POSES = 200  # of each episode; longer ones are thinned
+MAX_POSES = 400  # of each episode; longer ones are thinned
 
 
 class _Watcher:
@@ -35,7 +38,7 @@ class _Watcher:
         self.stack, self.notes = stack, defaultdict[Any, list[Any]](list)
         learners = (level.learner for level in stack.levels.values())
         self.planner = next((each for each in learners if isinstance(each, RoutePlanner)), None)
-        self.robots = None
+        self.robots, self.readout = None, cast(Readout | None, None)
         with suppress(SkillstackError):  # there is no MuJoCo body to be reached
             self.robots = robots_of(environment, only_to_look=True)
 
@@ -44,6 +47,11 @@ class _Watcher:
         self.notes["turn"].append(turn := control.turn.cpu())
         if self.robots is not None:
             self.notes["qpos"].append(self.robots.get_state()[0])
+        if found := readout(
+            self.stack.top, on_cpu(dict(moment.observation)), control.carries[0].command.cpu()
+        ):
+            self.readout = found
+            self.notes["achieved"].append(found.achieved)
         if self.planner is not None:
             self.notes["places"].append(places_and_goals(self.planner, moment.observation))
         for depth, (level, carry) in enumerate(zip(control.levels, control.carries, strict=True)):
@@ -70,6 +78,8 @@ def record(stack: Hierarchy, environment: Environment, max_steps: int | None) ->
     """One episode of each environment."""
     watcher, space = _Watcher(stack, environment), stack.top.interface.command
     episodes = run_episodes(stack, environment, environment.num_envs, 0, max_steps, watcher)
+    if watcher.robots is not None:
+        watcher.notes["qpos"].append(watcher.robots.get_state()[0])
     notes = {key: np.stack(steps, axis=1) for key, steps in watcher.notes.items()}
     planner, robots = watcher.planner, watcher.robots
     tolerance = environment.metadata.get("goal_tolerance")
@@ -84,20 +94,33 @@ def record(stack: Hierarchy, environment: Environment, max_steps: int | None) ->
             "colour": to_hex(colour_of(space, episode.command, index / len(episodes))),
             "returns": _rounded(episode.rewards.cumsum(0)),
             "decisions": _decisions(stack, notes, index, episode),
+            **_commanded(watcher.readout, notes, index, episode),
         }
         for index, episode in enumerate(episodes)
     ]
     return {
         "rate": (environment.metadata.get("render_fps") or 20) / environment.action_repeat,
         "planar": space.size == 2 and not isinstance(space, Discrete),
+        "readout": watcher.readout
+        and {"meaning": watcher.readout.meaning, "names": watcher.readout.names},
+        "push_seconds": environment.metadata.get("push_seconds"),
         "levels": list(stack.levels),
         "keys": [timeline.colour_key(x.interface.command) for x in list(stack.levels.values())[1:]],
         "tolerance": tolerance,
         "episodes": shown,
         "views": [] if planner else _views(watcher, episodes, notes.get("expected")),
-        "body": _body(robots, episodes, notes["qpos"], tolerance) if robots else None,
+        "body": _body(robots, episodes, notes["qpos"], environment) if robots else None,
         "map": planner and map_of(planner, episodes, notes["places"], robots and robots.model),
     }
+
+
+def _commanded(
+    found: Readout | None, notes: dict[Any, Any], index: int, episode: Episode
+) -> dict[str, Any]:
+    if found is None:
+        return {}
+    achieved = torch.from_numpy(notes["achieved"][index, : len(episode.rewards)])
+    return {"commanded": _rounded(found.commanded[index]), "achieved": _rounded(achieved)}
 
 
 def _outcome(episode: Episode) -> str:
@@ -108,7 +131,7 @@ def _outcome(episode: Episode) -> str:
 
 def _as_typed(space: Space, command: Tensor) -> str:
     """The argument of `Policy.act`."""
-    label = space.label(command)
+    label = space.label(command).replace("let go", "1")
     return f"command={label}" if isinstance(space, Discrete) else f"command=[{label}]"
 
 
@@ -151,25 +174,37 @@ def _views(watcher: _Watcher, episodes: list[Episode], expected: Any) -> list[di
 
 
 def _body(
-    robots: Posable, episodes: list[Episode], qpos: np.ndarray, tolerance: float | None
+    robots: Posable, episodes: list[Episode], qpos: np.ndarray, environment: Environment
 ) -> dict[str, Any]:
-    """In millimetres. An environment that states a `tolerance` has its goals on the floor."""
+    """In millimetres. An environment that states a tolerance has its goals on the floor."""
     from skillstack.reports.explorer.bodies import Capsules  # MuJoCo is an extra
 
     capsules, stride = Capsules(robots.model), math.ceil(qpos.shape[1] / MAX_POSES)
-    poses = [
-        1000 * np.stack([capsules.ends(each) for each in states[: len(episode.rewards) : stride]])
-        for states, episode in zip(qpos, episodes, strict=True)
-    ]
+    tolerance, shown = environment.metadata.get("goal_tolerance"), []
+    for states, episode in zip(qpos, episodes, strict=True):
+        last = len(episode.rewards) - environment.resets_in_step  # which would lose the last pose
+        shown.append(states[[*range(0, last, stride), last]])
+
+    def drawn(shapes: Callable[[np.ndarray], np.ndarray]) -> list[Any]:
+        return [
+            (1000 * np.stack([shapes(x) for x in each])).round().astype(int).tolist()
+            for each in shown
+        ]
+
     return {
         "radii": (1000 * capsules.radii).tolist(),
+        "sides": capsules.sides.tolist(),
         "stride": stride,
         "goals": [
             (1000 * each.first["goal"]).tolist()
             for each in episodes
             if tolerance and len(each.first.get("goal", ())) == 2
         ],
-        "poses": [each.round().astype(int).tolist() for each in poses],
+        "poses": drawn(capsules.ends),
+        "boxes": dict(zip(capsules.boxes.tolist(), capsules.box_colours, strict=True)),
+        "corners": drawn(capsules.corners) if len(capsules.boxes) else None,
+        "fixed": (1000 * capsules.fixed()).round().astype(int).tolist(),
+        "follows": "workspace" not in environment.metadata.get("servos", {}),
     }
 
 

@@ -11,6 +11,7 @@ import torch
 from skillstack.core.errors import SkillstackError, check_keys, located
 from skillstack.envs.adapters.environment import Environment
 from skillstack.envs.adapters.factory import make_environment
+from skillstack.envs.own_rewards import StepReward
 from skillstack.envs.spaces import EnvSpaces
 from skillstack.hierarchy.stack import Hierarchy
 from skillstack.levels.interface import Interface
@@ -31,12 +32,14 @@ def build_environment(
     config: Config, num_envs: int, render: bool = False, device: torch.device | str = "cpu"
 ) -> Environment:
     env = config["env"]
-    groups = env["groups"] | ({} if env["position"] is None else {"position": env["position"]})
-    return make_environment(
+    if env["id"] is None and not env["tasks"]:
+        cause = "It has learned from data alone" if config["data"] else "Give env.id, or data=PATH"
+        raise SkillstackError(f"This run has no environment. {cause}.")
+    environment = make_environment(
         env["id"],
         num_envs,
         kwargs=env["kwargs"],
-        groups=groups,
+        groups=groups_of(config),
         tasks=env["tasks"],
         action_repeat=env["action_repeat"],
         frames=env["frames"],
@@ -44,6 +47,14 @@ def build_environment(
         vectorization_mode=env["vectorization_mode"],
         device=device,
     )
+    if env["reward"] is not None:
+        environment.reward = StepReward(env["reward"], environment.spaces)
+    return environment
+
+
+def groups_of(config: Config) -> dict[str, Any]:
+    env = config["env"]
+    return env["groups"] | ({} if env["position"] is None else {"position": env["position"]})
 
 
 def build_stack(
@@ -57,7 +68,9 @@ def build_stack(
         if name in sources:
             levels[name] = partial(restored, levels[name], sources[name], name, spaces)
         elif (run := config["levels"][name]["load_model"]) is not None:
-            levels[name] = partial(with_model_of, levels[name], RunFolder(run).checkpoint(), name)
+            levels[name] = partial(
+                with_model_of, levels[name], RunFolder(run).checkpoint().with_level_as(name), name
+            )
     bottom = config["stack"][-1]
     if bottom in sources and list(sources[bottom].levels)[-1] == bottom:  # as it was in its run
         with located(f"levels.{bottom}"):

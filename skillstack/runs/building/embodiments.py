@@ -26,7 +26,8 @@ def check_embodiments(config: Config, sources: dict[str, Checkpoint], spaces: En
         level = config["levels"][name]
         if not is_frozen(level) or level["transfer"]:
             continue
-        assert spaces.embodiment is not None
+        if spaces.embodiment is None:  # there are only data
+            continue
         found = [
             *_embodiment(checkpoint).differences(spaces.embodiment),
             *_moved_groups(checkpoint, name, spaces),

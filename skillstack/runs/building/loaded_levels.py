@@ -34,13 +34,16 @@ def load_levels(config: Config, request: Request) -> Loaded:
             continue
         with located(f"levels.{name}.load"):
             folder = RunFolder(str(level["load"]))
-            stored = folder.read_config()["levels"]
+            checkpoint = folder.checkpoint().with_level_as(name)
+            stored = checkpoint.config["levels"]
             if name not in stored:
                 raise SkillstackError(
                     f"The run at {folder.path} has no level '{name}'. It has {', '.join(stored)}."
                 )
-            sources[name], methods[name] = folder.checkpoint(), method_of_level(folder, name)
+            sources[name], methods[name] = checkpoint, method_of_level(folder, name)
         levels[name] = with_stored_settings(name, level, stored[name], request)
+        if not level.get("load_objectives", True):
+            checkpoint.levels[name]["has_new_objectives"] = True
         _check_order(name, stored[name], levels[name])
         if not is_frozen(level):
             _forget_clips(name, sources[name], request)
@@ -50,7 +53,8 @@ def load_levels(config: Config, request: Request) -> Loaded:
 def with_stored_settings(name: str, level: Config, stored: Config, request: Request) -> Config:
     """What the user wrote wins over the stored level's settings, and those over packaged ones."""
     prefix = f"levels.{name}."
-    merged = copy.deepcopy(level | {key: stored[key] for key in _IDENTITY if key in stored})
+    kept = [x for x in _IDENTITY if x != "objectives" or level.get("load_objectives", True)]
+    merged = copy.deepcopy(level | {key: stored[key] for key in kept if key in stored})
 
     def inside(keys: Iterable[str]) -> list[str]:
         return [key.removeprefix(prefix) for key in keys if key.startswith(prefix)]

@@ -4,12 +4,13 @@ import shlex
 from dataclasses import dataclass, field, replace
 
 from skillstack.core.errors import SkillstackError, suggestion
+from skillstack.runs.building.derived import derived
 from skillstack.runs.building.loaded_levels import load_levels
 from skillstack.runs.config.defaults import completed
 from skillstack.runs.config.keys import Config, select
 from skillstack.runs.config.request import Request
 from skillstack.runs.config.resumption import resumption
-from skillstack.runs.config.run_steps import retimed
+from skillstack.runs.config.run_steps import retimed, total_steps
 from skillstack.runs.config.schema import check_complete
 from skillstack.runs.store.checkpoint import Checkpoint
 from skillstack.runs.store.folder import RunFolder
@@ -29,13 +30,15 @@ class RunStart:
 def find_start(wanted: Config, request: Request, folder: RunFolder) -> RunStart:
     """wanted: `request.config`, normalised."""
     if not folder.exists:
-        return _new(wanted, request)
+        return _new(derived(wanted, request), request)
     stored, origin = folder.read_config(), Origin.of_run(folder)
+    if request.experiment:
+        wanted = derived(wanted, request)
     config, conflicts, overruled = resumption(stored, origin, wanted, request)
     conflicts = conflicts or _changed_sources(stored, origin, wanted, request)
     checkpoint = folder.checkpoint() if folder.has_checkpoint else None
     # A run that failed before its first checkpoint has nothing to lose to a corrected command.
-    failed = checkpoint is not None and checkpoint.env_steps == 0 < stored["steps"]
+    failed = checkpoint is not None and checkpoint.env_steps == 0 < total_steps(stored)
     if failed and request.experiment and (conflicts or overruled):
         return replace(_new(wanted, request), replaces_a_failed_start=True)
     if conflicts:
@@ -64,11 +67,14 @@ def _changed_sources(
     named = [
         key
         for key in (origin.digests if origin else ())
-        if (request.experiment or request.wrote(key))
-        and str(select(wanted, key)) == str(select(stored, key))
+        if key == "data"  # of which the run has no copy
+        or (
+            (request.experiment or request.wrote(key))
+            and str(select(wanted, key)) == str(select(stored, key))
+        )
     ]
     changed = changed_sources(stored, origin, named)
-    return "; ".join(f"what {key} names has changed since it took its copy" for key in changed)
+    return "; ".join(f"what {key} names has changed since the run began" for key in changed)
 
 
 def _new(config: Config, request: Request) -> RunStart:

@@ -35,6 +35,9 @@ def restored(
     with _size_limit(checkpoint, name):
         level = build(below, model=model)
     own = {} if model is None else model.state_dict(prefix=MODEL)
+    if checkpoint.levels[name].get("has_new_objectives"):
+        weights = {key: each for key, each in weights.items() if not key.startswith("objectives.")}
+        own |= {x: each for x, each in level.state_dict().items() if x.startswith("objectives.")}
     _load(level, weights | own, checkpoint)
     return level
 

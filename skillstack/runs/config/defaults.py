@@ -30,6 +30,7 @@ OPTIONS = {
         for name in [
             *["Task", "DADS", "METRA", "DIAYN", "LSD", "CSD", "CSF"],
             *["AMP", "DeepMimic", "ASE", "Goal", "Track", "Steer", "Follow", "Place"],
+            *["RND", "Disagreement"],
         ]
     },
     "command": {"velocities": "Velocities", "joystick": "Joystick", "placement": "Placement"},

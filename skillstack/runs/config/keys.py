@@ -29,7 +29,9 @@ SHORTHANDS = {
     "robot": Shorthand("robot", "takes a robot, such as robot_skills"),
     "scene": Shorthand("scene", "takes a scene, such as robot_walk"),
     "terrain": Shorthand("terrain", "takes a terrain, such as robot_walk"),
-    "reward": Shorthand(r"kwargs\.reward", "takes a reward function, such as robot_task"),
+    "reward": Shorthand(
+        r"(kwargs\.|(?<=^env\.))reward", "takes a reward function, such as adapt or robot_task"
+    ),
     "objects": Shorthand(r"kwargs\.objects", "builds a tower, such as arm_stack"),
     "maze": Shorthand("maze", "takes a maze, such as robot_maze"),
     "features": Shorthand(

@@ -21,8 +21,25 @@ def retimed(config: Config) -> Config:
     config = copy.deepcopy(config)
     for key in following(config):
         if not is_frozen(config["levels"][key.split(".")[1]]):
-            assign(config, key, RunSteps(config["steps"]))
+            assign(config, key, RunSteps(total_steps(config)))
     return config
+
+
+def has_environment(config: Config) -> bool:
+    return config["env"]["id"] is not None or bool(config["env"]["tasks"])
+
+
+def offline_steps(config: Config) -> int:
+    """Those at the start that take no step in the environment, and learn from `data` alone."""
+    if config["data"] is None:
+        return 0
+    if not has_environment(config):
+        return config["steps"]
+    return config["offline_steps"] or 0
+
+
+def total_steps(config: Config) -> int:
+    return offline_steps(config) + config["steps"] * (has_environment(config) or not config["data"])
 
 
 def is_frozen(level: Config) -> bool:

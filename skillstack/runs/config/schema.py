@@ -27,6 +27,13 @@ class RunSettings(Settings):
     seed: Natural = 0
     steps: Natural = MISSING
     """Of the environment, summed over its copies."""
+    data: str | int | None = None
+    """A Minari folder, an npz in OGBench's layout, or a run, to learn from as well. With no env.id,
+    it learns from that alone, with the updates of `steps` steps."""
+    offline_steps: Natural | None = None
+    """It first makes the updates of so many steps on `data`. By default 0, or 40,000 if steps=0."""
+    pretrained: str | int | None = None
+    """A run that gives the bottom level its world model, and by default `data` and `env`."""
     device: str = "auto"
     """auto, cpu, cuda or cuda:N."""
     threads: Few | None = None
@@ -53,8 +60,11 @@ class EnvSettings(Settings):
     """Other groups, named in the same way: {goal: [4,5]}."""
     tasks: Mapping[Any, Mapping[str, Any]] = field(default_factory=dict)
     """The copies take these in turn: {light: {kwargs: {g: 5}}, other: {id: ...}}."""
-    action_repeat: Many = 1
-    """Each action lasts so many steps, which `steps` counts and `discount` takes as one."""
+    reward: Any = None
+    """MODULE.FUNCTION, in place of the environment's own: f(observation, action, next one)."""
+    action_repeat: Many | Literal["auto"] = 1
+    """Each action lasts so many steps, which `steps` counts and `discount` takes as one. auto gives
+    about 25 actions a second, and keeps the experiment's numbers of actions and updates."""
     frames: Few = 3
     """An image comes with so many of its latest frames."""
     vectorization_mode: VectorizationMode = "auto"
@@ -81,6 +91,8 @@ class Loading(Settings):
 
     load: str | int | None = None
     """A run to take this level from, with its parts and their settings."""
+    load_objectives: bool = True
+    """With false, a loaded level has this config's objectives in place of its own."""
     load_model: str | int | None = None
     """A run to take only this level's world model from, for a new policy under any reward."""
     transfer: bool = False
@@ -111,6 +123,8 @@ def normalized(config: Config) -> Config:
         values = {key: with_type(kind, prefix + key, section[key]) for key, kind in kinds.items()}
         config |= {prefix[:-1]: values} if prefix else values
     env = config["env"]
+    if config["data"] is not None and env["id"] == MISSING:
+        env["id"] = None
     for name, task in env["tasks"].items():
         check_keys(f"env.tasks.{name}.", task, ["id", "kwargs"])
         checked(Mapping[str, Any], f"env.tasks.{name}.kwargs", task.get("kwargs", {}))

@@ -18,6 +18,7 @@ import hydra.utils
 import skillstack
 from skillstack.core.errors import SkillstackError
 from skillstack.core.user_modules import files_on_path, loose_files, make_importable
+from skillstack.envs.urlb import REWARDS
 from skillstack.runs.config.keys import Config
 from skillstack.runs.config.targets import OWN_TARGETS, parts
 
@@ -64,11 +65,13 @@ class Trust:
                     f"This run's environment names the module {module}, which is no installed "
                     f"package's, and would be run. If you trust it, {self.how}."
                 )
-        if not _rewards(config):
+        if not _with_rewards(config):
             return config
         config = config | {"env": copy.deepcopy(config["env"])}
         for kwargs in _with_rewards(config):
-            kwargs["reward"] = self.target("env.kwargs.reward", kwargs["reward"])
+            if (name := kwargs["reward"]).startswith("skillstack/") and name not in REWARDS:
+                raise SkillstackError(f"The bundled rewards are {', '.join(REWARDS)}, not {name}.")
+            kwargs["reward"] = REWARDS[name] if name in REWARDS else self.target("reward", name)
         return config
 
 
@@ -102,15 +105,17 @@ def _environment_modules(config: Config) -> list[str]:
 
 
 def _with_rewards(config: Config) -> list[Config]:
-    """The keyword arguments, of the environment and of its tasks, that name a reward function."""
+    """`env` itself, and its own and its tasks' keyword arguments, where they name a reward."""
     env = config["env"]
     found = [
         x
         for x in (env, *env["tasks"].values())
         if isinstance(x, dict) and x.get("id", env["id"]) == REWARD_ENV
     ]
-    return [x["kwargs"] for x in found if isinstance(x.get("kwargs", {}).get("reward"), str)]
+    holders = [env, *(each.get("kwargs", {}) for each in found)]
+    return [each for each in holders if isinstance(each.get("reward"), str)]
 
 
 def _rewards(config: Config) -> list[str]:
-    return [each["reward"] for each in _with_rewards(config)]
+    """Those that are not bundled."""
+    return [each["reward"] for each in _with_rewards(config) if each["reward"] not in REWARDS]

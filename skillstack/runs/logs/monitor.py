@@ -12,6 +12,7 @@ from tqdm import tqdm
 
 from skillstack.levels.part import Metrics
 from skillstack.runs.config.keys import Config
+from skillstack.runs.config.run_steps import total_steps
 from skillstack.runs.logs.loggers import ExtraLog
 from skillstack.runs.store.folder import RunFolder
 
@@ -24,7 +25,7 @@ MAX_STEPS_PER_POINT = 10_000
 
 class Monitor:
     def __init__(self, folder: RunFolder, config: Config, start: int):
-        total = config["steps"]
+        total = total_steps(config)
         # Events past the checkpoint that a run resumes from belong to steps that were lost.
         self._writer = SummaryWriter(
             str(folder.subfolder(folder.events.name)), purge_step=start + 1

@@ -1,5 +1,6 @@
 """Writing and reading one checkpoint. docs/reference/runs.md describes the format."""
 
+import copy
 import json
 import re
 from collections.abc import Iterator
@@ -149,6 +150,19 @@ class Checkpoint:
                     and level["action"]["kind"]
                 ):
                     raise ValueError(f"the groups of the level {name} are not those of its spaces")
+
+    def with_level_as(self, name: str) -> "Checkpoint":
+        """Itself or, if its only level has another name, a copy in which that is `name`."""
+        if name in self.levels or len(self.levels) > 1:
+            return self
+        (own,), renamed = self.levels, copy.copy(self)
+        renamed.levels, renamed.weights = {name: self.levels[own]}, {name: self.weights[own]}
+        renamed.config = self.config | {
+            "stack": [name],
+            "levels": {name: self.config["levels"][own]},
+        }
+        renamed._digests = {f"levels/{name}/weights.safetensors": self.digest(own)}
+        return renamed
 
     def model_shape(self, level: str) -> ModelShape | None:
         with reading(self.path, self._advice):

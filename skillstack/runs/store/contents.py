@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from skillstack.envs.tasks.maze_map import read_maze
 from skillstack.motion.sources import parse_sources
 from skillstack.runs.config.keys import flatten, select, what_it_learns
-from skillstack.runs.config.run_steps import is_frozen
+from skillstack.runs.config.run_steps import is_frozen, total_steps
 from skillstack.runs.store.checkpoint import Checkpoint
 from skillstack.runs.store.folder import RunFolder
 from skillstack.runs.store.kept_files import MAZE_ENVS, robot_environments
@@ -30,9 +30,11 @@ def contents(folder: RunFolder, checkpoint: Checkpoint) -> dict[str, Content]:
     """By dotted keys. `steps` is where the run has got to, which may be short of its goal."""
     config, origin = checkpoint.config, Origin.of_run(folder) or Origin()
     pairs = dict(flatten(what_it_learns(config)))
-    pairs |= {"steps": min(config["steps"], checkpoint.env_steps)}
+    pairs |= {"steps": min(total_steps(config), checkpoint.env_steps)}
     pairs |= {"mixed_precision": config["mixed_precision"]}
-    values = {key: _number(value) for key, value in pairs.items() if key != "seed"}
+    values = {
+        key: _number(value) for key, value in pairs.items() if key not in ("seed", "pretrained")
+    }
 
     for key, digest in origin.digests.items():
         if key.endswith(".motions"):

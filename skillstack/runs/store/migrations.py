@@ -69,6 +69,7 @@ def upgrade_config(config: Config) -> None:
     # A module's batched environment was taken even if its spaces were not the single one's.
     third_party = ":" in str(config["env"]["id"])
     config["env"].setdefault("vectorization_mode", "vector_entry_point" if third_party else "auto")
+    config["env"].setdefault("reward", None)
     for key, value in ABSENT_KEYS["run"].items():
         config.setdefault(key, value)
     _add_absent_keys(config["evaluation"], "evaluation")

@@ -3,9 +3,9 @@
 # The value that a stored config means by leaving a key out. A key that the first release had is at
 # that release's default. A later key is at the value that keeps the behaviour from before it.
 absent_keys:
-  run: {logger: tensorboard}
+  run: {logger: tensorboard, data: null, offline_steps: null, pretrained: null}
   evaluation: {cell_size: 1.0, score: null}
-  level: {load: null, load_model: null, frozen: null, transfer: false, explore: null, command: null,
+  level: {load: null, load_objectives: true, load_model: null, frozen: null, transfer: false, explore: null, command: null,
     discount: 0.99, action_scale: 1.0, control_interval: null, termination_probability: 0.0,
     replay_capacity: 300000}
   skillstack.AMP: {motions: skillstack/walk, joint_map: null, mirror: true, features: [body],
@@ -111,6 +111,9 @@ absent_keys:
   skillstack.Place: {relabel_fraction: 0.6, lookahead: 15, scale: 1.0}
   skillstack.Placement: {workspace: null, letting_go: 0.25}
   skillstack.Rearranger: {tolerance: 0.4, margin: 0.1}
+  skillstack.RND: &bonus {observations: null, width: 128, learning_rate: 0.001, batch_size: 256,
+    updates_per_step: 0.03, scale: 1.0}
+  skillstack.Disagreement: {<<: *bonus, members: 4}
   skillstack.Joystick: {limits: null, standing: 0.1}
   skillstack.Track: {features: [velocity], tolerance: 0.5, scale: 1.0}
   skillstack.TransitionLoss: {weight: 1.0, width: 128}

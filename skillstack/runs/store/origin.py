@@ -11,6 +11,7 @@ from typing import Any
 
 from skillstack.core.errors import SkillstackError
 from skillstack.core.reading import check_file
+from skillstack.datasets.dataset import data_files
 from skillstack.envs.tasks.maze_map import DEFAULT_MAZE, locate_maze
 from skillstack.motion.sources import BUNDLED, FORMATS, clip_files, parse_sources
 from skillstack.runs.config.keys import Config
@@ -120,6 +121,8 @@ def _sources(config: Config) -> dict[str, Callable[[], str]]:
     for key, part in parts(config["levels"], "levels"):
         for kind in ("motions", "joint_map") if part["_target_"] == "skillstack.AMP" else ():
             add(f"{key}.{kind}", kind, part[kind])
+    if config["data"] is not None:
+        found["data"] = partial(_data_digest, str(config["data"]))
     for each in environments:
         add(each.key("robot", config), "robot", each.kwargs.get("robot"))
         add(each.key("scene", config), "scene", each.kwargs.get("scene"))
@@ -131,7 +134,14 @@ def _sources(config: Config) -> dict[str, Callable[[], str]]:
 
 
 def _level_digest(run: str, name: str) -> str:
-    return RunFolder(run).checkpoint().digest(name)
+    return RunFolder(run).checkpoint().with_level_as(name).digest(name)
+
+
+def _data_digest(data: str) -> str:
+    if (folder := RunFolder(data)).exists:
+        return (checkpoint := folder.checkpoint()).digest(list(checkpoint.levels)[-1])
+    each = map(file_digest, data_files(Path(data).expanduser()))
+    return hashlib.sha256(" ".join(each).encode()).hexdigest()
 
 
 def _clip_files(formats: Sequence[str], motions: Any) -> list[Path]:

@@ -18,7 +18,7 @@ class Meshes:
     def __init__(self, urdf: Path):
         self.files: dict[str, bytes] = {}
         self.left_out: list[str] = []
-        self._folders, self._bytes = list(urdf.absolute().parents), 0
+        self._folders, self._bytes = [*urdf.absolute().parents, *urdf.resolve().parents], 0
         self._taken: dict[tuple[str, bool], tuple[str, np.ndarray] | None] = {}
 
     def take(self, mesh: Element, solid: bool) -> np.ndarray | None:

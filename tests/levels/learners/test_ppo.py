@@ -11,9 +11,9 @@ from torchrl.objectives.value.functional import generalized_advantage_estimate
 
 from skillstack import PPO, Box, Hierarchy, SkillstackError, Sphere, Trainer, make_environment
 from skillstack.core.learning_rates import AdaptiveRate
+from skillstack.core.transitions import NO_TRANSITION
 from skillstack.levels.interface import Interface
 from skillstack.levels.learners import ppo
-from skillstack.levels.replay import NO_TRANSITION
 from tests.environments import clocks
 from tests.parts import Obedient, level, tiny_ppo, trained
 

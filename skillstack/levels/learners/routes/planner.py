@@ -27,9 +27,11 @@ from skillstack.levels.learners.steering import (
     steering_for,
 )
 from skillstack.levels.part import Metrics, build_part
+from skillstack.levels.recorded import Rows, windows_from
 from skillstack.levels.replay import Replay
 from skillstack.world_models.place_graph import NO_NODE, PlaceGraph
 
+MAPPED_MOVES = 100_000  # of a data set
 MAX_DIMENSIONS = 3  # a node has 3^d - 1 neighbours
 HELD_DECISIONS = 4  # of each random command in the warm-up, so that the body gets up to speed
 UNHINDERED = 0.8  # the quantile of the warm-up's moves that stands for one on an open floor
@@ -184,6 +186,19 @@ class RoutePlanner(Learner):
         chosen, *edges = batch["notes", "nodes"].numpy(force=True).T
         np.add.at(self.graph.attempts, chosen[chosen != NO_NODE], 1)
         self.graph.add_failures(each for each in zip(*edges, strict=True) if NO_NODE not in each)
+
+    @torch.no_grad()
+    def read(self, rows: Rows, steps: float) -> bool:
+        """It maps the moves in the data, which may be short pieces of many trajectories."""
+        starts = torch.randint(len(rows), (min(len(rows), MAPPED_MOVES),))
+        ends = windows_from(rows, starts, round(steps))[0][-1]
+        device, sides = self.warmed_up.device, zip(SIDES, (starts, ends), strict=True)
+        seen = (TensorDict(rows.take(indices)[side]).to(device) for side, indices in sides)
+        before, after = (self.steering.place(each) for each in seen)
+        while not self.graph.cell:
+            self._measure((after - before).norm(dim=-1))
+        self.graph.add_moves(*(each.double().numpy(force=True) for each in (before, after)))
+        return True
 
     def _measure(self, moves: Tensor) -> bool:
         """Keep the warm-up's moves. True once they have set the size of a cell."""

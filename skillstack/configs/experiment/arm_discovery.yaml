@@ -1,0 +1,41 @@
+# @package _global_
+# An arm finds out with no reward that its object can be moved: DADS over where that is, and a bonus
+# for new ways of touching it.
+defaults:
+  - /recipe: dads
+  - /objective@levels.skill.objectives.novelty: rnd
+  - _self_
+  - override /learner@levels.skill.learner: sac_skills
+
+steps: 400000
+env:
+  id: skillstack/Arm-v0
+  num_envs: 64
+  kwargs:
+    robot: ${robot}
+    scene: ${scene}
+evaluation:
+  cell_size: 0.04
+  episodes: 64
+levels:
+  skill:
+    discount: 0.95
+    command:
+      size: 3
+      standing: 0.0
+    learner:
+      hide: [body]
+      updates_per_step: 0.125
+      noise_correlation: 0.6
+    objectives:
+      dads:
+        offset: 0.0
+        updates_per_step: 0.002
+        recent_rows: 50000
+      novelty:
+        observations: [object]
+        updates_per_step: 0.005
+        scale: {start: 0.3, end: 0.0, steps: '${steps}'}
+
+robot: skillstack/arm
+scene: null

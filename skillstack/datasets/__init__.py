@@ -1,0 +1,1 @@
+"""Transitions that were recorded before a run: reading them, and writing them."""
