@@ -12,7 +12,7 @@ import numpy as np
 from omegaconf import OmegaConf
 
 import skillstack
-from benchmarks import curves, gait, skill_model
+from benchmarks import gait, skill_model
 from benchmarks.sb3_peer import mean_return
 from benchmarks.trials import Figures, Trial, evaluate
 from skillstack.runs.episodes import sample_episodes
@@ -26,14 +26,14 @@ SKILLS, SMOOTHNESS_EPISODES, WALKER_EPISODE_STEPS = 32, 20, 300
 
 
 def goals_over_skills(trial: Trial) -> Figures:
-    """It needs the runs of the benchmark `few_steps`."""
-    skills = replace(trial, benchmark="few_steps", method="SVG").run
+    """It needs the runs of the benchmark `recipe`."""
+    skills = replace(trial, benchmark="recipe", method="Ant").run
     trial.train("experiment=ant_goals", f"levels.skill.load='{skills}'")
     return evaluate(trial.run)
 
 
-def curve_and_accuracy(settings: str, trial: Trial) -> Figures:
-    return curves.learning_curve(settings, trial) | skill_model.accuracy(trial.run)
+def with_skill_model(run: Path) -> Figures:
+    return evaluate(run) | skill_model.accuracy(run)
 
 
 def with_and_without_search(run: Path) -> Figures:

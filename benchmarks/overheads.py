@@ -1,8 +1,7 @@
-"""Start-up, where ant_skills' time goes, and what depth and a full buffer cost."""
+"""Start-up, and what depth and a full buffer cost."""
 
 import subprocess
 import time
-from collections import Counter
 from functools import partial
 from itertools import product
 
@@ -18,16 +17,6 @@ from skillstack.runs.building.construction import build_environment, build_stack
 from skillstack.runs.config.schema import normalized
 from skillstack.runs.config.trust import Trust
 
-SHARES = [
-    "learner's updates",
-    "simulator",
-    "control loop",
-    "sampling",
-    "skill model",
-    "rewards",
-    "acting",
-]
-
 
 def printing_help(trial: Trial) -> Figures:
     start = time.monotonic()
@@ -41,42 +30,6 @@ def build_experiment(*settings: str) -> tuple[ss.Hierarchy, ss.Environment]:
     config = normalized(OmegaConf.to_container(composed, resolve=True))
     environment = build_environment(config, config["env"]["num_envs"])
     return build_stack(config, environment.spaces, {}, Trust.of_command(config)), environment
-
-
-def shares(trial: Trial, steps: int = 39_000) -> Figures:
-    stack, environment = build_experiment("experiment=ant_skills")
-    trainer, level = ss.Trainer(stack, environment), stack.top
-    trainer.plan(40_000)
-    trainer.run(1000)  # past the warm-up and the compiler
-    seconds, running = Counter(), []
-
-    def time_apart(name: str, owner: object, method: str) -> None:
-        """Time in the method counts for `name`, and not for whatever called it."""
-        function = getattr(owner, method)
-
-        def timed(*arguments):
-            running.append(name)
-            start = time.perf_counter()
-            result = function(*arguments)
-            seconds[running.pop()] += (spent := time.perf_counter() - start)
-            seconds[running[-1] if running else "all"] -= spent
-            return result
-
-        setattr(owner, method, timed)
-
-    time_apart("control loop", trainer, "run")
-    time_apart("simulator", environment.vector, "step")
-    time_apart("acting", level.learner, "act")
-    time_apart("sampling", level.replay, "sample")
-    time_apart("sampling", level.replay, "sample_recent")
-    time_apart("rewards", level.objectives["dads"], "reward")
-    time_apart("skill model", level.objectives["dads"], "fit")
-    time_apart("learner's updates", level.learner, "update")
-    trainer.run(steps)
-    total = -seconds.pop("all")
-    return {name: 100 * seconds[name] / total for name in SHARES} | {
-        "steps_a_second": steps / total
-    }
 
 
 def control_loop(depth: int, num_envs: int, trial: Trial, steps: int = 200) -> Figures:

@@ -48,7 +48,10 @@ def robot_file(name: str) -> str:
 def everything(name: str, randomize: bool, trial: Trial) -> Figures:
     file = robot_file(name)
     figures = trial.train(
-        "experiment=robot_skills", f"robot={file}", f"env.kwargs.randomize={randomize}"
+        "experiment=robot_skills",
+        f"robot={file}",
+        f"env.kwargs.randomize={randomize}",
+        "evaluation.count=0",
     )
     figures |= skills(trial.run, False) | gait(trial.run) | straightness(trial.run)
     figures |= {f"disturbed_{key}": x for key, x in skills(trial.run, DISTURBED).items()}
@@ -56,6 +59,12 @@ def everything(name: str, randomize: bool, trial: Trial) -> Figures:
     goals = replace(trial, method=f"{trial.method} goals", overrides=())
     goals.train("experiment=robot_goals", f"levels.skill.load={trial.run}")
     return figures | {"success_rate": evaluate(goals.run)["success_rate"]}
+
+
+def in_one_environment(trial: Trial) -> Figures:
+    settings = "steps=7500", "env.num_envs=1", "evaluation.count=0"
+    figures = trial.train("experiment=robot_skills", f"robot={robot_file('Go2')}", *settings)
+    return figures | skills(trial.run, False)
 
 
 def skills(run: Path, randomize: bool | dict) -> Figures:
@@ -130,7 +139,8 @@ def gait(run: Path) -> Figures:
 
 
 def deployed_distance(run: Path, file: str) -> float:
-    policy = run / "policy.onnx"
+    """A URDF is driven as it was converted, since MuJoCo alone cannot read one as it ships."""
+    policy, file = run / "policy.onnx", str(run / "robot.mjz") if file.endswith(".urdf") else file
     subprocess.run([*COMMAND, "export", run, "--out", policy], check=True, stdout=sys.stderr)
     command = [sys.executable, DRIVER, policy, file, str(SKILLS)]
     return float(

@@ -1,6 +1,7 @@
 """SAC and PPO beside those of SBX, in JAX, which needs `pip install sbx-rl`.
 
-Both have SBX's default sizes, its updates for each step, and one environment. Each keeps its own
+Both have SBX's default sizes, its updates for each step, and as many environments. Each keeps
+its own
 learning rates. They train in turns, and their first turn, in which both compile, is not timed.
 """
 
@@ -19,12 +20,16 @@ LEARNERS = {
 TURN = 2048  # steps
 
 
-def steps_a_second(name: str, env_id: str, turns: int, trial: Trial) -> Figures:
+def steps_a_second(name: str, env_id: str, turns: int, envs: int, trial: Trial) -> Figures:
     import sbx
+    from stable_baselines3.common.env_util import make_vec_env
 
+    steps_each = {"n_steps": TURN // envs} if name == "PPO" else {}
     seed_everything(trial.seed)
-    theirs = getattr(sbx, name)("MlpPolicy", env_id, seed=trial.seed)
-    environment = ss.make_environment(env_id, 1)
+    theirs = getattr(sbx, name)(
+        "MlpPolicy", make_vec_env(env_id, envs), seed=trial.seed, **steps_each
+    )
+    environment = ss.make_environment(env_id, envs)
     level = partial(ss.Level, learner=LEARNERS[name], objectives={"task": ss.Task})
     ours = ss.Trainer(
         ss.Hierarchy(environment.spaces, {"task": level}), environment, trial.seed, compile=True

@@ -5,6 +5,8 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from benchmarks import (
+    arms,
+    bar,
     costs,
     coverage,
     curves,
@@ -13,6 +15,7 @@ from benchmarks import (
     mazes,
     measures,
     overheads,
+    reuse,
     robots,
     rsl_rl_peer,
     sbx_peer,
@@ -46,22 +49,18 @@ PROCESSOR = {"processor_seconds": "processor seconds"}
 LEARNER = f"{SKILL}.learner"
 FEW_STEPS = "experiment=ant_skills evaluation.count=10"
 WITH_SAC = f"learner@{LEARNER}=sac_skills {LEARNER}.warmup_steps=500"
-SAC_RATIO = 2  # the best in the table sac_ratio
+SAC_RATIO = 2  # the best of 0.25, 0.5, 1 and 2, on another seed
 TUNED_SAC = f"{WITH_SAC} {LEARNER}.updates_per_step={SAC_RATIO}"
 ABLATED = f"experiment=ant_skills steps=10000 {UNWATCHED}"
 EQUAL_UPDATES = f"{LEARNER}.updates_per_step=0.25"
-CHEETAH = (
-    f"experiment=ant_skills env.id=HalfCheetah-v5 env.position=[0] {UNWATCHED} steps=20000 "
-    "env.kwargs.exclude_current_positions_from_observation=false env.kwargs.max_episode_steps=200"
+FROM_GYMNASIUM = (
+    f"experiment=skills env.kwargs.exclude_current_positions_from_observation=false {UNWATCHED}"
 )
-# TD-MPC2 where steps are cheap, and so with many of them for each update.
-FEATURES = (
-    f"experiment=skills_sac learner@{LEARNER}=tdmpc2_skills steps=640000 {UNWATCHED} "
-    f"{LEARNER}.updates_per_step=0.015625 {LEARNER}.batch_size=384 {LEARNER}.warmup_steps=6400"
+ALONG_X, PLANAR = f"{FROM_GYMNASIUM} env.position=[0]", ("Hopper", "Walker2d", "HalfCheetah")
+DIAYN = (
+    f"~{SKILL}.objectives.dads +objective@{SKILL}.objectives.diayn=diayn "
+    f"{SKILL}.objectives.diayn.observations=[position] {SKILL}.objectives.diayn.scale=0.2"
 )
-ON_DADS = f"{SKILL}.objectives.dads.offset=0"
-WHOLE = f"{FEATURES} {SKILL}.learner.hide=[]"
-METRA = f"{SKILL}.objectives.metra"
 HIDDEN_SPEEDS = (
     "experiment=ppo env.id=CartPole-v1 env.num_envs=32 env.groups.velocity=[1,3] "
     f"{TASK}.hide=[velocity] steps=150000 {UNWATCHED}"
@@ -140,7 +139,6 @@ def control_suite(tasks: Mapping[str, int], settings: str = "") -> Benchmark:
 BENCHMARKS = {
     "skills": Benchmark(
         {
-            "ant_skills": trained("experiment=ant_skills"),
             **{
                 name: trained(f"experiment={name}")
                 for name in (
@@ -156,33 +154,16 @@ BENCHMARKS = {
     ),
     "few_steps": Benchmark(
         {
-            "SVG": partial(
-                measures.curve_and_accuracy, f"{FEW_STEPS} steps=100000 evaluation.count=40"
-            ),
+            "SVG": partial(curves.learning_curve, f"{FEW_STEPS} evaluation.count=16"),
             "SAC": partial(curves.learning_curve, f"{FEW_STEPS} steps=25000 {TUNED_SAC}"),
-            "TD-MPC2": partial(
-                curves.learning_curve, f"{FEW_STEPS} steps=50000 learner@{LEARNER}=tdmpc2_ant"
-            ),
+            "TD-MPC2": partial(curves.learning_curve, f"{FEW_STEPS} learner@{LEARNER}=tdmpc2_ant"),
             "PPO": partial(
                 curves.learning_curve, "experiment=skills_ppo evaluation.count=10 steps=800000"
             ),
         },
         {"steps_to_threshold": "steps to 7 m", "seconds_to_threshold": "seconds to 7 m"}
         | DISTANCES
-        | PROCESSOR
-        | {"distance_ratio": "predicted / real", "displacement_error": "error / real"},
-    ),
-    "sac_ratio": Benchmark(
-        {
-            f"{ratio} updates a step": partial(
-                curves.learning_curve,
-                f"{FEW_STEPS} steps=25000 evaluation.count=5 {WITH_SAC} "
-                f"{LEARNER}.updates_per_step={ratio}",
-            )
-            for ratio in (0.25, 0.5, 1, 2)
-        },
-        {"steps_to_threshold": "steps to 7 m"} | DISTANCES | PROCESSOR,
-        seeds=[3],
+        | PROCESSOR,
     ),
     "ablation": Benchmark(
         {
@@ -196,34 +177,70 @@ BENCHMARKS = {
         },
         {"distance_mean": "mean", "searching": "mean with a search"} | PROCESSOR,
     ),
-    "cheetah": Benchmark(
-        {"ant_skills": trained(CHEETAH, measures.both_ways)},
-        {"distance_mean": "mean", "forwards": "forwards", "backwards": "backwards"} | PROCESSOR,
-    ),
-    "crane": Benchmark(
+    "recipe": Benchmark(
         {
-            "skills": trained(
-                "experiment=skills env.id=benchmarks.crane:Crane-v0 env.position=[1,3]"
-            )
-        },
-        SECONDS | DISTANCES | {"sectors": "sectors of 8"},
-    ),
-    "skill_features": Benchmark(
-        {
-            "DADS on position": trained(f"{FEATURES} {ON_DADS}"),
-            "DADS on the whole observation": trained(
-                f"{WHOLE} {ON_DADS} {SKILL}.objectives.dads.features=[body,position]"
-            ),
-            "DADS on its learner's encoder": trained(
-                f"{WHOLE} {ON_DADS} +skill_encoder@{SKILL}.objectives.dads.encoder=learner"
-            ),
-            "METRA on the whole observation": trained(
-                f"{WHOLE} ~{SKILL}.objectives.dads +objective@{METRA}=metra {METRA}.scale=0.2 "
-                f"{METRA}.updates_per_step=0.002"
+            "Ant": trained(f"experiment=ant_skills {UNWATCHED}", measures.with_skill_model),
+            "Ant, 8-D skills": trained(f"experiment=ant_skills {SKILL}.command.size=8 {UNWATCHED}"),
+            **{x: trained(f"{ALONG_X} env.id={x}-v5", measures.both_ways) for x in PLANAR},
+            "Humanoid": trained(f"{FROM_GYMNASIUM} env.id=Humanoid-v5 env.position=[0,1]"),
+            "crane (mm)": trained(
+                f"experiment=skills env.id=benchmarks.crane:Crane-v0 env.position=[1,3] {UNWATCHED}"
             ),
         },
-        DISTANCES,
-        seeds=[0],
+        DISTANCES
+        | {"forwards": "forwards", "backwards": "backwards", "termination_rate": "falls"}
+        | {"displacement_error": "skill model's error"}
+        | PROCESSOR,
+    ),
+    "one_robot": Benchmark(
+        {"Go2": robots.in_one_environment}, DISTANCES | {"falls": "falls"} | PROCESSOR
+    ),
+    "five_dimensions": Benchmark(
+        {"Go2": bar.five_dimensions},
+        {
+            "dimensions": "dimensions used",
+            "termination_rate": "falls",
+            "passes": "passes under the bar",
+        }
+        | {"passes_unaware": "without the cost"}
+        | PROCESSOR,
+    ),
+    "arms": Benchmark(
+        {
+            **{name: partial(arms.skill_and_towers, name) for name in arms.FILES},
+            "flat SAC, bundled": arms.flat_baseline,
+        },
+        {"placed": "placed", "placed_fine": "placed, fine"}
+        | {f"tower_{count}": f"tower of {count}" for count in (2, 3, 5)}
+        | {"tower_fine": "of 3, fine", "rebuilt": "rebuilt", "put_back": "put back"}
+        | PROCESSOR,
+    ),
+    "arm_discovery": Benchmark(
+        {
+            "DADS and RND": trained(f"experiment=arm_discovery {UNWATCHED}", arms.lifting),
+            "DIAYN and RND": trained(f"experiment=arm_discovery {UNWATCHED} {DIAYN}", arms.lifting),
+        },
+        {"lifts": "lifts", "coverage": "coverage"} | PROCESSOR,
+    ),
+    "adapt": Benchmark(
+        {
+            f"{domain}, {steps:,} steps": partial(reuse.adapted, domain, steps)
+            for domain, steps in [("walker", 20_000), ("walker", 0), ("cheetah", 0)]
+        },
+        {f"task_{index}": f"task {index + 1}" for index in range(4)}
+        | {"mean": "mean", "processor_seconds": "processor seconds a task"},
+    ),
+    "from_data": Benchmark(
+        {
+            "the Ant's skills": reuse.ant_from_data,
+            "routes": reuse.routes_from_data,
+            "a real Go2's log": reuse.real_log,
+            "10 million transitions": reuse.large_set,
+            "a changed Go2": reuse.changed_robot,
+        },
+        {"share": "share", "was": "before adapting", "error": "error (rad)"}
+        | {"peak_mb": "peak MB", "run_mb": "the run's MB"}
+        | PROCESSOR,
     ),
     "point_latent_joint": Benchmark(
         {
@@ -250,16 +267,14 @@ BENCHMARKS = {
     ),
     "robots": Benchmark(
         {
-            name + ", randomised" * randomize: partial(robots.everything, name, randomize)
-            for name in robots.FILES
-            for randomize in (False, True)
+            **{x: partial(robots.everything, x, False) for x in robots.FILES if x != "Go2W"},
+            "Go2, randomised": partial(robots.everything, "Go2", True),
         },
-        SECONDS
-        | {"peak_mb": "peak MB"}
-        | DISTANCES
-        | {"falls": "falls", "disturbed_falls": "falls if disturbed", "success_rate": "goals"}
-        | {"deployed": "deployed", "duty_factor": "duty factor"}
-        | {"step_frequency": "steps (Hz)", "action_rate": "action rate (rad/s)"},
+        {"distance_mean": "mean (m)", "distance_mean_in_legs": "in legs"}
+        | {"worst_sector_distance_in_legs": "worst sector", "falls": "falls"}
+        | {"disturbed_falls": "falls if disturbed", "success_rate": "goals", "deployed": "deployed"}
+        | {"turn": "turn (degrees)", "action_rate": "action rate (rad/s)"}
+        | PROCESSOR,
     ),
     "sb3": Benchmark(
         {
@@ -312,7 +327,7 @@ BENCHMARKS = {
     "walk": Benchmark(
         {
             name: partial(walking.train_walk, name, "terrain=rough", walking.walk)
-            for name in ("Go2", "A1", "ANYmal C", "Solo12")
+            for name in ("Go2", "A1", "ANYmal C", "bundled")
         },
         FOLLOWING
         | {f"crosses_{x}": f"crosses {x}" for x in walking.HEIGHTS[1:]}
@@ -522,7 +537,7 @@ BENCHMARKS = {
             name: partial(updates.measure, settings)
             for name, settings in {
                 "SVG, of ant_skills": "experiment=ant_skills",
-                "SAC, of robot_skills": "experiment=robot_skills",
+                "SAC, of skills_sac": "experiment=skills_sac",
                 "PPO's step, of humanoid_style": "experiment=humanoid_style",
                 "TD-MPC2, on the Ant": "experiment=tdmpc2 env.id=skillstack/Ant-v0",
             }.items()
@@ -534,12 +549,13 @@ BENCHMARKS = {
     ),
     "sbx": Benchmark(
         {
-            f"{name}, {env_id}, {turns * sbx_peer.TURN:,} steps": partial(
-                sbx_peer.steps_a_second, name, env_id, turns
+            f"{name}, {env_id}, {turns * sbx_peer.TURN:,} steps, {envs} at once": partial(
+                sbx_peer.steps_a_second, name, env_id, turns, envs
             )
-            for name, env_id, turns in [
-                ("SAC", "Pendulum-v1", 4),
-                ("PPO", "InvertedPendulum-v5", 20),
+            for name, env_id, turns, envs in [
+                ("SAC", "Pendulum-v1", 4, 1),
+                ("PPO", "InvertedPendulum-v5", 20, 1),
+                ("PPO", "InvertedPendulum-v5", 20, 16),
             ]
         },
         {"ours": "our steps a processor second", "theirs": "SBX's"}
@@ -562,11 +578,6 @@ BENCHMARKS = {
             "ant_skills for one step": lambda trial: trial.train("steps=1", UNWATCHED),
         },
         SECONDS,
-        seeds=[0],
-    ),
-    "time_shares": Benchmark(
-        {"ant_skills": overheads.shares},
-        {"steps_a_second": "steps a second"} | {name: f"{name} (%)" for name in overheads.SHARES},
         seeds=[0],
     ),
     "control_loop": Benchmark(

@@ -22,6 +22,7 @@ A *part* is the learner or an objective, and an observation is a dictionary of n
 are counted over all environments: one step of a batch of 16 is 16 environment steps.
 """
 
+import math
 import re
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, replace
@@ -259,11 +260,14 @@ class Level(Resumable):
 
     def releases(self, transitions: Transitions, decisions: Tensor) -> Tensor:
         """Whether each transition ends its command. decisions: as for `Termination`."""
-        released = (
-            transitions["terminated"] | transitions["truncated"] | self.termination(decisions)
-        )
+        released = transitions["terminated"] | transitions["truncated"]
+        if math.isfinite(self.termination.expected_decisions):
+            released |= self.termination(decisions)
         for objective in self.objectives.values():
-            released |= objective.releases(transitions["next_observation"], transitions["command"])
+            if type(objective).releases is not Objective.releases:
+                released |= objective.releases(
+                    transitions["next_observation"], transitions["command"]
+                )
         return released
 
     def store(self, batch: Transitions, previous: Tensor) -> Tensor:
@@ -337,7 +341,8 @@ class Level(Resumable):
         self._unlearned_steps += steps
         if not all(distributed.each(len(self.replay))) and self.replay.recorded is None:
             return {}
-        self._observe()
+        if self._observes:
+            self._observe()
         steps, self._unlearned_steps = self._unlearned_steps, 0
         metrics = {
             f"{part_name}/{name}": value

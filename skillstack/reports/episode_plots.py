@@ -6,12 +6,14 @@ import torch
 from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
 
 from skillstack.core.spaces import Discrete, Goals, Space
 from skillstack.hierarchy.stack import Hierarchy
 from skillstack.reports.planes import Plane, learned_plane, plane
-from skillstack.training.evaluation import Episode
+from skillstack.training.evaluation import Episode, outcomes_of
 
+MAX_EFFECTS = 32
 Colour = tuple[float, float, float, float]
 
 
@@ -24,16 +26,44 @@ def episodes_figure(stack: Hierarchy, episodes: list[Episode], until: int | None
     planes, space = [plane(episodes)], stack.top.interface.command
     if episodes[0].learned_path.shape[1]:
         planes.append(learned_plane(episodes))
-    figure = Figure(figsize=(6.4 * len(planes), 6.4), dpi=100, layout="constrained")
+    effects = skill_effects(stack, episodes)
+    count = len(planes) + bool(effects)
+    figure = Figure(figsize=(6.4 * count, 6.4), dpi=100, layout="constrained")
     colours = [colour_of(space, x.command, n / len(episodes)) for n, x in enumerate(episodes)]
-    for axes, each in zip(figure.subplots(1, len(planes), squeeze=False)[0], planes, strict=True):
+    panels = figure.subplots(1, count, squeeze=False)[0]
+    for axes, each in zip(panels, planes, strict=False):
         _draw(axes, each, colours, until)
+    if effects:
+        _draw_effects(panels[-1], effects)
     held = f", one {command_name(space)} each" if space.size else ""
     stars = "; stars are goals" if len(planes[0].goals) else ""
     figure.axes[0].set_title(f"{len(episodes)} episodes{held}{stars}", y=1.0)
     if space.size == 2 and not isinstance(space, Discrete):
         _draw_key(figure.axes[0], space, episodes)
     return figure
+
+
+def skill_effects(stack: Hierarchy, episodes: list[Episode]) -> dict[str, list[float]]:
+    """For skills of over two dimensions: each effect's correlations with those dimensions."""
+    space = stack.top.interface.command
+    if space.size <= 2 or isinstance(space, Discrete) or len(episodes) <= space.size:
+        return {}
+    outcomes = outcomes_of(episodes)
+    found = {
+        x: y for each in stack.top.objectives.values() for x, y in each.effects(outcomes).items()
+    }
+    return {
+        name: torch.cat([values[None], outcomes.commands.T]).corrcoef()[0, 1:].nan_to_num().tolist()
+        for name, values in list(found.items())[:MAX_EFFECTS]
+    }
+
+
+def _draw_effects(axes: Axes, effects: dict[str, list[float]]) -> None:
+    image = axes.imshow(list(effects.values()), cmap="RdBu_r", vmin=-1, vmax=1, aspect="auto")
+    axes.set_yticks(range(len(effects)), list(effects), parse_math=False)
+    axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+    axes.set(xlabel="dimension of the skill", title="What each dimension does")
+    axes.figure.colorbar(image, label="correlation")
 
 
 def _draw(axes: Axes, lines: Plane, colours: list[Colour], until: int | None) -> None:

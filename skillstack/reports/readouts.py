@@ -61,7 +61,9 @@ def skill_readout(
         for x in (expected, after)
     ]
     names = [
-        f"{name}[{index}]" + " a second" * (name in model.features)
+        f"{'xyz'[index]} (m/s)"
+        if name == "position" and size <= 3 and name in model.features
+        else f"{name}[{index}]" + " a second" * (name in model.features)
         for name, size in model.predicted.items()
         for index in range(size)
     ]

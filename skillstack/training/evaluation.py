@@ -176,6 +176,10 @@ def _round(
     ]
 
 
+def outcomes_of(episodes: list[Episode]) -> Outcomes:
+    return default_collate([Outcomes(e.first, e.last, e.mean, e.command) for e in episodes])
+
+
 def summarize(
     stack: Hierarchy, episodes: list[Episode], cell_size: float = 1.0
 ) -> dict[str, float]:
@@ -200,8 +204,7 @@ def summarize(
             if "success_rate" in metrics:
                 successes = sum(bool(episodes[n].success) for n in own)
                 metrics[f"success_rate/{name}"] = successes / len(own)
-    each = [Outcomes(e.first, e.last, e.mean, e.command) for e in episodes]
-    outcomes = default_collate(each)
+    outcomes = outcomes_of(episodes)
     for objective in stack.top.objectives.values():
         metrics |= objective.summarize(outcomes)
     if stack.takes_skills:

@@ -2,16 +2,13 @@
 
 import json
 import math
-import os
 import re
-import shutil
 import time
 from functools import partial
 
 import mujoco
 import numpy as np
 import pytest
-from selenium import webdriver
 from selenium.webdriver import ActionChains, Keys
 from selenium.webdriver.support.select import Select
 from selenium.webdriver.support.wait import WebDriverWait
@@ -21,24 +18,15 @@ from skillstack.reports.explorer.page import explorer_page
 from skillstack.reports.explorer.recording import record
 from skillstack.runs.loading import open_run
 from skillstack.runs.media import write_explorer
+from tests.browser import opened_browser
 from tests.command_line import ROOT, train
 from tests.mazes.corridor import CORRIDOR
 from tests.parts import level, skill_level, tiny_sac, trained
 
-OFFLINE = "headless disable-gpu disable-quic no-first-run disable-background-networking"
-
 
 @pytest.fixture(scope="module")
 def browser():
-    chromium, driver = shutil.which("chromium"), shutil.which("chromedriver")
-    if not (chromium and driver):
-        pytest.skip("needs chromium and chromedriver")
-    options = webdriver.ChromeOptions()
-    options.binary_location = chromium
-    flags = [*OFFLINE.split(), "disable-component-update", "disable-sync", "window-size=1280,800"]
-    for flag in flags + ["no-sandbox"] * (os.geteuid() == 0):
-        options.add_argument(f"--{flag}")
-    with webdriver.Chrome(options, webdriver.ChromeService(driver)) as opened:
+    with opened_browser("disable-gpu", "window-size=1280,800") as opened:
         yield opened
 
 
@@ -105,7 +93,7 @@ def test_a_success_is_named_drawn_within_its_tolerance_and_held(browser, goals):
         gaps.append(math.dist(centre(browser, ".here"), centre(browser, ".paths .goal")))
     assert gaps[0] > radius >= gaps[1] > 0.7 * radius
     in_the_scene = float(find(browser, "#body .goal").get_attribute("rx"))
-    assert math.hypot(*centre(browser, "#body .goal")) < 1.5 * in_the_scene
+    assert math.hypot(*centre(browser, "#body .goal")) < 1.15 * in_the_scene
     began = time.monotonic()
     find(browser, "#play").click()
     last = int(find(browser, "#time").get_attribute("max"))
@@ -113,14 +101,14 @@ def test_a_success_is_named_drawn_within_its_tolerance_and_held(browser, goals):
     assert time.monotonic() - began > 1
 
 
-def test_a_new_pick_plays_from_its_start_and_survives_going_back(browser, goals):
+def test_a_pick_starts_over_stays_paused_and_survives_a_reload(browser, goals):
     visit(browser, goals)
     find(browser, "#time").send_keys(Keys.END)
-    script = "arguments[0].value = 2; arguments[0].onchange(); return time.value"
-    assert browser.execute_script(script, find(browser, "#episode")) == "0"
-    WebDriverWait(browser, 5).until(lambda _: step_shown(browser) > 0)
-    browser.get("about:blank")
-    browser.back()
+    Select(find(browser, "#episode")).select_by_index(2)
+    assert step_shown(browser) == 0 and find(browser, "#play").text == "Play"
+    assert find(browser, "#total").text == "3 episodes, 3 reached the goal"
+    browser.refresh()
+    assert find(browser, "#episode").get_attribute("value") == "2"
     listed = int(find(browser, "#episode").get_attribute("value"))
     lines = browser.find_elements("css selector", ".paths polyline[cursor]")
     assert lines[listed].get_attribute("opacity") == "1"
@@ -138,6 +126,27 @@ def test_a_phone_scrolls_down_only_and_a_swipe_picks_nothing(browser, learned):
     finally:
         browser.execute_cdp_cmd("Emulation.setTouchEmulationEnabled", {"enabled": False})
         browser.execute_cdp_cmd("Emulation.clearDeviceMetricsOverride", {})
+
+
+def test_a_walk_on_stairs_shows_its_command_its_ground_and_its_pushes(browser, tmp_path):
+    settings = "experiment=robot_walk", "steps=0", "levels.skill.load=skillstack/robot_walk"
+    world = "terrain=rough", "env.kwargs.randomize={push:0.1}", "env.num_envs=2"
+    visit(browser, page_of(tmp_path, 2, 55, *settings, *world))
+    assert "a velocity in the body's frame" in find(browser, "#meaning").text
+    assert browser.find_elements("css selector", ".ground path") and not find(browser, ".push").text
+    pose = find(browser, ".limbs").get_attribute("innerHTML")
+    ActionChains(browser).click_and_hold(find(browser, "#body")).move_by_offset(
+        60, 0
+    ).release().perform()
+    assert find(browser, ".limbs").get_attribute("innerHTML") != pose
+    find(browser, "#time").send_keys(Keys.END)
+    assert find(browser, ".push").text == "pushed" and find(browser, "#clock").text.startswith(
+        "2.20 s"
+    )
+    *name, commanded, achieved = find(browser, "#readout tr:nth-child(2)").text.split()
+    assert name == ["forwards", "(m/s)"] and float(achieved) == pytest.approx(
+        float(commanded), abs=0.5
+    )
 
 
 def test_a_learned_space_is_drawn_beside_the_paths(browser, learned):

@@ -7,3 +7,5 @@ defaults:
 steps: 40000
 env:
   id: skillstack/Ant-v0
+  kwargs:
+    terminate_on_flip: true  # or its replay would fill with steps on its back

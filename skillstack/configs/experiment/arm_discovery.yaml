@@ -29,7 +29,6 @@ levels:
       noise_correlation: 0.6
     objectives:
       dads:
-        offset: 0.0
         updates_per_step: 0.002
         recent_rows: 50000
       novelty:

@@ -7,7 +7,7 @@ defaults:
   - /objective@levels.skill.objectives.place: place
   - _self_
 
-steps: 300000
+steps: 200000
 stack: [skill]
 env:
   id: skillstack/Arm-v0

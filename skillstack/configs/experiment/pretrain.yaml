@@ -31,7 +31,6 @@ levels:
       dads:
         values: null  # a skill holds the whole observation at a value of its own
         std: 3.0
-        offset: 0.0
         updates_per_step: 0.002
       novelty:
         scale: 0.4

@@ -14,7 +14,7 @@ env:
     robot: ${robot}
     randomize: false
     survival_reward: 1.0  # DADS's offset pays for staying up, and more would drown its reward
-    costs: {stance: 0.0, turning: 15.0, veering: 5.0, action_rate: 0.13}
+    costs: {stance: 0.0, turning: 15.0, veering: 7.0, action_rate: 0.11}
 levels:
   skill:
     learner:

@@ -25,6 +25,9 @@ levels:
     discount: 0.96
     termination_probability: 0.008
     replay_capacity: 400000
+    objectives:
+      follow:
+        speed_tolerance: {start: 1.0, end: 0.5, steps: 300000}  # a first gait needs a wide one
     learner:
       observations: [body, scan]  # what the robot can measure on board
       hide: []

@@ -11,11 +11,4 @@ env:
   num_envs: 128
 levels:
   skill:
-    discount: 0.97
-    replay_capacity: 20000
-    objectives:
-      dads:
-        std: 3.0
-        learning_rate: 1.0e-4  # a slow model keeps each skill's direction from wandering
-        updates_per_step: 0.002
-        recent_rows: 8192
+    replay_capacity: 20000  # PPO reads only its last rollout

@@ -9,12 +9,3 @@ steps: 320000
 env:
   id: skillstack/Ant-v0
   num_envs: 128
-levels:
-  skill:
-    discount: 0.975
-    objectives:
-      dads:
-        std: 6.0
-        relabel_fraction: 0.75
-        updates_per_step: 0.004
-        recent_rows: 20000

@@ -24,9 +24,10 @@ levels:
         std: {start: 3.0, end: 1.0, steps: '${steps}'}
         spread_about_zero: true
         scale: 0.2
-        offset: 2.0
-        clip_max: 0.8
+        offset: 0.0
+        survival_bonus: 3.0
+        clip_max: 1.0
         relabel_fraction: 0.75
         learning_rate: {start: 1.0e-4, end: 1.0e-3, steps: '${steps}'}
-        updates_per_step: 0.016
+        updates_per_step: {start: 0.016, end: 0.002, steps: 100000}
         recent_rows: 8000

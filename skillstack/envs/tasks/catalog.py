@@ -44,7 +44,7 @@ Seconds = Annotated[Positive, Le(36_000)]
 File = str | PathLike | None
 _OF_TASKS = {"goal_radius", "costs", "survival_reward", "fallen", "reward"}
 SECONDS_AN_OBJECT = 15.0
-WALKING_SWING, RISING_SWING = 1.0, 1.5  # rad
+WALKING_SWING, RISING_SWING = 0.7, 1.5  # rad
 
 
 def _legged(

@@ -58,7 +58,10 @@ class GaitCosts:
         footprint = robot.feet.at_rest[:, :2] - robot.feet.at_rest[:, :2].mean(0)
         self._footprint = footprint / max(np.sqrt(np.square(footprint).sum(1).mean()), 1e-6)
 
-    def __call__(self, before: State, state: State, trunk: Trunk) -> dict[str, Tensor]:
+    def __call__(
+        self, before: State, state: State, trunk: Trunk, clearance: Tensor | None = None
+    ) -> dict[str, Tensor]:
+        """clearance: for each copy, in place of CLEARANCE."""
         body, robot, scene, time = self.body, self.body.robot, self.body.scene, self.time
         qpos, qvel = body.entity.qpos(state), body.entity.qvel(state)
         length, steps = robot.leg_length, time / robot.dt
@@ -73,6 +76,7 @@ class GaitCosts:
         speeds = feet.velocities[..., :2].norm(dim=-1) * constant(self._steps * time / length, qpos)
         count = feet.touching.sum(-1)
         support = feet.touching @ constant(self._footprint, qpos) / count.clamp(min=1)[..., None]
+        enough = CLEARANCE if clearance is None else clearance[..., None]
         spin = (trunk.angular_velocity * time).square()
         return {
             "tilt": trunk.up[..., :2].square().sum(-1),
@@ -85,7 +89,7 @@ class GaitCosts:
             "action_rate": (steps * (actions - before.controls.clamp(-1, 1))).square().mean(-1),
             "posture": (offsets / ranges.clamp(min=0.1)).square().mean(-1),
             "torque": (torques / limits).clamp(-1, 1).square().mean(-1),
-            "dragging": (speeds * (1 - lift / CLEARANCE).clamp(0, 1)).mean(-1),
+            "dragging": (speeds * (1 - lift / enough).clamp(0, 1)).mean(-1),
             "touchdowns": steps * (feet.touching * (1 - touched)).mean(-1),
             "imbalance": support.square().sum(-1),
             "stance": (2 * feet.touching.mean(-1) - 1).abs(),

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 
 from skillstack.core.constants import constant
-from skillstack.envs.tasks.gait_rewards import WEIGHTS, GaitCosts, gait_weights
+from skillstack.envs.tasks.gait_rewards import CLEARANCE, WEIGHTS, GaitCosts, gait_weights
 from skillstack.envs.tasks.robot_observations import Legged
 from skillstack.envs.tasks.task import Draws, Outcome, Start
 from skillstack.envs.tasks.walking import StayUp
@@ -26,11 +26,11 @@ WALK_WEIGHTS = dict.fromkeys(WEIGHTS, 0.0) | {
     "dragging": 0.4,
     "touchdowns": 0.1,
     "imbalance": 0.2,
-    "knees": 0.3,
+    "knees": 0.8,
 }
 RISING = 0.3  # the share of the reward that is for being upright, where it may start fallen
 CROUCHING = 5.0  # there, the cost of each standing height by which the trunk is too low
-STUBBING = 3.0
+HIGH_STEPS = 0.4  # leg lengths more by which a foot should lift, on the roughest ground
 AROUND = np.array([[np.cos(x), np.sin(x), 0] for x in np.arange(6) * np.pi / 3])
 ON_THE_OPEN_FLOOR, ANY_WAY, YAW_SPREAD = 0.15, 0.15, 0.5  # two shares of episodes, and radians
 CROSSED, SLIPS_BACK = 7.0, 0.4  # leg lengths along a lane, and the chance of an easier one without
@@ -94,13 +94,13 @@ class Walk(StayUp):
         return Start(qpos, qvel, own | draws)
 
     def outcome(self, before: State, state: State, draws: Draws) -> Outcome:
-        trunk = self.body.trunk(state)
-        costs, fallen = self.costs(before, state, trunk), self.body.has_fallen(state, trunk)
+        trunk, strictness = self.body.trunk(state), self._strictness(state)
+        costs = self.costs(before, state, trunk, CLEARANCE + HIGH_STEPS * (1 - strictness))
+        fallen = self.body.has_fallen(state, trunk)
         costs["tilt"] = 2 * (1 - trunk.up[..., 2])  # which goes on growing past 90 degrees
-        strictness = self._strictness(state)
         terms = {name: strictness * costs[name] for name in self.weights}
-        if not isinstance(self.scene.ground, FlatGround):
-            terms["stubbing"] = -STUBBING * self._stubbing(state)
+        if "dragging" in terms:  # the one cost that helps it up a stair, so it grows there
+            terms["dragging"] = (4 - 3 * strictness) * costs["dragging"]
         if not self.fallen:
             return Outcome(terms, fallen)
         risen = (self.body.height(state) / self.body.robot.standing[2]).clamp(0, 1)
@@ -108,21 +108,13 @@ class Walk(StayUp):
         terms["crouching"] = -CROUCHING * (0.9 - risen).relu()
         return Outcome(terms | {"upright": upright}, torch.zeros_like(fallen))
 
-    def _stubbing(self, state: State) -> Tensor:
-        """The mean leg lengths by which a foot is below the ground that it is about to meet."""
-        robot = self.body.robot
-        feet = robot.feet.read(self.scene, state).positions
-        near = feet[..., None, :] + 0.2 * robot.leg_length * constant(AROUND, feet)
-        soles = feet[..., 2] - constant(robot.feet.at_rest[:, 2], feet)
-        return (self.scene.ground.height(near).amax(-1) - soles).relu().mean(-1) / robot.leg_length
-
-    def _strictness(self, state: State) -> Tensor | float:
+    def _strictness(self, state: State) -> Tensor:
         """1 / (1 + 3 u), where the ground within a leg's length differs by u leg lengths in height.
 
         At their full weight the costs of climbing exceed its gain, and it waits below the stairs.
         """
         if isinstance(self.scene.ground, FlatGround):
-            return 1.0
+            return torch.ones_like(state.seconds)
         trunk, length = self.body.entity.qpos(state)[..., None, :3], self.body.robot.leg_length
         heights = self.scene.ground.height(trunk + length * constant(AROUND, trunk))
         return 1 / (1 + 3 * (heights.amax(-1) - heights.amin(-1)) / length)

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor
 
-SECTORS = 8
+SECTORS, USED = 8, 0.8
 
 
 def coverage(paths: Sequence[Tensor], cell_size: float) -> int:
@@ -22,6 +22,21 @@ def evenness(displacements: Tensor) -> float:
     """Their second singular value over their first: 1 for a circle, and 0 for a line."""
     values = torch.linalg.svdvals(displacements)
     return (values[1] / values[0].clamp(min=1e-12)).item()
+
+
+def dimensions_used(skills: Tensor, effects: Tensor) -> int:
+    """How many canonical correlations between skills and what they did are above USED.
+
+    Both are [episodes, size]. Units do not matter, and neither does an entry that never varies.
+    """
+    bases = []
+    for values in (skills.double(), effects.double()):
+        centred = values - values.mean(0)
+        basis, sizes, _ = torch.linalg.svd(
+            centred / centred.std(0).clamp(min=1e-9), full_matrices=False
+        )
+        bases.append(basis[:, sizes > 1e-3])
+    return int((torch.linalg.svdvals(bases[0].T @ bases[1]) > USED).sum())
 
 
 def distances(displacements: Tensor) -> dict[str, float]:

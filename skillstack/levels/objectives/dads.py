@@ -21,6 +21,7 @@ from annotated_types import Ge
 from tensordict import TensorDict
 from torch import Tensor
 
+from skillstack.core import distributed
 from skillstack.core.errors import (
     SkillstackError,
 )
@@ -34,8 +35,8 @@ from skillstack.core.spaces import Discrete
 from skillstack.core.transitions import SIDES
 from skillstack.levels.interface import Interface
 from skillstack.levels.objectives.collapse import CollapseWatch
-from skillstack.levels.objectives.objective import Scaled
-from skillstack.levels.objectives.skills import SkillDiscovery, SkillFitting, whitening
+from skillstack.levels.objectives.objective import Outcomes, Scaled
+from skillstack.levels.objectives.skills import SkillDiscovery, SkillFitting, by_entry, whitening
 from skillstack.levels.offers import ObjectiveOffer
 from skillstack.levels.pace import UpdatesPerStep
 from skillstack.levels.part import Metrics, build_part
@@ -88,7 +89,9 @@ class DADSReward(Scaled):
     normalize: bool = True
     """By the running mean and standard deviation."""
     offset: Schedule[Number] = 0.5
-    """Above 0, staying alive pays."""
+    survival_bonus: Number = 0.0
+    """Added to `offset` once any episode has failed, so that staying up pays where a body can fall.
+    Without it, toppling in the skill's direction would pay better than a first step."""
     scale_with_std: bool = False
     """Also multiply by `std`, so that the reward fades as that is annealed."""
     clip_min: Schedule[Number] = -10.0
@@ -129,6 +132,8 @@ class DADS(SkillDiscovery, Resumable):
     and r is computed afresh.
     """
 
+    _can_fail: Tensor
+
     @takes_settings
     def __init__(
         self,
@@ -168,6 +173,7 @@ class DADS(SkillDiscovery, Resumable):
         if self.clip_min.value > self.clip_max.value:
             raise SkillstackError("clip_min exceeds clip_max.")
         self.watch = CollapseWatch()
+        self.register_buffer("_can_fail", torch.zeros(()), persistent=False)
         self._has_no_position = not (
             model.features
             or self.skill_model.values
@@ -182,6 +188,9 @@ class DADS(SkillDiscovery, Resumable):
         return ObjectiveOffer(skill_model=self.skill_model)
 
     def observe(self, batch: TensorDict) -> None:
+        if self.settings.survival_bonus:
+            failures = (batch["terminated"] & ~batch["success"]).sum().float()
+            self._can_fail.add_(distributed.mean(failures).sign()).clamp_(max=1)
         if (encoder := self.skill_model.encoder) is not None:
             encoder.observe(batch["observation"])
             encoder.observe_change(batch["observation"], batch["next_observation"])
@@ -203,12 +212,11 @@ class DADS(SkillDiscovery, Resumable):
         reward = self.raw_reward(self._encoded(batch), batch["command"])
         if self.settings.normalize:
             reward = (reward - self.reward_normalizer.mean) / self.reward_normalizer.std
+        offset = self.offset.value + self.settings.survival_bonus * self._can_fail
         scale = self.scale.value * (
             self.skill_model.std.value if self.settings.scale_with_std else 1
         )
-        return (scale * (reward + self.offset.value)).clamp(
-            self.clip_min.value, self.clip_max.value
-        )
+        return (scale * (reward + offset)).clamp(self.clip_min.value, self.clip_max.value)
 
     def raw_reward(self, batch: TensorDict, skill: Tensor) -> Tensor:
         """r(s, z, s') of the module's equation, with `spread` if it is on, for z = `skill`."""
@@ -293,10 +301,21 @@ class DADS(SkillDiscovery, Resumable):
         return (log_others > log_true[..., None]).sum(-1).float().mean()
 
     def training_state(self) -> dict[str, Any]:
-        return {"whitening": self._whitening}
+        return {"whitening": self._whitening, "can_fail": self._can_fail}
 
     def load_training_state(self, state: dict[str, Any]) -> None:
         self._whitening = state["whitening"]
+        self._can_fail.fill_(float(state.get("can_fail", 0)))  # not in formats 1 and 2
+
+    def effects(self, outcomes: Outcomes) -> dict[str, Tensor]:
+        """In a body's frame, a path that turns is told by its mean velocity."""
+        model = self.skill_model
+        if model.encoder is not None:
+            return super().effects(outcomes)
+        found = {f"change in {x}": outcomes.last[x] - outcomes.first[x] for x in model.features}
+        if model.heading and "velocity" in outcomes.mean:
+            found = {"velocity": outcomes.mean["velocity"]}
+        return by_entry(found | {name: outcomes.mean[name] for name in model.values})
 
     def path_groups(self, present: Collection[str]) -> list[str]:
         """Where `eval` and `play` measure distance: in `position`, or else in the features."""

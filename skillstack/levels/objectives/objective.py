@@ -80,6 +80,10 @@ class Objective(Part, ABC):
         """Those of the groups `present` by which to measure and draw where episodes go."""
         return ["position"] if "position" in present else []
 
+    def effects(self, outcomes: Outcomes) -> dict[str, Tensor]:
+        """If it discovers skills: by name, what each episode did that they vary, [episodes]."""
+        return {}
+
     def summarize(self, outcomes: Outcomes) -> dict[str, float]:
         """Metrics for an evaluation."""
         return {}

@@ -23,7 +23,7 @@ from skillstack.core.settings import (
 )
 from skillstack.core.transitions import with_next_observations
 from skillstack.levels.interface import Interface
-from skillstack.levels.objectives.coverage import distances
+from skillstack.levels.objectives.coverage import dimensions_used, distances
 from skillstack.levels.objectives.objective import Objective, Outcomes
 from skillstack.levels.pace import Pace, UpdatesPerStep
 from skillstack.levels.part import Metrics
@@ -69,6 +69,15 @@ def whitening(covariance: Tensor, rank: int) -> Tensor:
     variances, axes = main_axes(covariance, rank)
     gains = SPREAD_STD * (variances + 1e-4 * variances[-1] + 1e-12).rsqrt()
     return (axes * gains) @ axes.T
+
+
+def by_entry(groups: Mapping[str, Tensor]) -> dict[str, Tensor]:
+    """[episodes, size] for each name, to [episodes] for each name and index."""
+    return {
+        name + f"[{index}]" * (values.shape[1] > 1): each
+        for name, values in groups.items()
+        for index, each in enumerate(values.T)
+    }
 
 
 def skill_size(objective: Objective, interface: Interface) -> int:
@@ -133,7 +142,15 @@ class SkillDiscovery(Objective):
         skills[..., :count, :] = self.skills.sample(count, device=skills.device)
         return skills
 
+    def effects(self, outcomes: Outcomes) -> dict[str, Tensor]:
+        names = self.path_groups(outcomes.first.keys())
+        return by_entry({f"change in {x}": outcomes.last[x] - outcomes.first[x] for x in names})
+
     def summarize(self, outcomes: Outcomes) -> dict[str, float]:
         if not (names := self.path_groups(outcomes.first.keys())):
             return {}
-        return distances(join(outcomes.last, names) - join(outcomes.first, names))
+        metrics = distances(join(outcomes.last, names) - join(outcomes.first, names))
+        effects = torch.stack(list(self.effects(outcomes).values()), dim=-1)
+        if self.skills.rank > 2 and len(effects) >= 3 * (self.skills.size + effects.shape[1]):
+            metrics["dimensions"] = dimensions_used(outcomes.commands, effects)
+        return metrics

@@ -15,7 +15,7 @@ from skillstack.reports.drive.session import Session
 from skillstack.reports.readouts import readout
 
 MAX_SLIDERS = 32
-KEYS = "W and S: forwards and back. A and D: turn. Q and E: sideways. Or the arrows, or a gamepad."
+KEYS = "Hold W, A, S and D or the arrows, and Q or E to go sideways. Or use a gamepad."
 
 
 class Panel:

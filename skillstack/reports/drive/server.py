@@ -1,9 +1,11 @@
 """Serving a session to a browser on this machine, in real time."""
 
+import io
 import re
 import threading
 import time
 from collections import deque
+from contextlib import redirect_stdout
 from functools import partial
 from unittest.mock import patch
 
@@ -24,7 +26,10 @@ class LocalServer(viser.ViserServer):
 
     def __init__(self, port: int):
         serve = partial(websockets.asyncio.server.serve, origins=[None, *OWN_PAGES])
-        with patch.object(websockets.asyncio.server, "serve", serve):
+        with (
+            patch.object(websockets.asyncio.server, "serve", serve),
+            redirect_stdout(io.StringIO()),
+        ):
             super().__init__(HOST, port, label="skillstack", verbose=False)
         self.gui.configure_theme(control_layout="fixed", show_logo=False, show_share_button=False)
 

@@ -262,6 +262,24 @@ function paths(view) {
   };
 }
 
+function effects() {
+  const rows = Object.entries(data.effects);
+  if (!rows.length) return {};
+  const section = add(document.querySelector("main"), "section", { id: "effects", style: "overflow-x: auto" });
+  add(section, "h2", {}, "What each dimension of the skill does");
+  const table = add(section, "table", { style: "width: 100%; font-size: 13px; text-align: center; overflow-wrap: normal" });
+  const head = add(table, "tr"), picked = add(table, "tr");
+  ["", ...rows[0][1].keys()].forEach((text) => add(head, "th", {}, text));
+  const cells = ["this skill", ...rows[0][1]].map((text) => add(picked, "td", {}, text));
+  for (const [name, values] of rows) {
+    const line = add(table, "tr");
+    add(line, "td", {}, name);
+    for (const value of values) add(line, "td", { style: `background: rgb(${value > 0 ? "214 96 77" : "67 147 195"} / ${Math.abs(value)})` }, value.toFixed(1));
+  }
+  add(section, "p", {}, "Correlations over the episodes.");
+  return { pick: () => episode().command.forEach((value, n) => (cells[n + 1].textContent = value.toFixed(2))) };
+}
+
 function map() {
   if (!data.map) return {};
   const { walls, edges, found, failures, failed_from: failedFrom, episodes } = data.map;
@@ -348,7 +366,7 @@ function timeline() {
   };
 }
 
-const panels = [picker(), readout(), body(), map(), ...data.views.map(paths), timeline()];
+const panels = [picker(), readout(), body(), map(), ...data.views.map(paths), effects(), timeline()];
 
 function show(step) {
   now.step = byId("time").value = Math.min(step, lastStep());

@@ -20,7 +20,7 @@ from skillstack.envs.vec_env import on_cpu
 from skillstack.hierarchy.stack import Hierarchy
 from skillstack.levels.learners.routes.planner import RoutePlanner
 from skillstack.levels.level import Level
-from skillstack.reports.episode_plots import colour_of, command_name
+from skillstack.reports.episode_plots import colour_of, command_name, skill_effects
 from skillstack.reports.explorer import timeline
 from skillstack.reports.maps import map_of, outcome, places_and_goals
 from skillstack.reports.planes import learned_plane, plane
@@ -104,6 +104,7 @@ def record(stack: Hierarchy, environment: Environment, max_steps: int | None) ->
         "readout": watcher.readout
         and {"meaning": watcher.readout.meaning, "names": watcher.readout.names},
         "push_seconds": environment.metadata.get("push_seconds"),
+        "effects": skill_effects(stack, episodes),
         "levels": list(stack.levels),
         "keys": [timeline.colour_key(x.interface.command) for x in list(stack.levels.values())[1:]],
         "tolerance": tolerance,

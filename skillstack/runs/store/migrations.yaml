@@ -29,7 +29,8 @@ absent_keys:
     updates_per_step: 0.004, importance_clip: null, orthogonal_weight: 0.0, l2_weight: 0.0,
     spectral_weight: 0.0, prior_samples: 32, spread: true, relabel_fraction: 0.5, warmup_steps: 0,
     normalize: true, offset: 0.5, scale: 1.0, scale_with_std: false, clip_min: -10.0,
-    clip_max: 10.0, heading: null, spread_about_zero: false, depth: 1, values: []}
+    clip_max: 10.0, heading: null, spread_about_zero: false, depth: 1, values: [],
+    survival_bonus: 0.0}
   skillstack.DIAYN: {observations: null, width: 128, depth: 2, learning_rate: 0.001, batch_size: 256,
     recent_rows: 20000, updates_per_step: 0.008, scale: 1.0, relabel_fraction: 0.0,
     vision: {_target_: skillstack.Vision}}

@@ -1,0 +1,194 @@
+"""Pretraining, adapting, learning from data alone, and the model on its own."""
+
+import json
+from functools import partial
+
+import gymnasium
+import numpy as np
+import pytest
+import torch
+
+import skillstack as ss
+from skillstack.commands.cli import main
+from skillstack.datasets.dataset import ReplayRows
+from skillstack.runs.store.folder import RunFolder
+from skillstack.training.offline import Offline, give_data
+from tests.command_line import refusal, train, weights
+from tests.mazes.corridor import CORRIDOR
+from tests.parts import level, skill_level, tiny_sac, tiny_svg, trained
+
+POINT = "skillstack/PointMass-v0"
+TINY = "width=32 model_width=32 horizon=2 batch_size=32 model_batch_size=64 warmup_steps=50"
+
+
+def tiny(name, *more):
+    return [f"levels.{name}.learner.{each}" for each in [*TINY.split(), *more]]
+
+
+def go_south(observation, action, next_observation):
+    return -np.asarray(next_observation["body"][:, 1])
+
+
+@pytest.fixture(scope="module")
+def pretrained(tmp_path_factory):
+    run, settings = (
+        tmp_path_factory.mktemp("pretrained") / "run",
+        tiny("skill", "updates_per_step=0.2"),
+    )
+    train(
+        run,
+        "experiment=pretrain",
+        f"env.id={POINT}",
+        "env.action_repeat=1",
+        "steps=1200",
+        *settings,
+    )
+    return run
+
+
+def adapt(run, pretrained, *settings):
+    own = "experiment=adapt", f"pretrained={pretrained}", "evaluation.count=0"
+    train(
+        run,
+        *own,
+        *tiny("task", "learning_rate=5e-3"),
+        "levels.task.objectives.doubt.updates_per_step=0.02",
+        *settings,
+    )
+
+
+def test_a_function_is_learned_with_no_new_step_and_eval_reports_it(pretrained, tmp_path, capsys):
+    adapt(tmp_path, pretrained, f"reward={__name__}.go_south", "steps=0", "offline_steps=800")
+    assert "--trust" in refusal("eval", tmp_path)
+    main(["eval", str(tmp_path), "--json", "--trust"])
+    found, policy = json.loads(capsys.readouterr().out), ss.load(tmp_path)
+    env, total = ss.load_environment(tmp_path, trust=True), 0
+    seen, _ = env.reset(seed=0)
+    for _ in range(50):
+        seen, reward, *_ = env.step(policy.act(seen))
+        total += reward
+    assert seen["position"][1] < -3 and found["env_steps"] == 0
+    assert found["return_mean"] == pytest.approx(total, rel=0.1)
+    assert (
+        not RunFolder(tmp_path).checkpoint().training_state()["stack"]["levels.task.replay"]["rows"]
+    )
+
+
+def test_it_resumes_bit_for_bit_from_data_into_the_environment(pretrained, tmp_path):
+    constant = "offline_steps=100", "levels.task.learner.learning_rate=1e-3"
+    adapt(tmp_path / "whole", pretrained, *constant, "steps=64")
+    adapt(tmp_path / "parts", pretrained, *constant, "steps=32")
+    train(tmp_path / "parts", "steps=64")
+    assert weights(tmp_path / "whole", "task") == weights(tmp_path / "parts", "task")
+
+
+def test_the_stored_rewards_are_not_taken_for_another_environments(pretrained, tmp_path):
+    own = "train", "experiment=adapt", f"pretrained={pretrained}", f"run_dir={tmp_path}"
+    assert "known only from steps" in refusal(*own, "env.id=skillstack/PointGoal-v0", "steps=0")
+    assert "The bundled rewards are" in refusal(*own, "reward=skillstack/walker_fly")
+    assert "reads 'orientations'" in refusal(*own, "reward=skillstack/walker_walk")
+
+
+def test_the_model_predicts_in_the_environments_units(pretrained, tmp_path, capsys):
+    model, env = ss.load_model(pretrained), gymnasium.make_vec(POINT, 8)
+    (start, _), actions = (
+        env.reset(seed=0),
+        np.random.default_rng(0).uniform(-1, 1, (8, 1, 2)).repeat(5, 1),
+    )
+    real = np.stack([env.step(each)[0]["position"] for each in actions.transpose(1, 0, 2)], axis=1)
+    error = np.abs(model.predict(start, actions)["position"] - real).mean()
+    assert error < 0.2 * np.abs(real - start["position"][:, None]).mean()
+    with pytest.raises(ss.SkillstackError, match=r"shape \[8, steps, 2\]"):
+        model.predict(start, actions[:, 0])
+    main(["model", str(pretrained), "--json", "--horizon=5", f"--out={tmp_path / 'model.png'}"])
+    found = json.loads(capsys.readouterr().out)["groups"]["position"]
+    assert (
+        found["error"][-1] < 0.3 * found["nothing_changes"][-1]
+        and (tmp_path / "model.png").exists()
+    )
+
+
+def test_a_log_alone_trains_a_model_and_a_changed_log_is_noticed(tmp_path, capsys):
+    actions, states = 5 + np.random.default_rng(0).standard_normal((400, 1)), [np.zeros(1)]
+    for each in actions[:-1]:
+        states.append(0.8 * states[-1] + each)
+    np.savez(
+        log := tmp_path / "log.npz", observations=states, actions=actions, terminals=np.zeros(400)
+    )
+    run, quick = tmp_path / "run", tiny("skill", "updates_per_step=0.5", "model_learning_rate=0.01")
+    train(run, "experiment=pretrain", f"data={log}", "steps=300", *quick)
+    assert ss.load_model(run).predict([[25.0]], [[[6.0], [4.0]]])[0, :, 0] == pytest.approx(
+        [26, 24.8], abs=0.3
+    )
+    assert "from data alone" in refusal("eval", run) and "--data" in refusal("model", run)
+    np.savez(log, observations=states, actions=-actions, terminals=np.zeros(400))
+    assert "what data names has changed" in refusal("train", f"run_dir={run}", "steps=400")
+
+
+def stored(environment, steps, skill):
+    return ReplayRows(trained(environment, steps, skill=skill).top.replay.training_state(), 1.0)
+
+
+def test_skills_are_discovered_in_data_that_no_skill_made():
+    environment = ss.make_environment(POINT, 8)
+    rows = stored(
+        environment, 1600, skill_level(partial(tiny_svg, updates_per_step=0, noise_correlation=0.9))
+    )
+    skill = skill_level(partial(tiny_svg, hide=["position"]), dads={"depth": 0}, discount=0.8)
+    give_data(stack := ss.Hierarchy(environment.spaces, {"skill": skill}), rows, is_new=True)
+    ss.Trainer(stack, Offline(stack, 900, 0, None, True)).run(900)
+    found = ss.evaluate(stack, environment, 16)
+    assert found["distance_mean"] > 3 and found["evenness"] > 0.6
+
+
+def test_a_route_planner_maps_the_data():
+    environment = ss.make_environment(CORRIDOR, 4)
+    rows = stored(
+        environment, 600, level(partial(tiny_sac, updates_per_step=0, noise_correlation=0.9))
+    )
+    levels = {
+        "task": level(partial(ss.RoutePlanner, warmup_decisions=20)),
+        "skill": skill_level(control_interval=2, frozen=True),
+    }
+    give_data(stack := ss.Hierarchy(environment.spaces, levels), rows, is_new=True)
+    graph, places = (
+        stack.top.learner.graph,
+        rows.take(torch.arange(len(rows)))["observation"]["position"],
+    )
+    gaps = np.linalg.norm(
+        places.numpy()[:, None] - graph.places(np.flatnonzero(graph.visits)), axis=-1
+    )
+    assert gaps.min(1).max() < 1.5 * graph.cell and graph.crossings.any()
+
+
+@pytest.mark.parametrize("bonus", [ss.RND, ss.Disagreement])
+def test_a_bonus_is_larger_where_the_body_has_never_been(bonus):
+    objectives = {"bonus": partial(bonus, width=32, updates_per_step=0.2, batch_size=64)}
+    own = level(partial(tiny_sac, updates_per_step=0), objectives=objectives)
+    top = trained(ss.make_environment(POINT, 8), 800, task=own).top
+    batch = top.replay.sample(128)[0]
+    known = batch["reward"].mean()
+    for side in ("observation", "next_observation"):
+        batch[side, "position"] += 5
+    assert 0.3 < known < 1 and top.objectives["bonus"].reward(batch).mean() > 1.5 * known
+
+
+def test_a_loaded_level_takes_another_name_and_other_objectives(skills_run, tmp_path):
+    settings = "experiment=sac", f"env.id={POINT}", f"levels.task.load={skills_run}", "steps=0"
+    train(tmp_path, *settings, "levels.task.frozen=false", "levels.task.load_objectives=false")
+    new, old = (ss.load(each).stack.top for each in (tmp_path, skills_run))
+    assert list(new.objectives) == ["task"]
+    torch.testing.assert_close(new.learner.state_dict(), old.learner.state_dict())
+
+
+@pytest.mark.parametrize("task", ["walker-stand", "walker-run", "cheetah-run"])
+def test_the_bundled_rewards_are_the_control_suites(task):
+    pytest.importorskip("dm_control")
+    from skillstack.envs.urlb import REWARDS
+
+    environment = ss.make_environment(f"dm_control/{task}-v0", 2)
+    environment.reset(0)
+    for _ in range(30):
+        step = environment.step(environment.spaces.action.sample(2))
+        ours = REWARDS[f"skillstack/{task.replace('-', '_')}"](None, None, step.outcome)
+        assert ours == pytest.approx(step.reward.numpy(), abs=1e-4)
