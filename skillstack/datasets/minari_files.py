@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Any
 
 import gymnasium
-from gymnasium.envs.registration import EnvSpec
 
 from skillstack.core.errors import SkillstackError, needs_extra
 from skillstack.datasets.episodes import Episodes, from_episodes
@@ -48,7 +47,6 @@ def write_minari(
     folder: Path,
     episodes: Iterable[dict[str, Any]],
     spaces: tuple[gymnasium.Space, gymnasium.Space],
-    spec: EnvSpec | None,
     metadata: dict[str, Any],
 ) -> int:
     """`minari.load_dataset` finds it as the id that is its path below MINARI_DATASETS_PATH.
@@ -56,7 +54,7 @@ def write_minari(
     episodes: the fields of Minari's `EpisodeBuffer`. Returns how many there were.
     """
     folder.mkdir()
-    storage = MinariStorage.new(folder / "data", *spaces, env_spec=spec, jpeg_encoding=False)
+    storage = MinariStorage.new(folder / "data", *spaces, jpeg_encoding=False)
     storage.update_episodes(EpisodeBuffer(infos={}, **each) for each in episodes)
     name = re.sub(r"[^\w-]", "_", folder.name)
     identity = name if re.search(r"-v\d+$", name) else f"{name}-v0"

@@ -59,7 +59,10 @@ def test_each_kind_of_gripper_holds_a_cube_by_friction(kind, tmp_path):
 
 
 def test_a_weak_gripper_is_found_out(tmp_path):
-    assert try_grip(load_arm(changed(tmp_path, "-20 20", "-.1 .1"), 1))[0] == "it does not lift it"
+    assert (
+        try_grip(load_arm(changed(tmp_path, "-20 20", "-.1 .1"), 1, overrides={"cube": 0.04}))[0]
+        == "it does not lift it"
+    )
 
 
 def test_an_action_moves_the_hand_by_a_step_through_the_files_own_servos():
@@ -102,7 +105,7 @@ def test_what_cannot_work_is_refused_with_its_cause(tmp_path):
     short = changed(
         tmp_path,
         '<body name="wrist".*</body>\\s*</worldbody>',
-        '</body></body></body></body><body pos="1 0 0"><freejoint/><geom/></body></worldbody>',
+        '</body></body></body></body><body pos="1 0 0"><freejoint/><geom type="sphere"/></body></worldbody>',
         "<equality>.*</actuator>",
         "",
     )

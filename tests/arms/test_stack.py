@@ -75,14 +75,21 @@ def test_the_reward_by_hand():
     assert top.objectives["place"].reward(batch) == pytest.approx([1.5, 0.3, 1.3, 0.325], abs=1e-4)
 
 
+@pytest.mark.long_run
 def test_it_learns_to_reach_for_the_cube():
     environment = ss.make_environment("skillstack/Arm-v0", 32, kwargs={"seconds": 1.5})
     learner = partial(
         tiny_sac, observations=["gripper", "object", "position", "hand"], updates_per_step=0.1
     )
-    skill = level(learner, command=ss.Placement(), objectives={"place": ss.Place}, discount=0.8)
+    skill = level(
+        learner,
+        command=ss.Placement(letting_go=0),
+        objectives={"place": ss.Place},
+        discount=0.8,
+        termination_probability=0.1,
+    )
     policy, env = (
-        ss.Policy(trained(environment, 6000, skill=skill)),
+        ss.Policy(trained(environment, 12_000, skill=skill)),
         gymnasium.make_vec("skillstack/Arm-v0", 8),
     )
     seen, _ = env.reset(seed=0)

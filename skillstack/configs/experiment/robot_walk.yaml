@@ -7,7 +7,7 @@ defaults:
   - /objective@levels.skill.objectives.follow: follow
   - _self_
 
-steps: 1200000
+steps: 1300000
 stack: [skill]
 env:
   id: skillstack/RobotWalk-v0
@@ -34,6 +34,7 @@ levels:
       privileged: [velocity, ground]
       warmup_steps: 3200
       width: 192
+      noise_correlation: 0.4
       updates_per_step: 0.125
       learning_rate: {start: 2.0e-3, end: 1.0e-4, steps: '${steps}'}
 

@@ -11,7 +11,7 @@ from scipy.spatial import ConvexHull, QhullError
 from skillstack.core.errors import SkillstackError
 from skillstack.sim.arm.anatomy import Parts, below, links_on, solid_points
 
-STATES, SECONDS = 13, 0.5  # from closed to open, and the time to settle in each
+STATES, SECONDS = 13, 0.2  # from closed to open, and how long it must keep still in each
 TIP = 0.012  # m of each jaw's end, between which the gap is measured
 OPEN, HOLDING, FINGERTIP = 2.0, 1.3, 0.35  # in sides of a cube
 SLABS = 0.5, 1.1, 2.0  # from the tips, in sides of a cube
@@ -151,7 +151,11 @@ def _slab(
 def _settled(model: mujoco.MjModel, controls: np.ndarray) -> mujoco.MjData:
     data = mujoco.MjData(model)
     data.ctrl[: len(controls)] = controls
-    mujoco.mj_step(model, data, round(SECONDS / model.opt.timestep))
+    for _ in range(20):
+        before = data.qpos.copy()
+        mujoco.mj_step(model, data, round(SECONDS / model.opt.timestep))
+        if abs(data.qpos - before)[model.jnt_qposadr[model.jnt_type != 0]].max() < 1e-4:
+            break
     mujoco.mj_kinematics(model, data)
     return data
 

@@ -48,7 +48,7 @@ class Meshes:
             mesh = scene.to_mesh()
             if path.suffix.lower() == ".dae" and scene.units not in (None, "meters"):
                 mesh.apply_scale(trimesh.units.unit_conversion(scene.units, "meters"))
-            if solid or len(mesh.faces) > MAX_FACES:  # MuJoCo collides with the hull anyway
+            if len(mesh.faces) > MAX_FACES:
                 mesh = mesh.convex_hull
             if len(mesh.faces) < 4:
                 raise ValueError("it has no shape")
