@@ -34,6 +34,10 @@ nav:
       - features.md
       - robots.md
       - worlds.md
+      - arms.md
+      - driving.md
+      - pretraining.md
+      - data.md
       - motions.md
       - humanoids.md
       - gpu.md
@@ -51,6 +55,7 @@ nav:
       - methods/lsd.md
       - methods/csd.md
       - methods/csf.md
+      - methods/bonuses.md
       - methods/amp.md
       - methods/deepmimic.md
       - methods/ase.md

@@ -13,6 +13,7 @@ SHORT = {
     "train": "steps=96 env.num_envs=3 evaluation.count=1 evaluation.episodes=3 "
     "evaluation.max_steps=2",
     "play": "--no-video",
+    "record": "--steps 200",
     "eval": "--episodes 1",
 }
 
@@ -46,7 +47,9 @@ def run(command, *more):
 
 def run_briefly(command):
     shorter = SHORT.get(command.split()[1], "").split()
-    if re.search(r"experiment=(ant|ant_latent|robot)_goals", command):  # nothing to train
-        shorter.remove("steps=96")
+    if re.search(r"experiment=((ant|ant_latent|robot)_goals|arm_stack)", command):
+        shorter.remove("steps=96")  # there is nothing to train
+    if "adapt" in command or "steps=0" in command:
+        shorter.append("offline_steps=100")
     # Three seeds of each method would only repeat the first.
     run(command.replace("seed=0,1,2", "seed=0"), *shorter)

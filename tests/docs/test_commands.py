@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 from skillstack.runs.store.folder import RunFolder
+from tests.arms.files import urdf
 from tests.clips import bvh, saved
 from tests.command_line import ROOT
 from tests.docs.pages import PAGES, blocks, commands, run_briefly
@@ -35,6 +36,8 @@ def write_a_users_files():
     shutil.copy(ROOT / "skillstack/envs/tasks/maze.txt", "my_maze.txt")
     shutil.copy(ROOT / "skillstack/sim/legged/quadruped.xml", "go2.xml")
     shutil.copy(ROOT / "skillstack/sim/humanoid/humanoid.xml", "g1.xml")
+    urdf(Path(), "mimic").rename("so101.urdf")
+    Path("rewards.py").write_text(blocks("python", "docs/pretraining.md")[0])
     for name in ("crate.xml", "ledge.xml"):
         shutil.copy(ROOT / "docs" / name, name)
     Path("push.py").write_text(blocks("python", "docs/worlds.md")[0])
@@ -54,7 +57,7 @@ def test_a_pages_commands_run(page, early_updates, monkeypatch):
     # MuJoCo has been imported, and so can no longer choose its OpenGL.
     monkeypatch.setattr("skillstack.reports.opengl.choose_backend", lambda: False)
     text = "".join(blocks("sh", page))
-    if "ogbench" in text or "multitask" in text:
+    if "ogbench" in text or "multitask" in text or "dm_control" in text:
         pytest.importorskip("dm_control")
     write_a_users_files()
     if "walk.csv" in text:

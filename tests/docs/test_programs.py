@@ -26,6 +26,13 @@ def test_the_readmes_program_runs():
     assert np.linalg.norm(names["obs"]["position"]) > 4
 
 
+def test_the_arms_and_the_models_programs_run():
+    exec(blocks("python", "docs/arms.md")[0], arm := {})
+    assert arm["obs"]["position"] == pytest.approx((arm["low"] + arm["high"]) / 2, abs=0.02)
+    exec(blocks("python", "docs/pretraining.md")[1], model := {})
+    assert model["future"]["position"].shape == (1, 20, 2)
+
+
 def test_the_packaged_skills_go_far_in_every_direction_and_stay_on_their_feet(capsys):
     run("skillstack eval skillstack/ant_skills --json")
     figures = json.loads(capsys.readouterr().out)
@@ -33,7 +40,7 @@ def test_the_packaged_skills_go_far_in_every_direction_and_stay_on_their_feet(ca
 
 
 def test_the_packaged_skills_reach_goals(capsys):
-    training, evaluation = (each for each in commands("README.md") if "ant_goals" in each)
+    training, evaluation = "skillstack train experiment=ant_goals", "skillstack eval runs/ant_goals"
     run(training)
     run(evaluation, "--json", "--episodes", "16")
     assert json.loads(capsys.readouterr().out.splitlines()[-1])["success_rate"] > 0.8

@@ -30,6 +30,7 @@ STACKS = [
     *("three_levels", "planner_encoder", "learner_encoder", "recurrent", "multitask", "svg"),
     *("walker_style", "walker_gaits", "pixel_skills", "given_reward", "compass", "routes"),
     *("baselines", "humanoid_track", "humanoid_skills", "humanoid_style", "box_skills", "walk"),
+    *("arm", "tower", "pretrain", "adapt"),
 ]
 # Wrong for every key, whatever its type.
 WRONG = [math.nan, math.inf, [[{"no_such": 1}]]]

@@ -42,6 +42,25 @@ COMMANDS = {
         "env.kwargs.seconds=1",
         *under("levels.skill.learner", "width=16", "warmup_steps=20", "batch_size=16"),
     ],
+    "arm": ["arm_skills", "env.kwargs.seconds=1", *small("skill", EARLY, "learner.batch_size=16")],
+    "tower": ["arm_stack", "objects=2", "levels.skill.load=tests/stored/format_3/arm"],
+    "pretrain": [
+        "pretrain",
+        "env.id=skillstack/PointMass-v0",
+        *small("skill", EARLY, "learner.model_width=8", "objectives.novelty.width=8"),
+    ],
+    "adapt": [
+        "adapt",
+        "pretrained=tests/stored/format_3/pretrain",
+        "offline_steps=50",
+        *small("task", EARLY, "learner.model_width=8", "objectives.doubt.width=8"),
+    ],
+    "robot_values": [
+        "robot_skills",
+        "levels.skill.command.size=3",
+        *under("levels.skill.objectives.dads", "features=[position]", "values=[height]"),
+        *small("skill", EARLY, "learner.model_width=8"),
+    ],
     "three_levels": [
         "three_levels",
         *small("task", EARLY),

@@ -3,8 +3,8 @@
 defaults:
   - /recipe: dads
   - /objective@levels.skill.objectives.gait: task
-  - /symmetry@levels.skill.learner.symmetry: default
   - _self_
+  - override /learner@levels.skill.learner: svg_robot
 
 steps: 30000
 env:
@@ -21,7 +21,6 @@ levels:
       observations: [body]  # what the robot can measure on board
       hide: []
       privileged: [velocity, ground]
-      heading: heading
     objectives:
       dads:
         heading: heading

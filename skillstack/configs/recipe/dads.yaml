@@ -2,7 +2,7 @@
 # Skills on a circle, discovered by DADS inside SVG's world model.
 defaults:
   - /level@levels.skill: base
-  - /command@levels.skill.command: sphere
+  - /command@levels.skill.command: directions
   - /learner@levels.skill.learner: svg_skills
   - /objective@levels.skill.objectives.dads: dads
   - _self_
@@ -12,8 +12,6 @@ levels:
   skill:
     discount: 0.97
     termination_probability: 0.01
-    command:
-      standing: 0.1
     learner:
       hide: [position, goal]  # so that a skill is the same everywhere
     objectives:
