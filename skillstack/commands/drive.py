@@ -38,7 +38,7 @@ def run(arguments: Namespace) -> None:
 def for_driving(config: Config, scene: str | None, terrain: str | None) -> Config:
     """One single environment, with no random pushes and, where it can be so, no time limit."""
     env = config["env"]
-    first = next(iter(env["tasks"].values()), {})
+    first: Config = next(iter(env["tasks"].values()), {})
     kwargs, env_id = env["kwargs"] | first.get("kwargs", {}), first.get("id", env["id"])
     if scene or terrain:
         if env_id not in WITH_WORLDS:

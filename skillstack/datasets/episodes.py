@@ -39,7 +39,7 @@ def from_episodes(
         if not (steps := len(episode["rewards"])):
             continue
         actions = np.asarray(episode["actions"])
-        arrays = {
+        arrays: dict[Any, np.ndarray] = {
             **leaves(episode["observations"]),
             "actions": np.concatenate([actions, actions[-1:]]),
         }

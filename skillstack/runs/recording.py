@@ -54,11 +54,8 @@ def _round(
 ) -> tuple[list[Any], list[Any]]:
     observation = environment.reset(seed)
     control = Control(stack.levels.values(), environment.num_envs, False, environment.device)
-    seen, taken, over = (
-        [on_cpu(observation)],
-        [],
-        torch.zeros(environment.num_envs, dtype=torch.bool),
-    )
+    seen, taken = [on_cpu(observation)], list[tuple[torch.Tensor, ...]]()
+    over = torch.zeros(environment.num_envs, dtype=torch.bool)
     while len(taken) < limit and not over.all():
         actions = control.decide(observation)
         if noise:

@@ -68,7 +68,7 @@ class Arrangements:
     def _search(
         self, start: np.ndarray, goals: np.ndarray, held: int | None, careful: bool
     ) -> Move | None:
-        order, seen = count(), set()
+        order, seen = count(), set[bytes]()
         queue: list[tuple[float, int, int, np.ndarray, Move | None]] = [(0, 0, 0, start, None)]
         while queue and len(seen) < MAX_EXPANSIONS:
             _, _, moves, places, first = heapq.heappop(queue)

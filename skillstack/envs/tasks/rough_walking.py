@@ -116,7 +116,7 @@ class Walk(StayUp):
         if isinstance(self.scene.ground, FlatGround):
             return torch.ones_like(state.seconds)
         trunk, length = self.body.entity.qpos(state)[..., None, :3], self.body.robot.leg_length
-        heights = self.scene.ground.height(trunk + length * constant(AROUND, trunk))
+        heights = self.scene.above_ground(trunk + length * constant(AROUND, trunk))
         return 1 / (1 + 3 * (heights.amax(-1) - heights.amin(-1)) / length)
 
     def reward(self, terms: Tensor) -> Tensor:

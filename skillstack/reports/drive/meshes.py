@@ -25,7 +25,7 @@ def meshes(model: mujoco.MjModel) -> list[Mesh]:
         material = model.geom_matid[geom]
         is_default = np.allclose(model.geom_rgba[geom], [0.5, 0.5, 0.5, 1])
         rgba = model.mat_rgba[material] if material >= 0 and is_default else model.geom_rgba[geom]
-        vertices, faces = _triangles(model, geom)
+        vertices, faces = _triangles(model, int(geom))
         mujoco.mju_quat2Mat(turn := np.zeros(9), model.geom_quat[geom])
         if rgba[3] > 0:
             placed = vertices @ turn.reshape(3, 3).T + model.geom_pos[geom]

@@ -70,7 +70,9 @@ class Panel:
                 )
             ]
         for each in sliders:
-            each.on_update(lambda event: event.client and self.requests.put(self._take_sliders))
+            each.on_update(
+                lambda event: self.requests.put(self._take_sliders) if event.client else None
+            )
         return sliders
 
     def _add_keys(self, server: viser.ViserServer) -> None:

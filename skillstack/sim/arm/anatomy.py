@@ -89,7 +89,8 @@ def solid_points(model: mujoco.MjModel, data: mujoco.MjData, bodies: np.ndarray)
         bodies[model.geom_bodyid] & (model.geom_contype | model.geom_conaffinity > 0)
     )
     each = [
-        geom_points(model, x) @ data.geom_xmat[x].reshape(3, 3).T + data.geom_xpos[x] for x in geoms
+        geom_points(model, int(x)) @ data.geom_xmat[x].reshape(3, 3).T + data.geom_xpos[x]
+        for x in geoms
     ]
     return np.vstack([np.zeros((0, 3)), *each])
 
@@ -128,7 +129,8 @@ def _is_jaw(model: mujoco.MjModel, joint: int) -> bool:
         return True
     data, link = mujoco.MjData(model), model.jnt_bodyid[joint]
     hand = model.body_weldid == model.body_weldid[model.body_parentid[link]]
-    for angle in np.linspace(*model.jnt_range[joint], 12):
+    low, high = model.jnt_range[joint]
+    for angle in np.linspace(low, high, 12):
         data.qpos[model.jnt_qposadr[joint]] = angle
         mujoco.mj_kinematics(model, data)
         own, others = (solid_points(model, data, x) for x in (below(model, link), hand))

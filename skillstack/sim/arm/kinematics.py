@@ -55,7 +55,8 @@ class Chain:
         """One step of damped least squares: Δq = n + Jᵀ (J Jᵀ + λ² I)⁻¹ (e - J n).
 
         The error e is that of the point from `place`, and of the hand's axes from `rotation`. n
-        leads to the angles `rest`, and acts only where the chain has joints to spare.
+        leads to the angles `rest`, and acts only where the chain has joints to spare. A joint
+        that would press on one of its `limits` is left out, and the others make up for it.
         """
         pose, jacobian = self.jacobian(angles)
         turn = pose[..., :3, :3].cross(rotation.expand_as(pose[..., :3, :3]), dim=-2).sum(-1) / 2
@@ -63,11 +64,19 @@ class Chain:
         error = torch.cat([place - pose[..., :3, 3], turn * weights], dim=-1)[..., None]
         jacobian = torch.cat([jacobian[..., :3, :], jacobian[..., 3:, :] * weights[:, None]], -2)
         spare = (TOWARDS_POSE * (jacobian.shape[-1] > 6) * (rest - angles))[..., None]
-        square = jacobian @ jacobian.mT
-        square.diagonal(dim1=-2, dim2=-1).add_((DAMPING * self.length) ** 2)
-        change = spare + jacobian.mT @ torch.linalg.solve_ex(square, error - jacobian @ spare)[0]
+        wanted = angles + self._least_squares(jacobian, error, spare)[..., 0]
+        is_free = ~(
+            ((angles <= limits[0]) & (wanted < angles))
+            | ((angles >= limits[1]) & (wanted > angles))
+        )
+        change = self._least_squares(jacobian * is_free[..., None, :], error, spare)
         change = change[..., 0] / (change.abs().amax(-2) / MAX_TURN).clamp(min=1)
         return (angles + change).clamp(*limits.unbind())
+
+    def _least_squares(self, jacobian: Tensor, error: Tensor, spare: Tensor) -> Tensor:
+        square = jacobian @ jacobian.mT
+        square.diagonal(dim1=-2, dim2=-1).add_((DAMPING * self.length) ** 2)
+        return spare + jacobian.mT @ torch.linalg.solve_ex(square, error - jacobian @ spare)[0]
 
     def _frames(self, angles: Tensor) -> list[Tensor]:
         angles = (angles - constant(self.zero, angles))[..., None, None]

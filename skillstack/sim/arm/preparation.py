@@ -136,7 +136,7 @@ def _limits(model: mujoco.MjModel, motors: dict[str, Motor]) -> np.ndarray:
 
 
 def _checked_box(corners: list[list[float]] | None) -> np.ndarray | None:
-    if corners is not None and not np.less(*corners).all():
+    if corners is not None and not np.less(corners[0], corners[1]).all():
         raise SkillstackError(
             f"workspace must be its lowest corner and then its highest: {corners}."
         )
