@@ -111,7 +111,10 @@ def test_model_free_levels_stay_on_the_models_device(learner, skills, monkeypatc
         with OneDevice():
             replay = each.replay
             rows = replay.since(replay.written - 8) if learner is tiny_ppo else replay.sample(8)[0]
-            assert each.learner.act(rows["observation"], rows["command"], None, True).action.is_meta
+            memory = rows["command"][:, :0]
+            assert each.learner.act(
+                rows["observation"], rows["command"], memory, True
+            ).action.is_meta
             assert are_meta(each.learner.update(each.label(rows)))
             if "dads" in each.objectives:
                 assert each.objectives["dads"].fit(rows)["better_skills"].is_meta

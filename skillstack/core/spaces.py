@@ -171,8 +171,9 @@ class Joystick(Goals):
 
     limits: the most of each. By default, a leg of length L gives 0.55 and 0.3 of sqrt(g L), and
     0.22 of sqrt(g / L): about 1.0, 0.5 and 1.2 for a Go2.
-    The prior is zero with the probability `standing`. Otherwise each of the last two is zero half
-    of the time, and forwards is likelier than backwards.
+    The prior is zero with the probability `standing`. Two in five of the others go straight ahead,
+    which is what brings a robot up stairs. In the rest, each of the last two is zero a third of
+    the time.
     """
 
     limits: tuple[float, ...] | None
@@ -200,10 +201,14 @@ class Joystick(Goals):
 
     def sample(self, *shape: int, device: torch.device | None = None) -> Tensor:
         x, y, yaw = super().sample(*shape, device=device).unbind(-1)
-        ahead, sideways, turning, moving, forwards = torch.rand(5, *shape, device=device)
-        x = x.where(forwards < 0.5, x.abs())
-        parts = [x * (ahead > 0.12), y * (sideways > 0.5), yaw * (turning > 0.5)]
-        return torch.stack(parts, dim=-1) * (moving >= self.standing)[..., None]
+        ahead, sideways, turning, moving, straight = torch.rand(5, *shape, device=device)
+        mixed = torch.stack(
+            [x * (ahead > 0.15), y * (sideways > 1 / 3), yaw * (turning > 1 / 3)], dim=-1
+        )
+        forwards = torch.stack([0.25 + 0.75 * x.abs(), 0 * y, 0 * yaw], dim=-1)
+        return (
+            forwards.where(straight[..., None] < 0.4, mixed) * (moving >= self.standing)[..., None]
+        )
 
     def sweep(self, count: int) -> Tensor:
         """Forwards, standing, each other way alone, and then draws from the prior."""

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-STEP_HEIGHTS = np.linspace(0.1, 0.46, 7)  # one for each lane
+STEP_HEIGHTS = np.linspace(0.14, 0.5, 7)  # one for each lane
 LANE, LAST_LANE, LANDING = 10.0, 20.0, 3.6  # two widths, and the length of a level stretch
 # Along each lane: flights that go up and down again, by their steps and their tread.
 FEATURES = (

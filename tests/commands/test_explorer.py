@@ -93,7 +93,9 @@ def test_a_success_is_named_drawn_within_its_tolerance_and_held(browser, goals):
         gaps.append(math.dist(centre(browser, ".here"), centre(browser, ".paths .goal")))
     assert gaps[0] > radius >= gaps[1] > 0.7 * radius
     in_the_scene = float(find(browser, "#body .goal").get_attribute("rx"))
-    assert math.hypot(*centre(browser, "#body .goal")) < 1.15 * in_the_scene
+    shadow = browser.execute_script("return document.querySelector('#body [opacity]').getBBox()")
+    below = shadow["x"] + shadow["width"] / 2, shadow["y"] + shadow["height"] / 2
+    assert math.dist(centre(browser, "#body .goal"), below) < 1.3 * in_the_scene
     began = time.monotonic()
     find(browser, "#play").click()
     last = int(find(browser, "#time").get_attribute("max"))

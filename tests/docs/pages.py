@@ -49,7 +49,7 @@ def run_briefly(command):
     shorter = SHORT.get(command.split()[1], "").split()
     if re.search(r"experiment=((ant|ant_latent|robot)_goals|arm_stack)", command):
         shorter.remove("steps=96")  # there is nothing to train
-    if "adapt" in command or "steps=0" in command:
+    if "=adapt" in command or "steps=0" in command:
         shorter.append("offline_steps=100")
     # Three seeds of each method would only repeat the first.
     run(command.replace("seed=0,1,2", "seed=0"), *shorter)

@@ -57,7 +57,7 @@ def test_the_named_terms_add_up_to_the_reward():
     env.reset(seed=0)
     _, reward, *_, info = env.step(np.ones(12))
     terms = info["reward_terms"]
-    assert len(terms) == 15 and sum(terms.values()) == pytest.approx(reward)
+    assert len(terms) == 16 and sum(terms.values()) == pytest.approx(reward)
     assert terms["alive"] == 2 and terms["torque"] == 0 > terms["action_rate"]
 
 

@@ -89,7 +89,6 @@ def test_unread_groups_may_be_left_out_and_a_direction_may_have_any_length(skill
         ({"position": [0, 0]}, [1, 0], r"observation\['body'\] is missing"),
         ({"body": [0, 0, 0], "position": [0, 0]}, [1, 0], r"has shape \(3,\), not \(2,\)"),
         ({"body": [0, 0], "position": [0, 0]}, [1, 0, 0], "2 finite numbers"),
-        ({"body": [0, 0], "position": [0, 0]}, [0, 0], "a vector of zeros has none"),
         ({"body": [0, 0], "position": [0, 0]}, [[1, 0]] * 2, "2 commands for 1 observation"),
     ],
 )

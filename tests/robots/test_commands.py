@@ -20,6 +20,11 @@ SMALL = [
     *("env.kwargs.seconds=1", "env.kwargs.randomize=true", "env.kwargs.stiffness=35"),
     *(f"levels.skill.learner.{x}" for x in ("width=8", "warmup_steps=40", "learning_rate=1e-3")),
     "levels.skill.objectives.gait.scale=0.5",
+    *(f"levels.skill.objectives.dads.{x}" for x in ("std=2", "learning_rate=1e-3")),
+    *(
+        f"levels.skill.learner.{x}"
+        for x in ("updates_per_step=0.1", "noise_scale=1", "entropy_per_dimension=-1")
+    ),
 ]
 
 

@@ -54,7 +54,9 @@ def test_the_reward_by_hand():
         env_reward=torch.tensor([0.8]),
         batch_size=[1],
     )
-    assert objective.reward(batch).item() == pytest.approx(0.8 * math.exp(-0.5 - 1))
+    assert objective.reward(batch).item() == pytest.approx(
+        0.8 * math.exp(-0.5 / (0.5 * 1.25**0.5) - 1)
+    )
 
 
 class Cart(gymnasium.Env):

@@ -8,18 +8,19 @@ from tests.command_line import QUICK, train
 
 TASK, STYLE = "levels.task.learner", "levels.style.learner"
 PENDULUM = "env.id=Pendulum-v1 env.num_envs=2 env.kwargs.max_episode_steps=30"
+# Schedules would otherwise end with the first command's steps.
+DADS = " ".join(f"levels.skill.objectives.dads.{x}.steps=400" for x in ("std", "learning_rate"))
 STACKS = {
     "tdmpc2": f"{' '.join(QUICK)} env.num_envs=4 levels.skill.learner.explore_with=planner "
-    "levels.skill.replay_capacity=150 levels.skill.objectives.dads.std={start:3,end:1,steps:400}",
+    f"levels.skill.replay_capacity=150 {DADS}",
     "batched": "experiment=ant_joint env.num_envs=4 env.kwargs.max_episode_steps=25 "
     "levels.skill.learner.warmup_steps=50 levels.skill.learner.batch_size=16 "
-    # Its schedules would otherwise end with the first command's steps.
-    "levels.skill.objectives.dads.learning_rate.steps=400 "
+    f"{DADS} "
     + " ".join(
         f"levels.skill.learner.{key}.steps=400"
         for key in ("learning_rate", "updates_per_step", "noise_scale", "entropy_per_dimension")
     ),
-    "three": "experiment=three_levels env.num_envs=4",
+    "three": f"experiment=three_levels env.num_envs=4 {DADS}",
     "recurrent": f"experiment=ppo learner@{TASK}=recurrent_ppo {PENDULUM} {TASK}.rollout_size=64 "
     f"{TASK}.minibatches=2 {TASK}.epochs=1 {TASK}.target_kl=0.01",
     "discrete": f"experiment=sac env.id=CartPole-v1 {TASK}.updates_per_step=0.1 "

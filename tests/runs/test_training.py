@@ -49,7 +49,7 @@ def test_a_finished_run_is_left_as_it_is(skills_run, run):
 
 def test_a_different_config_in_the_same_folder_is_refused(skills_run, run):
     message = refusal("train", f"run_dir='{run}'", *QUICK, "levels.skill.discount=0.5")
-    assert "levels.skill.discount was 0.95 and is now 0.5" in message
+    assert "levels.skill.discount was 0.97 and is now 0.5" in message
     assert (run / "config.yaml").read_text() == (skills_run / "config.yaml").read_text()
 
 

@@ -2,6 +2,7 @@
 
 import inspect
 import json
+import re
 import shutil
 from pathlib import Path
 
@@ -113,7 +114,8 @@ def test_a_run_of_the_first_format_gains_every_key_of_a_new_one(tmp_path):
     train(tmp_path / "new", *settings("three_levels"), "steps=0")
     runs = tmp_path / "new", copy_of("three_levels", tmp_path)
     new, old = (dict(flatten(RunFolder(run).read_config())) for run in runs)
-    assert new.keys() == old.keys()
+    schedule = r"\.(start|end|steps|power)$"  # a number has become one, in places
+    assert {re.sub(schedule, "", x) for x in new} == {re.sub(schedule, "", x) for x in old}
 
 
 @pytest.mark.parametrize(

@@ -6,6 +6,4 @@ defaults:
 
 steps: 40000
 env:
-  id: skillstack/Ant-v0
-  kwargs:
-    terminate_on_flip: true  # or its replay would fill with steps on its back
+  id: skillstack/UprightAnt-v0  # a flip ends an episode, or replay would fill with steps on its back

@@ -3,7 +3,7 @@
 # for new ways of touching it.
 defaults:
   - /recipe: dads
-  - /objective@levels.skill.objectives.novelty: rnd
+  - /objective@levels.skill.objectives.novelty: disagreement
   - _self_
   - override /learner@levels.skill.learner: sac_skills
 
@@ -32,8 +32,9 @@ levels:
         updates_per_step: 0.002
         recent_rows: 50000
       novelty:
-        observations: [object]
-        updates_per_step: 0.005
+        observations: [gripper, object]
+        width: 64
+        updates_per_step: 0.02
         scale: {start: 0.3, end: 0.0, steps: '${steps}'}
 
 robot: skillstack/arm

@@ -23,7 +23,7 @@ evaluation:
 levels:
   skill:
     discount: 0.96
-    termination_probability: 0.008
+    termination_probability: 0.005
     replay_capacity: 400000
     objectives:
       follow:

@@ -14,6 +14,7 @@ def register_environments() -> None:
     gymnasium.register("skillstack/PointPixels-v0", f"{point}Pixels", max_episode_steps=50)
     tasks: list[tuple[str, str, int | None, dict[str, Any]]] = [
         ("Ant", "ant", 200, {"goal_radius": None}),
+        ("UprightAnt", "ant", 200, {"terminate_on_flip": True}),
         ("AntGoal", "ant", 400, {"goal_radius": 5.0}),
         ("MetraAnt", "ant", 200, {"gear": 150}),
         ("Push", "push", 100, {}),

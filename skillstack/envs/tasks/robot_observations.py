@@ -216,7 +216,7 @@ class Legged(Walking[LeggedRobot]):
         not known."""
         joints, trunk, feet = mirrors
         found = {"body": block_diag(joints, joints, trunk, -trunk, joints), "yaw_rate": -np.eye(1)}
-        found["ground"] = block_diag(np.eye(2), feet)
+        found |= {"ground": block_diag(np.eye(2), feet), "height": np.eye(1), "pitch": np.eye(1)}
         if self.robot.settings.scan is not None:
             points = self._scan_points
             found["scan"] = np.isclose(points[:, None], points * [1, -1]).all(-1).astype(float)

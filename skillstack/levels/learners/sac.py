@@ -48,6 +48,10 @@ class SACUpdates(Regularized):
     initial_temperature: Positive = 0.2
     target_entropy: Schedule[Number] | None = None
     """By default, minus the action's size, or 0.4 log(choices)."""
+
+
+@dataclass(frozen=True)
+class SACSettings(SACUpdates):
     noise_correlation: Fraction = 0.0
     """Of the noise on continuous actions when it collects data, from one step to the next."""
 
@@ -96,7 +100,7 @@ class SAC(Learner):
     compiled_method = "update"
 
     @takes_settings
-    def __init__(self, interface: Interface, networks: ActorCritic, updates: SACUpdates):
+    def __init__(self, interface: Interface, networks: ActorCritic, updates: SACSettings):
         actor_groups, critic_groups = interface.actor_critic_groups(
             networks.observations, networks.hide, networks.privileged
         )

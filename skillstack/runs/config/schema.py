@@ -60,7 +60,7 @@ class EnvSettings(Settings):
     """Other groups, named in the same way: {goal: [4,5]}."""
     tasks: Mapping[Any, Mapping[str, Any]] = field(default_factory=dict)
     """The copies take these in turn: {light: {kwargs: {g: 5}}, other: {id: ...}}."""
-    reward: Any = None
+    reward: str | Mapping[str, Any] | None = None
     """MODULE.FUNCTION, in place of the environment's own: f(observation, action, next one)."""
     action_repeat: Many | Literal["auto"] = 1
     """Each action lasts so many steps, which `steps` counts and `discount` takes as one. auto gives

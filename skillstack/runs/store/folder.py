@@ -157,11 +157,12 @@ class RunFolder:
         return any(self.exists or path.name != "0" for path in self._saved())
 
     def checkpoint(self) -> Checkpoint:
+        config = self.read_config()
         if not self.has_checkpoint:
             raise SkillstackError(f"The run at {self.path} has no checkpoint.")
         *older, newest = self._saved()
         advice = f" Move it out of the run to go back to step {older[-1].name}." if older else ""
-        return Checkpoint(newest, self.read_config(), advice)
+        return Checkpoint(newest, config, advice)
 
     def save(self, snapshot: Snapshot, resume: dict[str, Any] | None) -> None:
         """Write a checkpoint, and only then delete an old one."""
