@@ -58,8 +58,8 @@ FROM_GYMNASIUM = (
 )
 ALONG_X, PLANAR = f"{FROM_GYMNASIUM} env.position=[0]", ("Hopper", "Walker2d", "HalfCheetah")
 DIAYN = (
-    f"~{SKILL}.objectives.dads +objective@{SKILL}.objectives.diayn=diayn "
-    f"{SKILL}.objectives.diayn.observations=[position] {SKILL}.objectives.diayn.scale=0.2"
+    f"~{SKILL}.objectives.metra +objective@{SKILL}.objectives.diayn=diayn "
+    f"{SKILL}.objectives.diayn.observations=[position] {SKILL}.objectives.diayn.updates_per_step=0.01"
 )
 HIDDEN_SPEEDS = (
     "experiment=ppo env.id=CartPole-v1 env.num_envs=32 env.groups.velocity=[1,3] "
@@ -217,8 +217,8 @@ BENCHMARKS = {
     ),
     "arm_discovery": Benchmark(
         {
-            "DADS and RND": trained(f"experiment=arm_discovery {UNWATCHED}", arms.lifting),
-            "DIAYN and RND": trained(f"experiment=arm_discovery {UNWATCHED} {DIAYN}", arms.lifting),
+            "METRA": trained(f"experiment=arm_discovery {UNWATCHED}", arms.lifting),
+            "DIAYN": trained(f"experiment=arm_discovery {UNWATCHED} {DIAYN}", arms.lifting),
         },
         {"lifts": "lifts", "coverage": "coverage"} | PROCESSOR,
     ),

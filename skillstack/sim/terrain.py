@@ -8,12 +8,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-STEP_HEIGHTS = np.linspace(0.14, 0.5, 7)  # one for each lane
-LANE, LAST_LANE, LANDING = 10.0, 20.0, 3.6  # two widths, and the length of a level stretch
+STEP_HEIGHTS = np.linspace(0.12, 0.48, 7)  # one for each lane
+LANE, LAST_LANE, LANDING = 10.0, 20.0, 3.2  # two widths, and the length of a level stretch
 # Along each lane: flights that go up and down again, by their steps and their tread.
 FEATURES = (
-    *((3, 0.85), (1, 1.0), "rubble", (4, 0.7), (2, 1.1)),
-    *((5, 0.9), "slope", (3, 1.25), (4, 1.0)),
+    *((8, 0.9), (1, 1.0), "rubble", (5, 0.75), (7, 1.15)),
+    *((9, 1.05), "slope", (4, 1.3), (8, 0.95)),
 )
 SLOPE, RUBBLE_LENGTH, STONES = 4.0, 5.0, 6
 
@@ -30,12 +30,12 @@ class RoughTerrain:
 
     blocks: list[Block]
     lanes: np.ndarray  # the y of each
-    landings: np.ndarray  # the x of each level stretch between or on top of features
+    starts: np.ndarray  # rows of x and yaw: before each feature, and on the way up each flight
     open_floor: np.ndarray  # the x and y of a place far from them all
 
 
 def rough_terrain(length: float) -> RoughTerrain:
-    random, blocks, landings = np.random.default_rng(0), [], []
+    random, blocks, starts = np.random.default_rng(0), [], []
     widths = np.r_[[LANE] * (len(STEP_HEIGHTS) - 1), LAST_LANE]
     edges, x = np.r_[0, widths.cumsum()[:-1]], 0.0
     for feature in FEATURES:
@@ -50,12 +50,14 @@ def rough_terrain(length: float) -> RoughTerrain:
                 [x + span / 2, edge + (LANE if feature == "rubble" else width) / 2, 0]
             )
             blocks += [Block(length * (middle + a), length * b, c) for a, b, c in new]
-        landings += [x + span / 2] * (not isinstance(feature, str)) + [x + span + LANDING / 2]
+        ways_in = np.arange(
+            -LANDING / 2, 0 if isinstance(feature, str) else span / 2 - LANDING / 2, 1.7
+        )
+        starts += [(length * (x + way), 0) for way in ways_in]
+        starts += [(length * (x + span - way), np.pi) for way in ways_in]
         x += span + LANDING
     lanes = length * (edges + LANE / 2)
-    return RoughTerrain(
-        blocks, lanes, length * np.array(landings[:-1]), length * np.array([x / 2, -40])
-    )
+    return RoughTerrain(blocks, lanes, np.array(starts), length * np.array([x / 2, -40]))
 
 
 def _stairs(height: float, width: float, steps: int, tread: float) -> tuple[float, list[Block]]:

@@ -1,13 +1,13 @@
 # @package _global_
-# An arm finds out with no reward that its object can be moved: DADS over where that is, and a bonus
-# for new ways of touching it.
+# An arm finds out with no reward that its object can be pushed and lifted: METRA over where that
+# is, and a bonus for what is hard to predict, which is contact.
 defaults:
-  - /recipe: dads
+  - /recipe: metra
   - /objective@levels.skill.objectives.novelty: disagreement
   - _self_
   - override /learner@levels.skill.learner: sac_skills
 
-steps: 400000
+steps: 200000
 env:
   id: skillstack/Arm-v0
   num_envs: 64
@@ -20,17 +20,17 @@ evaluation:
 levels:
   skill:
     discount: 0.95
+    termination_probability: 0.01
     command:
       size: 3
-      standing: 0.0
     learner:
       hide: [body]
       updates_per_step: 0.125
       noise_correlation: 0.6
     objectives:
-      dads:
-        updates_per_step: 0.002
-        recent_rows: 50000
+      metra:
+        observations: [position]
+        updates_per_step: 0.01
       novelty:
         observations: [gripper, object]
         width: 64

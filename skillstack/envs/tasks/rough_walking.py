@@ -79,14 +79,11 @@ class Walk(StayUp):
     def _start(self, random: np.random.Generator, lane: int | np.integer) -> Start:
         place, draws, is_lying = None, {}, random.random() < self.fallen
         if (terrain := self.terrain) is not None:
-            yaw = random.choice([0, np.pi]) + random.uniform(-YAW_SPREAD, YAW_SPREAD)
+            x, yaw = random.choice(terrain.starts)
+            yaw += random.uniform(-YAW_SPREAD, YAW_SPREAD)
             yaw = random.uniform(0, 2 * np.pi) if random.random() < ANY_WAY else yaw
             in_lane = random.random() > ON_THE_OPEN_FLOOR and not is_lying
-            xy = (
-                [random.choice(terrain.landings), terrain.lanes[lane]]
-                if in_lane
-                else terrain.open_floor
-            )
+            xy = [x, terrain.lanes[lane]] if in_lane else terrain.open_floor
             place, draws = np.r_[xy, 0, yaw], {"lane": np.array([lane, xy[0], in_lane], float)}
         qpos, qvel, own = self.body.draw_start(random, place)
         if is_lying and self._lying is not None:
