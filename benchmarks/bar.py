@@ -8,11 +8,6 @@ from pathlib import Path
 from benchmarks.robots import robot_file
 from benchmarks.trials import COMMAND, Figures, Trial
 
-DADS = "levels.skill.objectives.dads"
-FIVE = (
-    f"levels.skill.command.size=5 {DADS}.features=[position] {DADS}.values=[yaw_rate,height,pitch]"
-)
-
 
 def cost(observation, next_observation, skill):
     """Of turning, of pitching, and near the bar of being high."""
@@ -37,7 +32,7 @@ def under_the_bar(run: Path, trial: Trial, with_cost: bool) -> float:
 
 def five_dimensions(trial: Trial) -> Figures:
     figures = trial.train(
-        "experiment=robot_skills", f"robot={robot_file('Go2')}", "evaluation.count=0", *FIVE.split()
+        "experiment=robot_postures", f"robot={robot_file('Go2')}", "evaluation.count=0"
     )
     found = json.loads(
         subprocess.check_output(

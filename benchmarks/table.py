@@ -59,7 +59,8 @@ FROM_GYMNASIUM = (
 ALONG_X, PLANAR = f"{FROM_GYMNASIUM} env.position=[0]", ("Hopper", "Walker2d", "HalfCheetah")
 DIAYN = (
     f"~{SKILL}.objectives.metra +objective@{SKILL}.objectives.diayn=diayn "
-    f"{SKILL}.objectives.diayn.observations=[position] {SKILL}.objectives.diayn.updates_per_step=0.01"
+    f"{SKILL}.objectives.diayn.observations=[position] "
+    f"{SKILL}.objectives.diayn.updates_per_step=0.01"
 )
 HIDDEN_SPEEDS = (
     "experiment=ppo env.id=CartPole-v1 env.num_envs=32 env.groups.velocity=[1,3] "

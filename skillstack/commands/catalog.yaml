@@ -2,7 +2,7 @@
 experiments:
   Skills:
     point_skills: [0.3, "DADS on TD-MPC2, for a point mass"]
-    ant_skills: [1, "DADS on SVG, for the Ant; the default"]
+    ant_skills: [2, "DADS on SVG, for the Ant; the default"]
     skills: [4, "DADS on SVG, for any env.id= with env.position="]
     skills_sac: [2, "DADS on SAC, for the Ant or any env.id="]
     skills_ppo: [4, "DADS on PPO, for the Ant or any env.id="]
@@ -17,17 +17,18 @@ experiments:
     ant_latent_planner: [1, "a planner with a learned model, over the same skills"]
     three_levels: [1, "places, goals and skills, learned together by a point mass"]
   Robots:
-    robot_walk: [25, "follow a joystick, for robot=FILE, also on terrain=rough or in scene=FILE.xml"]
+    robot_walk: [16, "follow a joystick, for robot=FILE, also on terrain=rough or in scene=FILE.xml"]
     robot_task: [1, "SAC over that walk, for your reward=MODULE.FUNCTION"]
     robot_skills: [2, "DADS and a gait reward on SVG, for robot=FILE"]
+    robot_postures: [2, "the same, with skills that also set the yaw rate, the height and the pitch"]
     robot_goals: [0, "a planner over the skills of robot_skills"]
     robot_maze: [3, "a route planner over the skills or the walk, in maze=FILE.txt or scene=FILE.xml"]
   Arms:
     arm_skills: [2, "bring an object to a place and let go, for robot=FILE"]
     arm_stack: [0, "a planner builds a tower of objects=N over that skill"]
-    arm_discovery: [5, "skills that move the object, with no reward"]
+    arm_discovery: [2, "skills that move the object, with no reward"]
   Reusing a world model:
-    pretrain: [5, "explore env.id= with no reward, or learn from data=PATH"]
+    pretrain: [4, "explore env.id= with no reward, or learn from data=PATH"]
     adapt: [3, "a new task from pretrained=RUN, by env.id= or reward=MODULE.FUNCTION"]
   Mazes:
     ogbench_skills: [7, "DADS on SAC, for OGBench's Ant on an open floor"]
@@ -61,4 +62,6 @@ experiments:
 
 models:
   ant_skills: "the Ant's skills, from DADS on SVG; the default"
+  robot_walk: "the bundled quadruped's walk, which follows a joystick and climbs stairs"
+  arm_skills: "the bundled arm's skill, which places a cube"
   humanoid_style: "a humanoid that walks at a commanded velocity, from AMP"

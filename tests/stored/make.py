@@ -251,6 +251,7 @@ def actions(run):
     policy, config = skillstack.load(run, trust=True), RunFolder(run).read_config()["env"]
     kept = {"robot": run} if RunFolder(run).kept().robot.exists() else {}
     kept |= {"motions": run} if RunFolder(run).kept().motions.exists() else {}
+    kept |= {"objects": config["kwargs"]["objects"]} if "objects" in config["kwargs"] else {}
     kept |= {"goal_radius": 5.0} if "goal_radius" in config["kwargs"] else {}
     env, space = gymnasium.make(config["id"], **kept), policy.stack.top.interface.command
     command = 1 if isinstance(space, skillstack.Discrete) else [0.8] * space.size or None

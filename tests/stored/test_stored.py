@@ -21,7 +21,7 @@ from skillstack.runs.store.migrations import FORMAT_VERSION
 from tests.command_line import refusal, train
 from tests.stored.make import COMMANDS, actions, figures, settings
 
-ALL_FROZEN = ("given_reward", "compass", "scene_goals")
+ALL_FROZEN = ("given_reward", "compass", "scene_goals", "tower")
 # Their commands would now ask for another order of features, and for costs beside a goal.
 OTHER_MEANING = ("joystick", "scene_goals")
 

@@ -2,6 +2,9 @@ format: 3
 run_dir: tests/stored/format_3/walk
 seed: 0
 steps: 80
+data: null
+offline_steps: null
+pretrained: null
 device: auto
 threads: null
 trust: false
@@ -26,6 +29,7 @@ env:
   position: null
   groups: {}
   tasks: {}
+  reward: null
   action_repeat: 1
   frames: 3
   vectorization_mode: auto
@@ -38,6 +42,7 @@ evaluation:
 levels:
   skill:
     load: null
+    load_objectives: true
     load_model: null
     transfer: false
     command:
@@ -50,7 +55,7 @@ levels:
     frozen: null
     explore: null
     control_interval: null
-    termination_probability: 0.008
+    termination_probability: 0.005
     learner:
       _target_: skillstack.SAC
       _partial_: true
@@ -85,13 +90,17 @@ levels:
       target_rate: 0.05
       initial_temperature: 0.02
       target_entropy: null
+      noise_correlation: 0.4
     objectives:
       follow:
         _target_: skillstack.Follow
         _partial_: true
         scale: 1.0
-        speed_tolerance: 0.5
-        yaw_tolerance: 0.9
+        speed_tolerance:
+          start: 1.0
+          end: 0.5
+          steps: 300000
+        yaw_tolerance: 0.8
         relabel_fraction: 0.3
 follow_steps:
 - levels.skill.learner.learning_rate.steps
