@@ -1,19 +1,15 @@
 """What benchmarks measure beside `skillstack eval`, and those that take more than one run."""
 
-import json
 import os
-import subprocess
 import sys
 from dataclasses import replace
 from pathlib import Path
 
-import gymnasium
 import numpy as np
 from omegaconf import OmegaConf
 
 import skillstack
 from benchmarks import gait, skill_model
-from benchmarks.sb3_peer import mean_return
 from benchmarks.trials import Figures, Trial, evaluate
 from skillstack.runs.episodes import sample_episodes
 from skillstack.runs.loading import open_run
@@ -22,7 +18,7 @@ from skillstack.runs.store.folder import RunFolder
 from skillstack.training.evaluation import summarize
 
 EXPERIMENTS = Path(skillstack.__file__).parent / "configs" / "experiment"
-SKILLS, SMOOTHNESS_EPISODES, WALKER_EPISODE_STEPS = 32, 20, 300
+SKILLS = 32
 
 
 def goals_over_skills(trial: Trial) -> Figures:
@@ -84,43 +80,6 @@ def flat_maze_settings() -> str:
     )
 
 
-def beside_sb3(learner: str, task: str, steps: int, trial: Trial) -> Figures:
-    ours = trial.train(
-        f"experiment={learner}", f"env.id={task}", f"steps={steps}", "evaluation.count=0"
-    )
-    ours["return_mean"] = mean_return(task, skillstack.load(trial.run).act)
-    command = [sys.executable, "-m", "benchmarks.sb3_peer", learner, task, steps, trial.seed]
-    theirs = json.loads(subprocess.check_output([str(each) for each in command]))
-    return ours | {f"their_{name}": value for name, value in theirs.items()}
-
-
-def replay_size(run: Path) -> Figures:
-    return {"replay_mb": skillstack.load(run).stack.top.replay_bytes() / 1e6}
-
-
-def smoothness(run: Path) -> Figures:
-    """`action_change` is the mean absolute one, in hundredths of the action's range."""
-    policy, changes, total = skillstack.load(run), [], 0.0
-    env = gymnasium.make(RunFolder(run).read_config()["env"]["id"])
-    for seed in range(SMOOTHNESS_EPISODES):
-        (observation, _), ended, actions = env.reset(seed=seed), False, []
-        policy.reset()
-        while not ended:
-            actions.append(policy.act(observation))
-            observation, reward, terminated, truncated, _ = env.step(actions[-1])
-            total, ended = total + float(reward), terminated or truncated
-        changes.append(np.abs(np.diff(actions, axis=0)))
-    share = np.concatenate(changes) / (env.action_space.high - env.action_space.low)
-    return {"return_mean": total / SMOOTHNESS_EPISODES, "action_change": 100 * float(share.mean())}
-
-
-def unevenness(run: Path) -> Figures:
-    """RMS degrees between the sorted angles of each left joint and its right one, at 1.1 m/s."""
-    angles = np.sort(np.concatenate(gait.settled(gait.episodes(run, 1.1, 4)))[:, 3:], axis=0)
-    gap = np.degrees(angles[:, :3] - angles[:, 3:])
-    return evaluate(run) | {"unevenness": float(np.sqrt(np.square(gap).mean()))}
-
-
 def style(settings: list[str], trial: Trial) -> Figures:
     if "HELD_OUT" not in os.environ:
         sys.exit("Set HELD_OUT to the BVH file of a walk that is not among the bundled ones.")
@@ -128,14 +87,3 @@ def style(settings: list[str], trial: Trial) -> Figures:
     figures = trial.train("experiment=walker_style", *settings) | evaluate(trial.run)
     walks = gait.settled(gait.episodes(trial.run, gait.speed(clip)))
     return figures | {"knee_error": gait.knee_error(walks, clip)}
-
-
-def gaits(run: Path) -> Figures:
-    figures = {}
-    for command, name in enumerate(["walk", "run"]):
-        episodes = gait.episodes(run, command)
-        moving = gait.settled(episodes) or episodes
-        figures[f"{name}_falls"] = np.mean([len(each) < WALKER_EPISODE_STEPS for each in episodes])
-        figures[f"{name}_speed"] = np.mean([gait.speed(each) for each in moving])
-        figures[f"{name}_knee"] = -np.degrees(np.quantile(np.concatenate(moving)[:, [4, 7]], 0.02))
-    return figures

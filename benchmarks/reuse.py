@@ -40,8 +40,7 @@ def adapted(domain: str, steps: int, trial: Trial) -> Figures:
 
 def changed_robot(trial: Trial) -> Figures:
     """It needs the Go2's run of the benchmark `robots`. Its trunk gains 30% of the robot's
-    mass, and
-    its front left knee's servo has half of its gain and of its torque."""
+    mass, and its front left knee's servo has half of its gain and of its torque."""
     before = replace(trial, benchmark="robots", method="Go2").run
     own = skillstack.load_environment(before).unwrapped.task.body.robot.settings
     spec, knee = (
@@ -91,8 +90,7 @@ def ant_from_data(trial: Trial) -> Figures:
 
 
 def routes_from_data(trial: Trial) -> Figures:
-    """The skills of the benchmark `ogbench` wander for 200 steps from random
-    cells."""
+    """The skills of the benchmark `ogbench` wander for 200 steps from random cells."""
     skills = mazes.skills_for(trial, "ogbench_skills")[0]
     policy, random, rows = skillstack.load(skills), np.random.default_rng(trial.seed), []
     envs = [gymnasium.make(mazes.env_id("medium")) for _ in range(25)]

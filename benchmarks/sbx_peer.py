@@ -1,15 +1,17 @@
 """SAC and PPO beside those of SBX, in JAX, which needs `pip install sbx-rl`.
 
 Both have SBX's default sizes, its updates for each step, and as many environments. Each keeps
-its own
-learning rates. They train in turns, and their first turn, in which both compile, is not timed.
+its own learning rates. They train in turns. The first, in which both compile, is not timed.
 """
 
 import time
+from collections.abc import Callable
 from functools import partial
 
+import gymnasium
+import numpy as np
+
 import skillstack as ss
-from benchmarks.sb3_peer import mean_return
 from benchmarks.trials import Figures, Trial
 from skillstack.core.randomness import seed_everything
 
@@ -17,7 +19,19 @@ LEARNERS = {
     "SAC": partial(ss.SAC, width=256, batch_size=256, updates_per_step=1, warmup_steps=100),
     "PPO": partial(ss.PPO, width=64, rollout_size=2048, minibatch_size=64, epochs=10),
 }
-TURN = 2048  # steps
+TURN, EPISODES = 2048, 20  # steps, and for the final return
+
+
+def mean_return(env_id: str, act: Callable[[np.ndarray], np.ndarray]) -> float:
+    """Over one episode on each of EPISODES instances, from the same starts for every policy."""
+    envs = gymnasium.make_vec(env_id, EPISODES, "sync")
+    observation, _ = envs.reset(seed=1000)
+    returns, running = np.zeros(EPISODES), np.ones(EPISODES, dtype=bool)
+    while running.any():
+        observation, reward, terminated, truncated, _ = envs.step(act(observation))
+        returns += reward * running
+        running &= ~(terminated | truncated)
+    return float(returns.mean())
 
 
 def steps_a_second(name: str, env_id: str, turns: int, envs: int, trial: Trial) -> Figures:

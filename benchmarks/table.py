@@ -1,7 +1,7 @@
 """Every benchmark: its methods, each of which measures one seed, and the figures that it shows."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 
 from benchmarks import (
@@ -62,30 +62,6 @@ DIAYN = (
     f"{SKILL}.objectives.diayn.observations=[position] "
     f"{SKILL}.objectives.diayn.updates_per_step=0.01"
 )
-HIDDEN_SPEEDS = (
-    "experiment=ppo env.id=CartPole-v1 env.num_envs=32 env.groups.velocity=[1,3] "
-    f"{TASK}.hide=[velocity] steps=150000 {UNWATCHED}"
-)
-RECURRENT = f"{HIDDEN_SPEEDS} learner@{TASK}=recurrent_ppo"
-POLE = f"experiment=sac env.id=InvertedPendulum-v5 steps=15000 {UNWATCHED}"
-ANT = f"experiment=ppo env.id=skillstack/Ant-v0 {TASK}.hide=[position] {UNWATCHED}"
-RUNNING_ANT = f"{ANT} env.num_envs=64 levels.task.discount=0.97 steps=400000"
-CAPS = " ".join(f"+regularizer@{TASK}.regularizers.{x}={x}" for x in ("temporal", "spatial"))
-SHORT_STYLE = f"experiment=walker_style steps=1000000 {UNWATCHED}"
-MIRROR = "+regularizer@levels.style.learner.regularizers.mirror=walker_symmetry"
-GRIPS = {"dry": 1.0, "damp": 0.8, "wet": 0.6, "ice": 0.1}
-BRAKING = (
-    f"experiment=ppo env.id=benchmarks.braking:Braking-v0 env.num_envs=32 steps=100000 {UNWATCHED} "
-    f"evaluation.episodes=200 {TASK}.privileged=[task] "
-) + " ".join(f"env.tasks.{name}.kwargs.grip={grip}" for name, grip in GRIPS.items())
-GEARS = {"weak": 10, "normal": 30, "strong": 60}
-GEARED_ANTS = (
-    f"{ANT} env.num_envs=24 steps=150000 evaluation.episodes=60 levels.task.discount=0.95 "
-    f"{TASK}.privileged=[task] "
-) + " ".join(f"env.tasks.{name}.kwargs.gear={gear}" for name, gear in GEARS.items())
-WORST = f"+focus@{TASK}.focus=worst_group"
-EARLY_TASKS = f"experiment=multitask steps=48000 {UNWATCHED}"
-PCGRAD = " ".join(f"+gradients@{TASK}.{x}_gradients=pcgrad" for x in ("critic", "actor"))
 GO1 = f"env.id=mjlab:Mjlab-Velocity-Flat-Unitree-Go1 env.num_envs=64 threads=1 {UNWATCHED}"
 MAZE_FIGURES = SUCCESS | {
     "worst_task": "worst task",
@@ -115,27 +91,9 @@ HINDSIGHT = (
     "+objective@levels.task.objectives.goal=goal levels.task.objectives.goal.relabel_fraction=0.8 "
     f"levels.task.objectives.goal.lookahead=50 env.position=[0,1] env.num_envs=16 {UNWATCHED}"
 )
-SB3_TASKS = [
-    *(("ppo", task, 102_400) for task in ("CartPole-v1", "Acrobot-v1", "HalfCheetah-v5")),
-    *(("sac", task, 10_000) for task in ("Pendulum-v1", "InvertedPendulum-v5", "Reacher-v5")),
-    ("sac", "Hopper-v5", 12_000),
-]
 # TD-MPC2's published returns after 100,000 steps.
 HARD_TASKS = {"cheetah-run": 519, "reacher-hard": 414, "finger-turn_easy": 488}
 HARD_TASKS |= {"quadruped-walk": 487, "acrobot-swingup": 179, "walker-run": 723}
-EASY_TASKS = {"cartpole-swingup": 839, "reacher-easy": 937, "walker-walk": 962, "finger-spin": 948}
-EASY_TASKS |= {"ball_in_cup-catch": 981, "walker-stand": 981, "cheetah-run": 519}
-
-
-def control_suite(tasks: Mapping[str, int], settings: str = "") -> Benchmark:
-    methods = {
-        f"{task} ({published})": trained(
-            f"experiment=dmc env.id=dm_control/{task}-v0 {UNWATCHED} {settings}"
-        )
-        for task, published in tasks.items()
-    }
-    return Benchmark(methods, RETURN)
-
 
 BENCHMARKS = {
     "skills": Benchmark(
@@ -277,20 +235,6 @@ BENCHMARKS = {
         | {"turn": "turn (degrees)", "action_rate": "action rate (rad/s)"}
         | PROCESSOR,
     ),
-    "sb3": Benchmark(
-        {
-            f"{learner.upper()}, {task}, {steps:,} steps": partial(
-                measures.beside_sb3, learner, task, steps
-            )
-            for learner, task, steps in SB3_TASKS
-        },
-        {
-            "return_mean": "our return",
-            "their_return_mean": "theirs",
-            "seconds": "our seconds",
-            "their_seconds": "theirs",
-        },
-    ),
     "ant_maze": Benchmark(
         {
             "SAC over frozen skills": measures.maze_stack,
@@ -388,11 +332,6 @@ BENCHMARKS = {
             "knee_error": "knee error (degrees)",
         },
     ),
-    "walker_gaits": Benchmark(
-        {"walker_gaits": trained("experiment=walker_gaits", measures.gaits)},
-        SECONDS
-        | {f"{x}_{y}": f"{x}: {y}" for x in ("walk", "run") for y in ("falls", "speed", "knee")},
-    ),
     "humanoid_track": Benchmark(
         {
             "walk": partial(humanoids.track, "cmu_02_01_walk.bvh", ""),
@@ -440,53 +379,14 @@ BENCHMARKS = {
         },
         SECONDS | COVERAGE | DISTANCES,
     ),
-    "multitask": Benchmark(
+    "dmc": Benchmark(
         {
-            "600,000 steps": trained("experiment=multitask"),
-            "48,000 steps": trained(EARLY_TASKS),
-            "48,000 steps with PCGrad": trained(f"{EARLY_TASKS} {PCGRAD}"),
+            f"{task} ({published})": trained(
+                f"experiment=dmc env.id=dm_control/{task}-v0 {UNWATCHED} evaluation.episodes=30"
+            )
+            for task, published in HARD_TASKS.items()
         },
-        SECONDS | RETURN | {f"return_mean/{task}": task for task in ("stand", "walk", "run")},
-        seeds=[0],
-    ),
-    "memory": Benchmark(
-        {
-            "no memory": trained(HIDDEN_SPEEDS),
-            "a GRU": trained(RECURRENT),
-            "an LSTM": trained(f"{RECURRENT} {TASK}.cell=lstm"),
-        },
-        RETURN,
-    ),
-    "smoothness": Benchmark(
-        {
-            f"{name}{suffix}": trained(f"{task} {more}", measures.smoothness)
-            for name, task in {
-                "SAC balances a pole": POLE,
-                "PPO makes the Ant run": RUNNING_ANT,
-            }.items()
-            for suffix, more in {"": "", ", with CAPS": CAPS}.items()
-        },
-        RETURN | {"action_change": "change"},
-    ),
-    "symmetry": Benchmark(
-        {
-            "plain": trained(SHORT_STYLE, measures.unevenness),
-            "the symmetry loss": trained(f"{SHORT_STYLE} {MIRROR}", measures.unevenness),
-        },
-        {"unevenness": "unevenness (degrees)", "tracking_error": "speed error (m/s)"},
-    ),
-    "worst_floor": Benchmark(
-        {"all groups": trained(BRAKING), "the worst": trained(f"{BRAKING} {WORST}")},
-        {"return_mean/dry": "dry floor", "return_mean/ice": "ice"},
-    ),
-    "worst_motors": Benchmark(
-        {"all groups": trained(GEARED_ANTS), "the worst": trained(f"{GEARED_ANTS} {WORST}")},
-        {f"return_mean/{name}": name for name in GEARS},
-        seeds=[0],
-    ),
-    "dmc": replace(control_suite(HARD_TASKS, "evaluation.episodes=30"), columns=RETURN | SECONDS),
-    "dmc_tdmpc2": control_suite(
-        EASY_TASKS, f"learner@{TASK}=tdmpc2_dmc env.num_envs=8 levels.task.discount=0.98"
+        RETURN | SECONDS,
     ),
     "go1": Benchmark(
         {
@@ -510,16 +410,6 @@ BENCHMARKS = {
             "lost": "runs lost",
             "equals_unbroken": "same weights",
         },
-        seeds=[0],
-    ),
-    "long_run": Benchmark(
-        {
-            f"{steps:,} steps": trained(
-                f"experiment=point_skills steps={steps}", measures.replay_size
-            )
-            for steps in (8000, 80_000)
-        },
-        {"peak_mb": "peak MB", "replay_mb": "replay's stated MB"},
         seeds=[0],
     ),
     "torchrl": Benchmark(

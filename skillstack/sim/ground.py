@@ -77,7 +77,7 @@ class HeightMap:
         row, column = ((xy - constant(self._origin, xy)) / self._cell).long().unbind(-1)
         index = row.clamp(0, rows - 1) * columns + column.clamp(0, columns - 1)
         low, underside, high = self._on(points.device)[index].to(points.dtype).unbind(-1)
-        found = torch.where(underside < points[..., 2] + self._length / 3, high, low)
+        found = torch.where(underside < points[..., 2] + self._length / 8, high, low)
         for slope_x, slope_y, level in self._planes:
             tilted = slope_x or slope_y
             found = found.clamp(
@@ -101,7 +101,7 @@ class HeightMap:
         floor = low.astype(float)
         for plane in self._planes:
             floor = np.maximum(floor, centres @ plane[:2] + plane[2])
-        resting = inside & ((bottom <= floor + self._length) | np.isinf(floor))
+        resting = inside & ((bottom <= floor + self._length / 2) | np.isinf(floor))
         overhead = inside & ~resting & ((bottom <= high + self._length) | np.isinf(high))
         np.maximum(low, top, out=low, where=resting, casting="unsafe")
         np.minimum(underside, bottom, out=underside, where=overhead, casting="unsafe")

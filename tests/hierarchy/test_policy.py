@@ -11,6 +11,12 @@ from tests.parts import level, stored_rows, trained
 TWO_LEVELS = {"top": level(), "low": level(command=Box(1), control_interval=3)}
 
 
+def test_zeros_are_no_command_on_a_sphere():
+    stack = Hierarchy(clocks({}).spaces, {"only": level(command=skillstack.Sphere(2))})
+    with pytest.raises(SkillstackError, match="a vector of zeros has none"):
+        Policy(stack).act(np.zeros(3), [0, 0])
+
+
 def test_it_acts_as_the_control_loop_does():
     stack = trained(clocks({"length": 7}), 14, **TWO_LEVELS)
     rows, policy = stored_rows(stack.levels["low"]), Policy(stack)

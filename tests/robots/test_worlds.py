@@ -74,6 +74,13 @@ def test_a_table_is_no_ground_for_a_robot_under_it(tmp_path):
     assert env.task.scene.ground.height(torch.tensor([0, 0, 1.3])) == pytest.approx(1.02)
 
 
+def test_nor_is_a_bar_that_it_must_crouch_under(tmp_path):
+    bar = '<geom type="box" pos="2 0 .35" size=".1 2 .1"/>'
+    ground = stood(0, scene=world(tmp_path, FLOOR + bar))[0].task.scene.ground
+    heights = ground.height(torch.tensor([[2, 0, 0.19], [2, 0, 0.7]]))
+    assert heights.tolist() == pytest.approx([0, 0.45])
+
+
 @pytest.mark.parametrize("where", ["file", "scene"])
 def test_steps_objects_and_sensors_stay(where, tmp_path):
     things, sensor = (
