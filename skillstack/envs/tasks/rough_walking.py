@@ -32,7 +32,7 @@ RISING = 0.3  # the share of the reward that is for being upright, where it may 
 CROUCHING = 5.0  # there, the cost of each standing height by which the trunk is too low
 HIGH_STEPS = 0.4  # leg lengths more by which a foot should lift, on the roughest ground
 AROUND = np.array([[np.cos(x), np.sin(x), 0] for x in np.arange(6) * np.pi / 3])
-ON_THE_OPEN_FLOOR, ANY_WAY, YAW_SPREAD = 0.12, 0.1, 0.4  # two shares of episodes, and radians
+ON_THE_OPEN_FLOOR, ANY_WAY, YAW_SPREAD = 0.25, 0.1, 0.4  # two shares of episodes, and radians
 CROSSED, SLIPS_BACK = 6.0, 0.25  # leg lengths along a lane, and the chance of an easier one without
 
 
