@@ -12,3 +12,6 @@ env:
 levels:
   skill:
     replay_capacity: 20000  # PPO reads only its last rollout
+    objectives:
+      dads:
+        std: 4.0  # as in skills_sac
