@@ -2,6 +2,8 @@
 
 # ruff: noqa: E501  (lines of XML)
 
+from pathlib import Path
+
 import gymnasium
 import mujoco
 import numpy as np
@@ -74,7 +76,12 @@ def test_a_table_is_no_ground_for_a_robot_under_it(tmp_path):
     assert env.task.scene.ground.height(torch.tensor([0, 0, 1.3])) == pytest.approx(1.02)
 
 
-def test_nor_is_a_bar_that_it_must_crouch_under(tmp_path):
+def test_a_scenes_extension_may_be_in_capitals(tmp_path):
+    path = Path(world(tmp_path, FLOOR + STEP)).rename(tmp_path / "SCENE.XML")
+    assert "scan" in stood(0, scene=path)[1]
+
+
+def test_a_bar_that_it_must_crouch_under_is_no_ground(tmp_path):
     bar = '<geom type="box" pos="2 0 .35" size=".1 2 .1"/>'
     ground = stood(0, scene=world(tmp_path, FLOOR + bar))[0].task.scene.ground
     heights = ground.height(torch.tensor([[2, 0, 0.19], [2, 0, 0.7]]))

@@ -7,7 +7,7 @@ defaults:
 
 steps: 1500000
 env:
-  id: skillstack/Ant-v0
+  id: skillstack/UprightAnt-v0
   num_envs: 128
 levels:
   skill:

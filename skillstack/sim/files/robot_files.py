@@ -56,7 +56,7 @@ def locate(robot: str | PathLike[str], kind: str = "robot") -> Path:
 
 def files_of(path: Path) -> list[Path]:
     """The file, with those of its includes and assets that exist."""
-    if path.suffix != ".xml":
+    if path.suffix.lower() != ".xml":
         return [path]
     with needs_extra("A robot"):
         import mujoco
@@ -89,8 +89,10 @@ def _read(path: Path, times_of_change: tuple[int, ...]) -> bytes:
     from skillstack.sim.files import urdf
 
     with explained():
-        spec = urdf.read(path) if urdf.is_urdf(path) else mujoco.MjSpec.from_file(str(path))
-        return encoded(spec)
+        if urdf.is_urdf(path):
+            return encoded(urdf.read(path))
+        name = str(path.with_suffix(".xml"))  # MuJoCo has no parser for .XML
+        return encoded(mujoco.MjSpec.from_file(name, include={name: path.read_bytes()}))
 
 
 def encoded(spec: Any) -> bytes:
