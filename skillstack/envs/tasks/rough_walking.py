@@ -21,7 +21,7 @@ WALK_WEIGHTS = dict.fromkeys(WEIGHTS, 0.0) | {
     "bouncing": 0.6,
     "height": 3.0,
     "action_rate": 0.015,
-    "posture": 0.08,
+    "posture": 0.2,
     "torque": 0.25,
     "dragging": 0.4,
     "touchdowns": 0.1,
@@ -32,7 +32,7 @@ RISING = 0.3  # the share of the reward that is for being upright, where it may 
 CROUCHING = 5.0  # there, the cost of each standing height by which the trunk is too low
 HIGH_STEPS = 0.4  # leg lengths more by which a foot should lift, on the roughest ground
 AROUND = np.array([[np.cos(x), np.sin(x), 0] for x in np.arange(6) * np.pi / 3])
-ON_THE_OPEN_FLOOR, ANY_WAY, YAW_SPREAD = 0.25, 0.1, 0.4  # two shares of episodes, and radians
+ON_THE_OPEN_FLOOR, ANY_WAY, YAW_SPREAD = 0.2, 0.1, 0.4  # two shares of episodes, and radians
 CROSSED, SLIPS_BACK = 6.0, 0.25  # leg lengths along a lane, and the chance of an easier one without
 
 
@@ -43,7 +43,9 @@ class Walk(StayUp):
     of the reward is for how upright and how high the trunk is.
 
     On generated terrain, a robot that gets past a feature starts its next episode in a harder lane.
-    After a fall it gets an easier one, and may after getting nowhere (Rudin et al. 2022).
+    After a fall it gets an easier one, and may after getting nowhere (Rudin et al. 2022). Below the
+    first lane is the open floor, where one that gets nowhere at first goes at once: a gait that is
+    first found on stairs is a crawl, and stays one.
     """
 
     body: Legged
@@ -60,31 +62,39 @@ class Walk(StayUp):
         self._lying = fallen_poses(body.robot.alone, body.robot.standing) if fallen else None
 
     def draw_start(self, random: np.random.Generator) -> Start:
-        return self._start(random, random.integers(len(self.terrain.lanes)) if self.terrain else 0)
+        lane = random.integers(len(self.terrain.lanes)) if self.terrain else 0
+        return self._start(random, lane, is_first=True)
 
     def draw_next(self, random: np.random.Generator, last: State, draws: Draws) -> Start:
         if self.terrain is None:
             return self.draw_start(random)
-        lane, start, counts = draws["lane"].tolist()
+        lane, start, counts, is_first = draws["lane"].tolist()
         gone = abs(float(self.body.position(last)[0]) - start) / self.body.robot.leg_length
-        if counts and self.body.has_fallen(last):
+        if is_first and gone < CROSSED:
+            lane = -1
+        elif counts and self.body.has_fallen(last):
             lane -= 1
         elif counts:
             lane += 1 if gone > CROSSED else -(random.random() < SLIPS_BACK)
         lanes = len(self.terrain.lanes)  # beyond the last, it practises any again
         return self._start(
-            random, random.integers(lanes // 2, lanes) if lane >= lanes else max(int(lane), 0)
+            random, random.integers(lanes // 2, lanes) if lane >= lanes else max(int(lane), -1)
         )
 
-    def _start(self, random: np.random.Generator, lane: int | np.integer) -> Start:
+    def _start(
+        self, random: np.random.Generator, lane: int | np.integer, is_first: bool = False
+    ) -> Start:
         place, draws, is_lying = None, {}, random.random() < self.fallen
         if (terrain := self.terrain) is not None:
             x, yaw = random.choice(terrain.starts)
             yaw += random.uniform(-YAW_SPREAD, YAW_SPREAD)
             yaw = random.uniform(0, 2 * np.pi) if random.random() < ANY_WAY else yaw
-            in_lane = random.random() > ON_THE_OPEN_FLOOR and not is_lying
+            in_lane = random.random() > ON_THE_OPEN_FLOOR and not is_lying and lane >= 0
             xy = [x, terrain.lanes[lane]] if in_lane else terrain.open_floor
-            place, draws = np.r_[xy, 0, yaw], {"lane": np.array([lane, xy[0], in_lane], float)}
+            place, draws = (
+                np.r_[xy, 0, yaw],
+                {"lane": np.array([lane, xy[0], in_lane or lane < 0, is_first], float)},
+            )
         qpos, qvel, own = self.body.draw_start(random, place)
         if is_lying and self._lying is not None:
             qpos = self.body.placed(random.choice(self._lying), place)
@@ -98,6 +108,9 @@ class Walk(StayUp):
         terms = {name: strictness * costs[name] for name in self.weights}
         if "dragging" in terms:  # the one cost that helps it up a stair, so it grows there
             terms["dragging"] = (4 - 3 * strictness) * costs["dragging"]
+        if "height" in terms:  # nor may it crouch there, or its chest meets the steps
+            is_low = self.body.height(state) < self.body.robot.standing[2]
+            terms["height"] = costs["height"].where(is_low, terms["height"])
         if not self.fallen:
             return Outcome(terms, fallen)
         risen = (self.body.height(state) / self.body.robot.standing[2]).clamp(0, 1)
