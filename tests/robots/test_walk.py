@@ -118,15 +118,16 @@ def test_the_curriculum_follows_how_an_episode_went():
     task, random = env.task, np.random.default_rng(0)
     env.reset(seed=0)
 
-    def next_lanes(x, z):
+    def next_lanes(x, z, is_first=0):
         env.set_state(np.r_[x, -20, z, task.body.robot.standing[3:]], 0 * env.data.qvel)
         last, draws = (
             State(*(each[0] for each in env.simulator.state)),
-            {"lane": torch.tensor([3.0, 1, 1])},
+            {"lane": torch.tensor([3.0, 1, 1, is_first])},
         )
         return {int(task.draw_next(random, last, draws).draws["lane"][0]) for _ in range(30)}
 
     assert (next_lanes(4, 0.27), next_lanes(1.5, 0.27), next_lanes(4, 0.05)) == ({4}, {2, 3}, {2})
+    assert (next_lanes(4, 0.27, True), next_lanes(1.5, 0.27, True)) == ({4}, {-1})
 
 
 def test_every_start_on_rough_terrain_is_clear_of_it_and_not_far_above():

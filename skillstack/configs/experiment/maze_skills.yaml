@@ -12,3 +12,6 @@ env:
 levels:
   skill:
     action_scale: 0.21  # at full strength, skills flip the body, and it cannot get up
+    objectives:
+      dads:
+        learning_rate: {start: 3.0e-4, end: 3.0e-5, steps: 400000}  # so that directions settle

@@ -11,3 +11,10 @@ env:
 levels:
   skill:
     termination_probability: 0.04  # a maze asks for sharp turns
+    learner:
+      updates_per_step: 0.05
+      learning_rate: {start: 2.0e-3, end: 1.0e-4, steps: '${steps}'}
+    objectives:
+      dads:
+        offset: 1.0  # so that a flip costs more
+        learning_rate: {start: 3.0e-4, end: 3.0e-5, steps: '${steps}'}

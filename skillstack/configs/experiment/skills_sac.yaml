@@ -1,9 +1,8 @@
 # @package _global_
 # DADS on SAC, on the Ant unless env.id says otherwise.
 defaults:
-  - /recipe: dads
+  - /recipe: dads_model_free
   - _self_
-  - override /learner@levels.skill.learner: sac_skills
 
 steps: 320000
 env:
@@ -11,9 +10,10 @@ env:
   num_envs: 128
 levels:
   skill:
-    learner:
-      updates_per_step: 0.05
-      learning_rate: {start: 2.0e-3, end: 1.0e-4, steps: '${steps}'}
+    discount: 0.975
     objectives:
       dads:
-        std: 4.0  # it learns from real, noisy steps, for which a narrow model teaches it to slow down
+        std: 6.0
+        relabel_fraction: 0.75
+        updates_per_step: 0.004
+        recent_rows: 20000
