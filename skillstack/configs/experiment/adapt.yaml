@@ -9,7 +9,7 @@ defaults:
 
 pretrained: ???
 steps: 20000
-offline_steps: 20000
+offline_steps: 6000
 env:
   id: null
   num_envs: 2
@@ -28,7 +28,7 @@ levels:
       model_learning_rate: 1.0e-3
     objectives:
       doubt:
-        scale: -0.3  # so that it stays where the model can be trusted
+        scale: -0.1  # so that it stays where the model can be trusted
         width: 64
         updates_per_step: 0.1
 
