@@ -418,7 +418,7 @@ BENCHMARKS = {
                 tdmpc2_speed.beside_torchrl, size, envs
             )
             for size in tdmpc2_speed.SIZES
-            for envs in (None, 1, 16, 256)
+            for envs in (None, 1, 16)
         },
         {"ours": "ours (ms)", "theirs": "TorchRL's (ms)"},
         seeds=[0],
