@@ -28,7 +28,7 @@ levels:
     objectives:
       follow:
         speed_tolerance: {start: 1.0, end: 0.5, steps: 300000}  # a first gait needs a wide one
-        yaw_tolerance: {start: 0.8, end: 0.65, steps: '${steps}'}
+        yaw_tolerance: {start: 0.8, end: 0.5, steps: '${steps}'}
     learner:
       observations: [body, scan]  # what the robot can measure on board
       hide: []

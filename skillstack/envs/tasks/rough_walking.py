@@ -18,7 +18,7 @@ from skillstack.sim.scene import FlatGround, State
 WALK_WEIGHTS = dict.fromkeys(WEIGHTS, 0.0) | {
     "tilt": 1.0,
     "rocking": 0.4,
-    "bouncing": 0.6,
+    "bouncing": 1.2,
     "height": 3.0,
     "action_rate": 0.015,
     "posture": 0.2,
