@@ -112,5 +112,6 @@ def test_towers_are_built_rebuilt_and_mended(tmp_path, monkeypatch, capsys):
     train(tmp_path / "run", "experiment=arm_stack", "levels.skill.load=skillstack/arm_skills")
     assert towers(tmp_path / "run", 3, wrong_order=1.0) > 0.8
     assert towers(tmp_path / "run", 3, knock=True) > 0.8
+    capsys.readouterr()
     main(["eval", str(tmp_path / "run"), "--json", "--episodes=2"])
     assert json.loads(capsys.readouterr().out)["success_rate"] == 1

@@ -133,10 +133,9 @@ def test_the_curriculum_follows_how_an_episode_went():
 def test_every_start_on_rough_terrain_is_clear_of_it_and_not_far_above():
     envs = gymnasium.make_vec("skillstack/RobotWalk-v0", 64, terrain="rough")
     seen, _ = envs.reset(seed=0)
-    assert (
-        seen["ground"][:, 0] == pytest.approx(0.29, abs=0.02)
-        and np.ptp(envs.get_state()[0][:, 2]) > 0.3
-    )
+    heights = seen["ground"][:, 0]  # partway up a flight, the highest foot's step decides
+    assert np.median(heights) == pytest.approx(0.3, abs=0.02)
+    assert 0.24 < heights.min() < heights.max() < 0.45 and np.ptp(envs.get_state()[0][:, 2]) > 0.3
     assert not any(envs.step(np.zeros((64, 12)))[2].any() for _ in range(10))
 
 
