@@ -106,6 +106,8 @@ class Walk(StayUp):
         fallen = self.body.has_fallen(state, trunk)
         costs["tilt"] = 2 * (1 - trunk.up[..., 2])  # which goes on growing past 90 degrees
         terms = {name: strictness * costs[name] for name in self.weights}
+        if "bouncing" in terms:  # there is no climbing without it
+            terms["bouncing"] = strictness * terms["bouncing"]
         if "dragging" in terms:  # the one cost that helps it up a stair, so it grows there
             terms["dragging"] = (4 - 3 * strictness) * costs["dragging"]
         if "height" in terms:  # nor may it crouch there, or its chest meets the steps

@@ -15,6 +15,8 @@ from skillstack.levels.objectives.objective import Objective, Outcomes, Scaled
 from skillstack.levels.offers import ObjectiveOffer
 from skillstack.levels.replay import Replay
 
+WAITING = 0.7
+
 
 @dataclass(frozen=True)
 class FollowSettings(Scaled):
@@ -28,10 +30,12 @@ class FollowSettings(Scaled):
 
 
 class Follow(Objective):
-    """r = scale * r_env * exp(-‖v - v*‖ / speed_tolerance - |ω - ω*| / yaw_tolerance).
+    """r = scale * r_env * (1 - 0.7 s) * exp(-‖v - v*‖ / speed_tolerance - |ω - ω*| / yaw_tolerance).
 
     The environment's reward is a factor, so a good gait pays only where the command is met, and no
-    penalty makes a fall pay. The errors are not squared, so that the last cm/s still counts.
+    penalty makes a fall pay. The errors are not squared, so that the last cm/s still counts. s, from
+    0 to 1, is the share by which the speed along v* falls short. Without it, waiting below a stair
+    pays almost as well as an unsteady climb.
     """
 
     @takes_settings
@@ -53,7 +57,9 @@ class Follow(Objective):
         speed = wanted[..., :2].norm(dim=-1).clamp(min=top / 2)
         exponent = error[..., :2].norm(dim=-1) / (speed * self.speed_tolerance.value)
         exponent = exponent + error[..., 2].abs() / (rate * self.yaw_tolerance.value)
-        return self.scale.value * batch["env_reward"] * (-exponent).exp()
+        shortfall = -(error[..., :2] * wanted[..., :2]).sum(-1) / speed.square()
+        progress = 1 - WAITING * shortfall.clamp(0, 1)
+        return self.scale.value * batch["env_reward"] * progress * (-exponent).exp()
 
     def relabel(self, windows: TensorDict, replay: Replay) -> Tensor:
         commands = windows["command"].clone()
