@@ -57,6 +57,8 @@ def test_the_reward_by_hand():
     assert objective.reward(batch).item() == pytest.approx(
         0.8 * math.exp(-0.5 / (0.5 * 1.25**0.5) - 1)
     )
+    batch["next_observation", "velocity"] = torch.tensor([[0.5, -0.25]])  # half as fast as told
+    assert objective.reward(batch).item() == pytest.approx(0.8 * 0.65 * math.exp(-1 - 1))
 
 
 class Cart(gymnasium.Env):

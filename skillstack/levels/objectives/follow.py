@@ -30,12 +30,12 @@ class FollowSettings(Scaled):
 
 
 class Follow(Objective):
-    """r = scale * r_env * (1 - 0.7 s) * exp(-‖v - v*‖ / speed_tolerance - |ω - ω*| / yaw_tolerance).
+    """r = scale r_env (1 - 0.7 s) exp(-‖v - v*‖ / speed_tolerance - |ω - ω*| / yaw_tolerance).
 
     The environment's reward is a factor, so a good gait pays only where the command is met, and no
-    penalty makes a fall pay. The errors are not squared, so that the last cm/s still counts. s, from
-    0 to 1, is the share by which the speed along v* falls short. Without it, waiting below a stair
-    pays almost as well as an unsteady climb.
+    penalty makes a fall pay. The errors are not squared, so that the last cm/s still counts.
+    s, from 0 to 1, is the share by which the speed along v* falls short. Without it, waiting below
+    a stair pays almost as well as an unsteady climb.
     """
 
     @takes_settings
