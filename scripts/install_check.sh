@@ -31,14 +31,18 @@ names_extra dm-control train experiment=multitask
 git clone --quiet "$repository" source
 env/bin/pip wheel --quiet --no-deps ./source
 rm -rf source
-install "$(echo "$PWD"/skillstack-*.whl)[mujoco,video,motion]"
+install "$(echo "$PWD"/skillstack-*.whl)[mujoco,video,motion,drive]"
 env/bin/skillstack list
 env/bin/skillstack play
 env/bin/skillstack train experiment=ant_goals
 env/bin/skillstack eval runs/ant_goals
 short="steps=256 evaluation.count=0 evaluation.episodes=2 evaluation.max_steps=5"
-env/bin/skillstack train experiment=robot_skills robot=skillstack/quadruped $short
-env/bin/skillstack play runs/robot_skills
+{ timeout 30 env/bin/skillstack drive --port 0 || true; } | grep "Open http://127.0.0.1"
+env/bin/skillstack train experiment=robot_walk robot=skillstack/quadruped terrain=rough $short
+env/bin/skillstack play runs/robot_walk
+env/bin/skillstack train experiment=arm_skills robot=skillstack/arm $short
+env/bin/skillstack train experiment=arm_stack objects=3 levels.skill.load=runs/arm_skills
+env/bin/skillstack play runs/arm_stack
 env/bin/skillstack train experiment=humanoid_style $short
 env/bin/skillstack train experiment=humanoid_maze levels.style.load=runs/humanoid_style $short
 echo "Both installs work."

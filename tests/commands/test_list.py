@@ -17,7 +17,7 @@ def test_every_experiment_and_packaged_model_is_listed_once(capsys):
     times = {x[0]: " ".join(x[1:3]) for x in lines}
     assert [times[x] for x in ("point_skills", "ant_skills", "ant_goals")] == [
         "20 s",
-        "1 min",
+        "2 min",
         "no training",
     ]
 
