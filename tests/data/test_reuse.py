@@ -82,6 +82,30 @@ def test_it_resumes_bit_for_bit_from_data_into_the_environment(pretrained, tmp_p
     assert weights(tmp_path / "whole", "task") == weights(tmp_path / "parts", "task")
 
 
+def go_ahead(observation, action, next_observation):
+    return next_observation["velocity"][:, 0]
+
+
+def test_a_robots_skills_serve_as_pretraining(tmp_path):
+    skills, task = tmp_path / "skills", tmp_path / "task"
+    train(skills, "experiment=robot_skills", "steps=96", "evaluation.count=0", *tiny("skill"))
+    adapt(task, skills, f"reward={__name__}.go_ahead", "steps=0", "offline_steps=100")
+    assert RunFolder(task).checkpoint().model_shape("task").inputs.keys() == {
+        "body",
+        "ground",
+        "velocity",
+    }
+
+
+def test_a_packaged_run_is_adapted_with_recorded_data(tmp_path):
+    run, data, short = "skillstack/ant_skills", tmp_path / "ant", ("steps=8", "offline_steps=8")
+    own = "experiment=adapt", f"pretrained={run}", "evaluation.count=0", *short
+    assert "skillstack record" in refusal("train", *own, f"run_dir={tmp_path / 'run'}")
+    main(["record", run, "--out", str(data), "--steps", "200"])
+    train(tmp_path / "run", *own, f"data={data}")
+    assert RunFolder(tmp_path / "run").checkpoint().env_steps >= 8
+
+
 def test_the_stored_rewards_are_not_taken_for_another_environments(pretrained, tmp_path):
     own = "train", "experiment=adapt", f"pretrained={pretrained}", f"run_dir={tmp_path}"
     assert "known only from steps" in refusal(*own, "env.id=skillstack/PointGoal-v0", "steps=0")

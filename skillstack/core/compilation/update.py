@@ -129,7 +129,7 @@ class CompiledUpdate:
         places = {id(each): index for index, each in enumerate(given + state + constants)}
         order = [places[id(each)] for each in traced.inputs]
         notice = (
-            f"Compiling {self.name}, in up to a minute. Later runs like this one will reuse it."
+            f"Compiling {self.name}, in about a minute. Later runs like this one will reuse it."
         )
         run = self._build(traced, lambda: _say(notice))
         return _Program(run, attributes, state, constants, order, names)

@@ -65,6 +65,11 @@ def _of_run(
     """Its bottom level's replay, and whether the rewards in that are those of `env`."""
     checkpoint = folder.checkpoint()
     name, stored, own = checkpoint.config["stack"][-1], checkpoint.config["env"], checkpoint.spaces
+    if checkpoint.has_only_weights:
+        raise SkillstackError(
+            "It has only weights, and no replay. Make a data set with `skillstack record`, and "
+            "give that as data=."
+        )
     state = checkpoint.training_state()["stack"][f"levels.{name}.replay"]
     if not state["rows"] or own.images:
         raise SkillstackError("Its bottom level has stored no transitions of vectors.")

@@ -15,6 +15,7 @@ from skillstack.runs.store.folder import RunFolder
 from skillstack.runs.store.origin import with_its_files
 
 ACTIONS_A_SECOND, OFFLINE_STEPS = 25, 40_000
+SHAPE_A_MODEL = {"observations", "hide", "privileged", "angles", "heading", "model_width"}
 
 
 def derived(config: Config, request: Request) -> Config:
@@ -49,7 +50,7 @@ def _take_pretrained(config: Config, request: Request) -> None:
         env["reward"] = own["reward"]
     if env["action_repeat"] != own["action_repeat"]:
         raise SkillstackError(f"Its model is of env.action_repeat={own['action_repeat']}.")
-    config["levels"][config["stack"][-1]]["load_model"] = str(config["pretrained"])
+    _take_model(config, stored, request)
     if not request.wrote("data"):
         config["data"] = stored["data"] if own["id"] is None else str(config["pretrained"])
     is_known = env["reward"] or env["id"] in OF_ENVIRONMENTS or has_same_reward(config, stored)
@@ -60,6 +61,16 @@ def _take_pretrained(config: Config, request: Request) -> None:
                 "as a function: reward=MODULE.FUNCTION."
             )
         config["offline_steps"] = 0
+
+
+def _take_model(config: Config, stored: Config, request: Request) -> None:
+    """With the settings that gave it its shape."""
+    level = config["levels"][name := config["stack"][-1]]
+    level["load_model"] = str(config["pretrained"])
+    own = stored["levels"][stored["stack"][-1]].get("learner") or {}
+    for key in SHAPE_A_MODEL & own.keys() & level["learner"].keys():
+        if not request.wrote(f"levels.{name}.learner.{key}"):
+            level["learner"][key] = own[key]
 
 
 def _choose_action_repeat(config: Config, request: Request) -> None:

@@ -173,8 +173,12 @@ class Checkpoint:
         """Of the level's weights."""
         return self._digests[f"levels/{level}/weights.safetensors"]
 
+    @property
+    def has_only_weights(self) -> bool:
+        return "resume.json" not in self._digests
+
     def training_state(self) -> dict[str, Any]:
-        if "resume.json" not in self._digests:
+        if self.has_only_weights:
             raise SkillstackError(f"{self.path} has only weights. Take them with levels.NAME.load.")
         with reading(self.path, self._advice):
             self._whole("resume.safetensors", machine_memory())
