@@ -100,7 +100,11 @@ levels:
           start: 1.0
           end: 0.5
           steps: 300000
-        yaw_tolerance: 0.8
+        yaw_tolerance:
+          start: 0.8
+          end: 0.5
+          steps: 80
         relabel_fraction: 0.3
 follow_steps:
 - levels.skill.learner.learning_rate.steps
+- levels.skill.objectives.follow.yaw_tolerance.steps
