@@ -53,7 +53,7 @@ def rough_terrain(length: float) -> RoughTerrain:
         ways_in = np.arange(
             -LANDING / 2, 0 if isinstance(feature, str) else span / 2 - LANDING / 2, 1.7
         )
-        starts += [(length * (x + way), 0) for way in ways_in]
+        starts += [(length * (x + way), 0.0) for way in ways_in]
         starts += [(length * (x + span - way), np.pi) for way in ways_in]
         x += span + LANDING
     lanes = length * (edges + LANE / 2)
