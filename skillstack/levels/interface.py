@@ -14,7 +14,7 @@ from skillstack.world_models.model import Model, ModelShape
 
 # Packaged defaults hide these, or read them as angles, whether or not an environment has them.
 CONVENTIONAL_GROUPS = {"position", "goal"}
-OPTIONAL_GROUPS = {"scan"}  # which a list may name, to read it wherever the ground calls for one
+OPTIONAL_GROUPS = {"scan", "clock"}  # which a list may name, to read them where a robot has them
 USE_TDMPC2 = (
     "TD-MPC2 can take its place: add learner@levels.NAME.learner=tdmpc2_skills for a level NAME "
     "that learns skills, or =tdmpc2 for any other."

@@ -27,14 +27,19 @@ levels:
     replay_capacity: 400000
     objectives:
       follow:
-        speed_tolerance: {start: 1.0, end: 0.5, steps: 300000}  # a first gait needs a wide one
-        yaw_tolerance: {start: 0.8, end: 0.5, steps: '${steps}'}
+        scale: 5.0  # early rewards are products of small factors, and would drown in the critics' noise
+        # A first gait needs wide tolerances.
+        speed_tolerance: {start: 2.0, end: 0.5, steps: 500000, power: 2}
+        yaw_tolerance: {start: 2.0, end: 0.45, steps: '${steps}', power: 4}
+        stepping: {start: 3.0, end: 1.2, steps: '${steps}'}
+        resting: {start: 0.0, end: 1.0, steps: 300000}
     learner:
-      observations: [body, scan]  # what the robot can measure on board
+      observations: [body, scan, clock]  # what the robot can measure on board
       hide: []
       privileged: [velocity, ground]
       warmup_steps: 3200
       width: 192
+      target_entropy: {start: 0.0, end: -12.0, steps: '${steps}'}
       noise_correlation: 0.4
       updates_per_step: 0.125
       learning_rate: {start: 2.0e-3, end: 1.0e-4, steps: '${steps}'}

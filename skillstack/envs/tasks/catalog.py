@@ -1,6 +1,7 @@
 """From the arguments of a bundled environment to its task."""
 
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from functools import partial
 from os import PathLike
 from typing import Annotated, Any
@@ -18,6 +19,7 @@ from skillstack.core.settings import (
     takes_settings,
 )
 from skillstack.envs.tasks.ant import AntTask
+from skillstack.envs.tasks.gait_clock import usual_frequency
 from skillstack.envs.tasks.manipulation import BuildTower, MoveObject
 from skillstack.envs.tasks.maze import CrossScene, SolveMaze
 from skillstack.envs.tasks.maze_map import DEFAULT_MAZE, read_maze
@@ -140,7 +142,11 @@ def _walk(
     is_stored = _stored(robot.get("robot") or DEFAULT_ROBOT)
     if not is_stored:
         robot.setdefault("swing", RISING_SWING if fallen else WALKING_SWING)
-    return Walk(_legged(**robot), seconds, costs or {}, fallen)
+    body = _legged(**robot)
+    if (own := body.robot.settings).clock is None and not own.wheels:
+        own = replace(own, clock=usual_frequency(body.robot))
+        body = replace(body, robot=replace(body.robot, settings=own))
+    return Walk(body, seconds, costs or {}, fallen)
 
 
 @takes_settings

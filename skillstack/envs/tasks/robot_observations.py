@@ -17,6 +17,7 @@ from torch import Tensor
 from skillstack.core.constants import constant, entries
 from skillstack.core.errors import SkillstackError
 from skillstack.core.rotations import rotated, turned
+from skillstack.envs.tasks.gait_clock import GaitClock
 from skillstack.envs.tasks.randomization import Randomization, sensor_noise
 from skillstack.envs.tasks.task import Draws, Start
 from skillstack.sim.humanoid.humanoid import Humanoid
@@ -30,7 +31,7 @@ from skillstack.sim.scene import FlatGround, State
 PLANAR_MIRROR, DOWN = np.diag([1.0, -1.0]), np.array([0.0, 0.0, -1.0])
 OWN_GROUPS = {
     *("body", "position", "heading", "velocity", "yaw_rate", "height", "pitch", "ground", "scan"),
-    *("goal", "parts", "task", "critic"),
+    *("goal", "parts", "task", "critic", "clock", "gait_error"),
 }
 NEAR = 1.0  # metres. The length of `goal_direction` falls below 1 within this.
 # The most that noise adds to a joint's angle and velocity, gravity's direction, the angular
@@ -171,6 +172,8 @@ class Legged(Walking[LeggedRobot]):
         }
         if robot.settings.scan is not None:
             groups["scan"] = self._scan(qpos, cosine, sine)
+        if self._clock:
+            groups |= self._clock.observe(state)
         if "noise" in draws:
             groups |= self._with_noise(groups, draws["noise"], (state.seconds / robot.dt).round())
         return groups | {group: self.scene.sense(state, x) for group, x in self.sensors.items()}
@@ -192,6 +195,11 @@ class Legged(Walking[LeggedRobot]):
         offsets = turned(constant(self._scan_points, qpos), cosine[..., None], sine[..., None])
         heights = self.scene.above_ground(qpos[..., None, :3] + F.pad(offsets, (0, 1)))
         return heights.clamp(0, 2 * self.robot.leg_length)
+
+    @cached_property
+    def _clock(self) -> GaitClock | None:
+        frequency = self.robot.settings.clock
+        return GaitClock(self.robot, frequency) if frequency else None
 
     @cached_property
     def _scan_points(self) -> np.ndarray:
@@ -220,6 +228,8 @@ class Legged(Walking[LeggedRobot]):
         if self.robot.settings.scan is not None:
             points = self._scan_points
             found["scan"] = np.isclose(points[:, None], points * [1, -1]).all(-1).astype(float)
+        if self._clock:  # the other feet step half a stride later
+            found |= {"clock": -np.eye(2), "gait_error": np.eye(1)}
         return found | dict.fromkeys(self.sensors)
 
     @property

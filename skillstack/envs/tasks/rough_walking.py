@@ -16,12 +16,12 @@ from skillstack.sim.scene import FlatGround, State
 
 # None of them is on speed, on turning or on standing with all feet down.
 WALK_WEIGHTS = dict.fromkeys(WEIGHTS, 0.0) | {
-    "tilt": 1.0,
+    "tilt": 1.5,
     "rocking": 0.4,
     "bouncing": 1.2,
     "height": 3.0,
     "action_rate": 0.015,
-    "posture": 0.2,
+    "posture": 0.3,
     "torque": 0.25,
     "dragging": 0.4,
     "touchdowns": 0.1,

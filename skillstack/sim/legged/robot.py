@@ -136,6 +136,7 @@ def _built(source: bytes, overrides: str, max_delay: float, infer: Inference | N
         lag=lags.tolist(),
         speed_limit=given.per_joint("speed_limit", file.stated("speed_limit")).tolist(),
         scan=stored.get("scan"),
+        clock=given.get("clock"),
     )
     sensors = foot_sensors(anatomy, feet, standing)
     model = assembled(file.spec, settings, file, sensors, file.floor, max_delay)

@@ -47,6 +47,7 @@ class RobotSettings(Settings):
     speed_limit: list[NotNegative] | None = None  # 0 for none
     # The points of the height scan, if there is one: ahead of the trunk, and to its left.
     scan: Annotated[list[Annotated[list[Number], Len(2, 2)]], Len(1, 1000)] | None = None
+    clock: Positive | None = None  # strides a second of the gait's clock, if it has one
 
 
 # Each takes one number, a list with one for each joint, or numbers by names or patterns.
@@ -67,6 +68,7 @@ class Overrides(Settings):
     lag: PerJoint[NotNegative] = None
     speed_limit: PerJoint[NotNegative] = None
     swing: Positive | None = None
+    clock: Positive | None = None
     forwards: Axis | None = None
     rate: Rate | None = None
     timestep: Annotated[Number, Ge(1e-5), Le(0.02)] | None = None
@@ -94,6 +96,7 @@ SCAN_LAW = (
     "heading. Its "
     "value is the trunk's height above the ground there, clipped to 0 and twice leg_length"
 )
+CLOCK_LAW = "the cosine and sine of 2 pi * clock * the seconds since the start"
 
 
 def stored_settings(archive: bytes | Path) -> dict[str, Any]:
@@ -148,6 +151,7 @@ def deployment(settings: Mapping[str, Any], humanoid: bool) -> dict[str, Any]:
     return (
         {key: settings[key] for key in _DEPLOYED if settings.get(key) is not None}
         | scan
+        | ({"clock": settings["clock"], "clock_law": CLOCK_LAW} if settings.get("clock") else {})
         | {
             "root_pose": settings["qpos"][:7],
             "observation_layout": _body_layout(len(settings["joints"]), humanoid),
