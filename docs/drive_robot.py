@@ -78,6 +78,9 @@ for turn in np.linspace(0, 2 * np.pi, int(sys.argv[3]), endpoint=False):
         ]
         inputs = {"observation.body": [body], "command": [command], "state": state}
         inputs |= {"observation.scan": [scan(data)]} if "observation.scan" in sizes else {}
+        if "observation.clock" in sizes:
+            phase = 2 * np.pi * meta["clock"] * data.time
+            inputs["observation.clock"] = [[np.cos(phase), np.sin(phase)]]
         (wanted,), state = policy.run(None, {name: np.float32(x) for name, x in inputs.items()})
         action = wanted.clip(action - most_change, action + most_change)
         while data.time < step / meta["rate"] - 1e-9:

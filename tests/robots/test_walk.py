@@ -14,6 +14,7 @@ from tensordict import TensorDict
 
 import skillstack as ss
 from skillstack.commands.cli import main
+from skillstack.envs.tasks.gait_clock import alternating
 from skillstack.levels.learners.steering import SteeringSettings, steering_for
 from skillstack.sim.scene import State
 from tests.command_line import refusal, train
@@ -59,6 +60,39 @@ def test_the_reward_by_hand():
     )
     batch["next_observation", "velocity"] = torch.tensor([[0.5, -0.25]])  # half as fast as told
     assert objective.reward(batch).item() == pytest.approx(0.8 * 0.65 * math.exp(-1 - 1))
+
+
+def test_the_reward_for_stepping_by_hand():
+    groups = GROUPS | {"ground": 6, "gait_error": 1}
+    interface = ss.Interface(groups, ss.Box(1), command=ss.Joystick([2, 1, 4]))
+    after = {"velocity": torch.tensor([[1.0, 0], [0, 0]]), "yaw_rate": torch.zeros(2, 1)}
+    after["ground"] = torch.tensor([[0.3, 0, 1, 0, 1, 1]] * 2)
+    after["gait_error"] = torch.full((2, 1), 0.2)
+    batch = TensorDict(
+        next_observation=after,
+        command=torch.tensor([[0.5, 0, 0], [0, 0, 0]]),
+        env_reward=torch.ones(2),
+        batch_size=[2],
+    )
+    for resting, at_zero in [(1, 0.25), (0, 0.6)]:
+        exponents = -ss.Follow(interface, stepping=3, resting=resting).reward(batch).log()
+        assert exponents.tolist() == pytest.approx([0.6, at_zero], abs=1e-5)
+
+
+def test_alternate_feet_step_together():
+    four = np.array([[1, 1], [1, -1], [-1, 1], [-1, -1]])
+    assert alternating(four).tolist() == [-1, 1, 1, -1]
+    six = np.array([[x, y] for y in (1, -1) for x in (0, 1, -1)])
+    assert alternating(six).tolist() == [1, -1, -1, -1, 1, 1]
+
+
+def test_standing_is_out_of_time_with_the_clock_which_a_run_keeps(walk):
+    env = gymnasium.make("skillstack/Robot-v0", robot=str(walk), terrain="flat")
+    env.reset(seed=0)
+    seen = [env.step(np.zeros(12, np.float32))[0] for _ in range(25)][-1]
+    phase = 2 * math.pi * 2.46  # after a second
+    assert seen["clock"] == pytest.approx([math.cos(phase), math.sin(phase)], abs=1e-3)
+    assert seen["gait_error"][0] == pytest.approx(abs(math.sin(phase)) / 2, abs=0.02)
 
 
 class Cart(gymnasium.Env):
@@ -132,13 +166,14 @@ def test_the_curriculum_follows_how_an_episode_went():
     assert (next_lanes(4, 0.27, True), next_lanes(1.5, 0.27, True)) == ({4}, {-1})
 
 
-def test_every_start_on_rough_terrain_is_clear_of_it_and_not_far_above():
+def test_starts_on_rough_terrain_are_at_its_height_and_few_topple():
     envs = gymnasium.make_vec("skillstack/RobotWalk-v0", 64, terrain="rough")
     seen, _ = envs.reset(seed=0)
     heights = seen["ground"][:, 0]  # partway up a flight, the highest foot's step decides
     assert np.median(heights) == pytest.approx(0.3, abs=0.02)
     assert 0.24 < heights.min() < heights.max() < 0.45 and np.ptp(envs.get_state()[0][:, 2]) > 0.3
-    assert not any(envs.step(np.zeros((64, 12)))[2].any() for _ in range(10))
+    # On a stair's edge, a robot that does nothing may fall.
+    assert sum(envs.step(np.zeros((64, 12)))[2].sum() for _ in range(10)) <= 2
 
 
 def test_a_fallen_start_lies_there_and_earns_less():

@@ -28,8 +28,8 @@ class FollowSettings(Scaled):
     stepping: Schedule[NotNegative] = 3.0
     """Where a robot has a gait's clock, the weight of stepping in time with it."""
     resting: Schedule[Fraction] = 1.0
-    """Under a command of zero, the share of that weight that is for having the feet down instead. At
-    first, standing would pay so much more than a clumsy walk that the policy would learn to brace."""
+    """Under a command of zero, the share of that weight that is for having the feet down instead.
+    If it is high at first, standing pays so much more than a clumsy walk that the policy braces."""
     relabel_fraction: Fraction = 0.3
     """The share of an off-policy learner's samples that get a new command."""
 

@@ -41,6 +41,7 @@ def describe(robot: LeggedRobot) -> str:
         "wheels": ", ".join(settings.wheels),
         "sensors": ", ".join(robot.scene.own_sensors),
         "scan": f"{len(settings.scan)} heights" if settings.scan else "",
+        "clock": f"{settings.clock:g} strides a second" if settings.clock else "",
         "rate": f"{settings.rate:g} Hz",
         "timestep": f"{settings.timestep:.3g} s",
         "fall_height": f"{settings.fall_height:.3f} m",
