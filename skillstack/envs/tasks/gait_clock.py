@@ -36,9 +36,10 @@ class GaitClock:
         self._signs = alternating(robot.feet.at_rest)
 
     def observe(self, state: State) -> dict[str, Tensor]:
-        """`clock` is the cosine and sine of the phase φ. With w = ±sin φ for each foot,
-        `gait_error` is the mean of max(w - its lift / LIFT, 0) where w > 0, and elsewhere of |w| if
-        it is off the ground."""
+        """`clock` is the cosine and sine of the phase φ. With w = ±sin φ for each foot, and
+        its lift h as a share of LIFT, `gait_error` has two means over the feet. That of stepping is
+        max(w - h, 0) where w > 0, and elsewhere |w| if the foot is up. That of standing is 2 h,
+        plus a half if it is up."""
         robot, phase = self.robot, 2 * math.pi * self.frequency * state.seconds
         clock, feet = (
             torch.stack([phase.cos(), phase.sin()], -1),
@@ -46,6 +47,6 @@ class GaitClock:
         )
         wanted = clock[..., 1:] * constant(self._signs, clock)
         lift = robot.scene.above_ground(feet.positions) - constant(robot.feet.at_rest[:, 2], clock)
-        too_low = (wanted - lift.relu() / (LIFT * robot.leg_length)).relu()
-        errors = too_low + (-wanted).relu() * (1 - feet.touching)
-        return {"clock": clock, "gait_error": errors.mean(-1, keepdim=True)}
+        lift, up = (lift / (LIFT * robot.leg_length)).clamp(0, 2), 1 - feet.touching
+        errors = (wanted - lift).relu() + (-wanted).relu() * up, 2 * lift + up / 2
+        return {"clock": clock, "gait_error": torch.stack(errors, -1).mean(-2)}

@@ -229,7 +229,7 @@ class Legged(Walking[LeggedRobot]):
             points = self._scan_points
             found["scan"] = np.isclose(points[:, None], points * [1, -1]).all(-1).astype(float)
         if self._clock:  # the other feet step half a stride later
-            found |= {"clock": -np.eye(2), "gait_error": np.eye(1)}
+            found |= {"clock": -np.eye(2), "gait_error": np.eye(2)}
         return found | dict.fromkeys(self.sensors)
 
     @property
