@@ -91,7 +91,8 @@ def test_standing_is_out_of_time_with_the_clock_which_a_run_keeps(walk):
     seen = [env.step(np.zeros(12, np.float32))[0] for _ in range(25)][-1]
     phase = 2 * math.pi * 2.46  # after a second
     assert seen["clock"] == pytest.approx([math.cos(phase), math.sin(phase)], abs=1e-3)
-    assert seen["gait_error"] == pytest.approx([abs(math.sin(phase)) / 2, 0], abs=0.02)
+    errors = [abs(math.sin(phase)) / 2, 3 * abs(seen["body"][:12]).mean()]
+    assert seen["gait_error"] == pytest.approx(errors, abs=0.02)
 
 
 class Cart(gymnasium.Env):

@@ -173,7 +173,7 @@ class Legged(Walking[LeggedRobot]):
         if robot.settings.scan is not None:
             groups["scan"] = self._scan(qpos, cosine, sine)
         if self._clock:
-            groups |= self._clock.observe(state)
+            groups |= self._clock.observe(state, body[0])
         if "noise" in draws:
             groups |= self._with_noise(groups, draws["noise"], (state.seconds / robot.dt).round())
         return groups | {group: self.scene.sense(state, x) for group, x in self.sensors.items()}
