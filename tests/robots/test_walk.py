@@ -63,17 +63,18 @@ def test_the_reward_by_hand():
 
 
 def test_the_reward_for_stepping_by_hand():
-    groups = GROUPS | {"gait_error": 2}
+    groups = GROUPS | {"ground": 6, "gait_error": 1}
     interface = ss.Interface(groups, ss.Box(1), command=ss.Joystick([2, 1, 4]))
     after = {"velocity": torch.tensor([[1.0, 0], [0, 0]]), "yaw_rate": torch.zeros(2, 1)}
-    after["gait_error"] = torch.tensor([[0.2, 0.5]] * 2)
+    after["ground"] = torch.tensor([[0.3, 0, 1, 0, 1, 1]] * 2)
+    after["gait_error"] = torch.full((2, 1), 0.2)
     batch = TensorDict(
         next_observation=after,
         command=torch.tensor([[0.5, 0, 0], [0, 0, 0]]),
         env_reward=torch.ones(2),
         batch_size=[2],
     )
-    for resting, at_zero in [(1, 1.5), (0, 0.6)]:
+    for resting, at_zero in [(1, 0.25), (0, 0.6)]:
         exponents = -ss.Follow(interface, stepping=3, resting=resting).reward(batch).log()
         assert exponents.tolist() == pytest.approx([0.6, at_zero], abs=1e-5)
 
@@ -91,8 +92,7 @@ def test_standing_is_out_of_time_with_the_clock_which_a_run_keeps(walk):
     seen = [env.step(np.zeros(12, np.float32))[0] for _ in range(25)][-1]
     phase = 2 * math.pi * 2.46  # after a second
     assert seen["clock"] == pytest.approx([math.cos(phase), math.sin(phase)], abs=1e-3)
-    errors = [abs(math.sin(phase)) / 2, 3 * abs(seen["body"][:12]).mean()]
-    assert seen["gait_error"] == pytest.approx(errors, abs=0.02)
+    assert seen["gait_error"][0] == pytest.approx(abs(math.sin(phase)) / 2, abs=0.02)
 
 
 class Cart(gymnasium.Env):

@@ -35,11 +35,10 @@ class GaitClock:
         self.robot, self.frequency = robot, frequency
         self._signs = alternating(robot.feet.at_rest)
 
-    def observe(self, state: State, angles: Tensor) -> dict[str, Tensor]:
-        """`clock` is the cosine and sine of the phase φ. With w = ±sin φ for each foot, and
-        its lift h as a share of LIFT, `gait_error` has two entries. That of stepping is the mean of
-        max(w - h, 0) where w > 0, and elsewhere of |w| if the foot is up. That of standing is the
-        mean h plus 3 times the mean size of `angles`, which are from the pose."""
+    def observe(self, state: State) -> dict[str, Tensor]:
+        """`clock` is the cosine and sine of the phase φ. With w = ±sin φ for each foot,
+        `gait_error` is the mean of max(w - its lift / LIFT, 0) where w > 0, and elsewhere of |w| if
+        it is off the ground."""
         robot, phase = self.robot, 2 * math.pi * self.frequency * state.seconds
         clock, feet = (
             torch.stack([phase.cos(), phase.sin()], -1),
@@ -47,7 +46,6 @@ class GaitClock:
         )
         wanted = clock[..., 1:] * constant(self._signs, clock)
         lift = robot.scene.above_ground(feet.positions) - constant(robot.feet.at_rest[:, 2], clock)
-        lift, up = (lift / (LIFT * robot.leg_length)).clamp(0, 2), 1 - feet.touching
-        stepping = ((wanted - lift).relu() + (-wanted).relu() * up).mean(-1)
-        standing = lift.mean(-1) + 3 * angles.abs().mean(-1)
-        return {"clock": clock, "gait_error": torch.stack([stepping, standing], -1)}
+        too_low = (wanted - lift.relu() / (LIFT * robot.leg_length)).relu()
+        errors = too_low + (-wanted).relu() * (1 - feet.touching)
+        return {"clock": clock, "gait_error": errors.mean(-1, keepdim=True)}

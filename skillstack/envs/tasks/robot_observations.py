@@ -173,7 +173,7 @@ class Legged(Walking[LeggedRobot]):
         if robot.settings.scan is not None:
             groups["scan"] = self._scan(qpos, cosine, sine)
         if self._clock:
-            groups |= self._clock.observe(state, body[0])
+            groups |= self._clock.observe(state)
         if "noise" in draws:
             groups |= self._with_noise(groups, draws["noise"], (state.seconds / robot.dt).round())
         return groups | {group: self.scene.sense(state, x) for group, x in self.sensors.items()}
@@ -229,7 +229,7 @@ class Legged(Walking[LeggedRobot]):
             points = self._scan_points
             found["scan"] = np.isclose(points[:, None], points * [1, -1]).all(-1).astype(float)
         if self._clock:  # the other feet step half a stride later
-            found |= {"clock": -np.eye(2), "gait_error": np.eye(2)}
+            found |= {"clock": -np.eye(2), "gait_error": np.eye(1)}
         return found | dict.fromkeys(self.sensors)
 
     @property

@@ -15,7 +15,6 @@ from skillstack.levels.objectives.objective import Objective, Outcomes, Scaled
 from skillstack.levels.offers import ObjectiveOffer
 from skillstack.levels.replay import Replay
 
-STILL = 0.15  # of the joystick's range: below it, stepping gives way to standing
 WAITING, MOTION = 0.7, ("velocity", "yaw_rate")
 
 
@@ -42,12 +41,12 @@ class Follow(Objective):
     penalty makes a fall pay. The errors are not squared, so that the last cm/s still counts.
     s, from 0 to 1, is the share by which the speed along v* falls short. Without it, waiting below
     a stair pays almost as well as an unsteady climb. c is `stepping` times the group
-    `gait_error`: that of stepping to the clock or, at rest, that of standing.
+    `gait_error` or, at rest, times a third of the share of feet that are up.
     """
 
     @takes_settings
     def __init__(self, interface: Interface, settings: FollowSettings):
-        of_steps = ["gait_error"] * ("gait_error" in interface.observations)
+        of_steps = ["ground", "gait_error"] * ("gait_error" in interface.observations)
         super().__init__(interface.vectors([*MOTION, *of_steps]))
         if not isinstance(interface.command, Joystick):
             raise SkillstackError("This objective needs +command@levels.NAME.command=joystick.")
@@ -68,9 +67,9 @@ class Follow(Objective):
         exponent = error[..., :2].norm(dim=-1) / (speed * self.speed_tolerance.value)
         exponent = exponent + error[..., 2].abs() / (rate * self.yaw_tolerance.value)
         if "gait_error" in self.groups:
-            of_stepping, of_standing = batch["next_observation", "gait_error"].unbind(-1)
-            is_still = (1 - batch["command"].abs().amax(-1) / STILL).relu()
-            missteps = of_stepping.lerp(of_standing, self.resting.value * is_still)
+            up = 1 - batch["next_observation", "ground"][..., 2:].mean(-1)
+            rests = self.resting.value * (batch["command"].abs().amax(-1) == 0)
+            missteps = batch["next_observation", "gait_error"][..., 0].lerp(up / 3, rests)
             exponent = exponent + self.stepping.value * missteps
         shortfall = -(error[..., :2] * wanted[..., :2]).sum(-1) / speed.square()
         progress = 1 - WAITING * shortfall.clamp(0, 1)
