@@ -62,6 +62,7 @@ levels:
       observations:
       - body
       - scan
+      - clock
       hide: []
       symmetry:
         _target_: skillstack.Symmetry
@@ -89,22 +90,37 @@ levels:
       max_gradient_norm: 100.0
       target_rate: 0.05
       initial_temperature: 0.02
-      target_entropy: null
+      target_entropy:
+        start: 0.0
+        end: -12.0
+        steps: 80
       noise_correlation: 0.4
     objectives:
       follow:
         _target_: skillstack.Follow
         _partial_: true
-        scale: 1.0
+        scale: 5.0
         speed_tolerance:
-          start: 1.0
+          start: 2.0
           end: 0.5
-          steps: 300000
+          steps: 500000
+          power: 2
         yaw_tolerance:
-          start: 0.8
-          end: 0.5
+          start: 2.0
+          end: 0.45
           steps: 80
+          power: 4
+        stepping:
+          start: 3.0
+          end: 1.2
+          steps: 80
+        resting:
+          start: 0.0
+          end: 1.0
+          steps: 300000
         relabel_fraction: 0.3
 follow_steps:
 - levels.skill.learner.learning_rate.steps
+- levels.skill.learner.target_entropy.steps
 - levels.skill.objectives.follow.yaw_tolerance.steps
+- levels.skill.objectives.follow.stepping.steps
