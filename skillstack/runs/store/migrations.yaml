@@ -108,7 +108,8 @@ absent_keys:
   skillstack.Task: {scale: 1.0}
   skillstack.TaskEncoder: {size: 8, trained_by: [critic]}
   skillstack.TemporalSmoothness: {weight: 0.1}
-  skillstack.Follow: {speed_tolerance: 0.5, yaw_tolerance: 0.9, relabel_fraction: 0.3, scale: 1.0}
+  skillstack.Follow: {speed_tolerance: 0.5, yaw_tolerance: 0.9, relabel_fraction: 0.3, scale: 1.0,
+    stepping: 0.0, resting: 1.0}
   skillstack.Place: {relabel_fraction: 0.6, lookahead: 15, scale: 1.0}
   skillstack.Placement: {workspace: null, letting_go: 0.25}
   skillstack.Rearranger: {tolerance: 0.4, margin: 0.1}
