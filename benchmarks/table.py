@@ -170,7 +170,7 @@ BENCHMARKS = {
             "flat SAC, bundled": arms.flat_baseline,
         },
         {"placed": "placed", "placed_fine": "placed, fine"}
-        | {f"tower_{count}": f"tower of {count}" for count in (2, 3, 5)}
+        | {f"tower_{count}": f"tower of {count}" for count in (3, 5)}
         | {"tower_fine": "of 3, fine", "rebuilt": "rebuilt", "put_back": "put back"}
         | PROCESSOR,
     ),

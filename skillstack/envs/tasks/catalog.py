@@ -145,7 +145,7 @@ def _walk(
     body = _legged(**robot)
     if (own := body.robot.settings).clock is None and not own.wheels:
         own = replace(own, clock=usual_frequency(body.robot))
-        body = replace(body, robot=replace(body.robot, settings=own))
+        body = Legged(replace(body.robot, settings=own), body.randomization)
     return Walk(body, seconds, costs or {}, fallen)
 
 
