@@ -184,7 +184,7 @@ def test_a_run_keeps_its_scene_and_its_scan_serves_any_other(tmp_path):
         seen["position"], seen["heading"]
     ] == pytest.approx([-1, 2, 0, 1], abs=1e-3)
     policy = skillstack.load(run)
-    assert policy.stack.acting_groups == {"body", "scan"}
+    assert policy.stack.acting_groups == {"body", "scan", "clock"}
     for other in ({"terrain": "flat"}, {"terrain": "rough"}, {"scene": world(tmp_path, CRATE)}):
         assert policy.act(
             skillstack.load_environment(run, **other).reset()[0], [0, 0, 0]
