@@ -40,12 +40,10 @@ class GaitClock:
         `gait_error` is the mean of max(w - its lift / LIFT, 0) where w > 0, and elsewhere of |w| if
         it is off the ground."""
         robot, phase = self.robot, 2 * math.pi * self.frequency * state.seconds
-        clock, feet = (
-            torch.stack([phase.cos(), phase.sin()], -1),
-            robot.feet.read(robot.scene, state),
-        )
+        clock = torch.stack([phase.cos(), phase.sin()], -1)
+        feet = robot.feet.read(robot.scene, state)
         wanted = clock[..., 1:] * constant(self._signs, clock)
-        lift = robot.scene.above_ground(feet.positions) - constant(robot.feet.at_rest[:, 2], clock)
+        lift = robot.feet.lifts(robot.scene, feet)
         too_low = (wanted - lift.relu() / (LIFT * robot.leg_length)).relu()
         errors = too_low + (-wanted).relu() * (1 - feet.touching)
         return {"clock": clock, "gait_error": errors.mean(-1, keepdim=True)}

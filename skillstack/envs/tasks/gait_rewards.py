@@ -70,9 +70,7 @@ class GaitCosts:
         offsets, actions = body.angles(state), state.controls.clamp(-1, 1)
         torques = gains * actions - kp * offsets - kd * entries(qvel, robot.dofs)
         feet, touched = robot.feet.read(scene, state), robot.feet.touching(scene, before)
-        lift = (
-            scene.above_ground(feet.positions) - constant(robot.feet.at_rest[:, 2], qpos)
-        ) / length
+        lift = robot.feet.lifts(scene, feet) / length
         speeds = feet.velocities[..., :2].norm(dim=-1) * constant(self._steps * time / length, qpos)
         count = feet.touching.sum(-1)
         support = feet.touching @ constant(self._footprint, qpos) / count.clamp(min=1)[..., None]

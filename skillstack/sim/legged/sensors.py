@@ -42,6 +42,10 @@ class FootSensors(NamedTuple):
         total, soles = (scene.sense(state, x).sum(-1) for x in ("floor_contacts", "sole_contacts"))
         return Feet(positions, velocities, self.touching(scene, state), (total - soles).clamp(0, 1))
 
+    def lifts(self, scene: Scene, feet: Feet) -> Tensor:
+        """How much higher above the ground each foot is than when it stands, in metres."""
+        return scene.above_ground(feet.positions) - constant(self.at_rest[:, 2], feet.positions)
+
     def add_to(self, spec: mujoco.MjSpec, floor: str | None) -> None:
         """floor: the geom that they touch. With None, any that is fixed to the world body."""
         motions = product(self.geoms, (_SENSOR.mjSENS_FRAMEPOS, _SENSOR.mjSENS_FRAMELINVEL))
