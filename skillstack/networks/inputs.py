@@ -9,7 +9,7 @@ from torch import Tensor, nn
 from skillstack.core.errors import SkillstackError
 from skillstack.core.groups import Groups
 from skillstack.core.rotations import angle_from
-from skillstack.core.spaces import Placement, Space, Velocities
+from skillstack.core.spaces import Joystick, Placement, Space, Velocities
 from skillstack.networks.normalizers import Normalizer
 from skillstack.networks.vision import Image, ImageEncoder, Vision
 
@@ -120,10 +120,21 @@ class PlacementInputs(Inputs):
         )
 
 
+class JoystickInputs(Inputs):
+    """The group `clock` reads zero under a command of zero, or a robot would trot on the spot."""
+
+    def forward(self, observation: Groups, command: Tensor | None = None) -> Tensor:
+        assert command is not None
+        clock = observation["clock"] * (command.abs().amax(-1, keepdim=True) > 0)
+        return super().forward({x: observation[x] for x in self.groups} | {"clock": clock}, command)
+
+
 def inputs_for(groups: Mapping[str, int], command: Space, *others: Any) -> Inputs:
     """Of an observation and a command. others: as for `Inputs`."""
     if isinstance(command, Placement):
         return PlacementInputs(groups, command, *others)
+    if isinstance(command, Joystick) and "clock" in groups:
+        return JoystickInputs(groups, command.size, *others)
     return Inputs(groups, command.size, *others)
 
 

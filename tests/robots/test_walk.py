@@ -7,6 +7,7 @@ from functools import partial
 from pathlib import Path
 
 import gymnasium
+import mujoco
 import numpy as np
 import pytest
 import torch
@@ -74,9 +75,26 @@ def test_the_reward_for_stepping_by_hand():
         env_reward=torch.ones(2),
         batch_size=[2],
     )
-    for resting, at_zero in [(1, 0.25), (0, 0.6)]:
+    for resting, at_zero in [(1, 0.25), (0.5, 0.25 + math.log(2))]:
         exponents = -ss.Follow(interface, stepping=3, resting=resting).reward(batch).log()
         assert exponents.tolist() == pytest.approx([0.6, at_zero], abs=1e-5)
+
+
+def test_a_walk_ignores_the_clock_at_zero_and_only_there(walk):
+    env, policy = ss.load_environment(walk), ss.load(walk)
+    seen, _ = env.reset(seed=0)
+    later = seen | {"clock": -seen["clock"]}
+    for command, is_same in [([0, 0, 0], True), ([0, 0, 0.01], False)]:
+        assert np.array_equal(*(policy.act(x, command=command) for x in (seen, later))) == is_same
+
+
+def test_stiff_servos_swing_less():
+    usual, soft, stiff = (
+        gymnasium.make("skillstack/RobotWalk-v0", **own).unwrapped.task.body.robot.settings
+        for own in ({}, {"stiffness": 20}, {"stiffness": 100})
+    )
+    assert usual.action_range[2] == soft.action_range[2] == 0.7
+    assert stiff.action_range[2] == pytest.approx(0.7 * (usual.stiffness[2] / 100) ** (1 / 3))
 
 
 def test_alternate_feet_step_together():
@@ -166,12 +184,16 @@ def test_the_curriculum_follows_how_an_episode_went():
     assert (next_lanes(4, 0.27, True), next_lanes(1.5, 0.27, True)) == ({4}, {-1})
 
 
-def test_starts_on_rough_terrain_are_at_its_height_and_few_topple():
+def test_starts_on_rough_terrain_are_clear_of_it_and_few_topple():
     envs = gymnasium.make_vec("skillstack/RobotWalk-v0", 64, terrain="rough")
     seen, _ = envs.reset(seed=0)
     heights = seen["ground"][:, 0]  # partway up a flight, the highest foot's step decides
     assert np.median(heights) == pytest.approx(0.3, abs=0.02)
     assert 0.24 < heights.min() < heights.max() < 0.45 and np.ptp(envs.get_state()[0][:, 2]) > 0.3
+    data = mujoco.MjData(model := envs.task.scene.model)
+    for data.qpos[:] in envs.get_state()[0]:
+        mujoco.mj_forward(model, data)
+        assert (data.contact.dist >= 0).all()
     # On a stair's edge, a robot that does nothing may fall.
     assert sum(envs.step(np.zeros((64, 12)))[2].sum() for _ in range(10)) <= 2
 

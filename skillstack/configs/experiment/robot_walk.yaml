@@ -32,7 +32,7 @@ levels:
         speed_tolerance: {start: 2.0, end: 0.5, steps: 500000, power: 2}
         yaw_tolerance: {start: 2.0, end: 0.45, steps: '${steps}', power: 4}
         stepping: {start: 3.0, end: 1.2, steps: '${steps}'}
-        resting: {start: 0.0, end: 1.0, steps: 300000}
+        resting: {start: 0.4, end: 1.0, steps: 300000}
     learner:
       observations: [body, scan, clock]  # what the robot can measure on board
       hide: []

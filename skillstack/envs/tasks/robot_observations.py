@@ -25,7 +25,7 @@ from skillstack.sim.legged.description import describe
 from skillstack.sim.legged.robot import LeggedRobot
 from skillstack.sim.legged.settings import deployment
 from skillstack.sim.legged.symmetry import Reflection, mirrors_of
-from skillstack.sim.legged.worlds import standing_at
+from skillstack.sim.legged.worlds import lifted_clear, standing_at
 from skillstack.sim.scene import FlatGround, State
 
 PLANAR_MIRROR, DOWN = np.diag([1.0, -1.0]), np.array([0.0, 0.0, -1.0])
@@ -89,9 +89,11 @@ class Walking(ABC, Generic[Robot]):
     def placed(self, qpos: np.ndarray, place: np.ndarray | None) -> np.ndarray:
         """From its own pose over the origin of a flat floor, to the qpos of its whole world."""
         place = self.robot.start if place is None else place
-        if place.any() or not isinstance(self.scene.ground, FlatGround):
-            qpos = standing_at(self.robot, qpos, place)
-        return np.r_[qpos, self.robot.model.qpos0[len(qpos) :]]
+        others = self.robot.model.qpos0[len(qpos) :]
+        if not place.any() and isinstance(self.scene.ground, FlatGround):
+            return np.r_[qpos, others]
+        qpos = np.r_[standing_at(self.robot, qpos, place), others]
+        return lifted_clear(self.robot, qpos)
 
     def controls(self, state: State, actions: Tensor) -> Tensor:
         """No target moves faster than its joint's speed limit."""

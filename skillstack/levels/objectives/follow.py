@@ -28,8 +28,8 @@ class FollowSettings(Scaled):
     stepping: Schedule[NotNegative] = 3.0
     """Where a robot has a gait's clock, the weight of stepping in time with it."""
     resting: Schedule[Fraction] = 1.0
-    """Under a command of zero, the share of that weight that is for having the feet down instead.
-    If it is high at first, standing pays so much more than a clumsy walk that the policy braces."""
+    """A factor on the reward under a command of zero. If it is high at first, standing pays so much
+    more than a clumsy walk that the policy braces."""
     relabel_fraction: Fraction = 0.3
     """The share of an off-policy learner's samples that get a new command."""
 
@@ -66,13 +66,13 @@ class Follow(Objective):
         speed = wanted[..., :2].norm(dim=-1).clamp(min=top / 2)
         exponent = error[..., :2].norm(dim=-1) / (speed * self.speed_tolerance.value)
         exponent = exponent + error[..., 2].abs() / (rate * self.yaw_tolerance.value)
+        rests = batch["command"].abs().amax(-1) == 0
         if "gait_error" in self.groups:
             up = 1 - batch["next_observation", "ground"][..., 2:].mean(-1)
-            rests = self.resting.value * (batch["command"].abs().amax(-1) == 0)
-            missteps = batch["next_observation", "gait_error"][..., 0].lerp(up / 3, rests)
+            missteps = (up / 3).where(rests, batch["next_observation", "gait_error"][..., 0])
             exponent = exponent + self.stepping.value * missteps
         shortfall = -(error[..., :2] * wanted[..., :2]).sum(-1) / speed.square()
-        progress = 1 - WAITING * shortfall.clamp(0, 1)
+        progress = 1 - WAITING * shortfall.clamp(0, 1) - (1 - self.resting.value) * rests
         return self.scale.value * batch["env_reward"] * progress * (-exponent).exp()
 
     def relabel(self, windows: TensorDict, replay: Replay) -> Tensor:

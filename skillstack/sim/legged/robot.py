@@ -3,7 +3,7 @@
 import json
 from collections.abc import Callable, Mapping
 from dataclasses import asdict, dataclass, replace
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from os import PathLike
 from typing import Any, Self
 
@@ -20,6 +20,8 @@ from skillstack.sim.scene import Scene
 from skillstack.sim.terrain import RoughTerrain
 
 with needs_extra("A robot"):
+    import mujoco
+
     from skillstack.sim.legged import trials
     from skillstack.sim.legged.anatomy import ROOT, Anatomy
     from skillstack.sim.legged.assembly import assembled, shape_servos
@@ -60,6 +62,11 @@ class LeggedRobot:
     @property
     def model(self) -> Any:
         return self.scene.model
+
+    @cached_property
+    def scratch(self) -> Any:
+        """An `MjData` in which anyone may try a pose."""
+        return mujoco.MjData(self.model)
 
     @property
     def dt(self) -> float:

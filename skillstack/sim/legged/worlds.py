@@ -130,6 +130,23 @@ def standing_at(robot: LeggedRobot, qpos: np.ndarray, start: np.ndarray) -> np.n
     return np.r_[base + turn.apply(qpos[:3]), orientation, qpos[7:]]
 
 
+def lifted_clear(robot: LeggedRobot, qpos: np.ndarray) -> np.ndarray:
+    """The world's qpos, with the robot raised until no part of it is inside a step.
+
+    If half a leg's length is not enough, it is beside a wall, and stays where it was.
+    """
+    model, data = robot.model, robot.scratch
+    for lift in np.linspace(0, robot.leg_length / 2, 13):
+        data.qpos[:] = qpos
+        data.qpos[2] += lift
+        mujoco.mj_kinematics(model, data)
+        mujoco.mj_collision(model, data)
+        is_own = model.body_rootid[model.geom_bodyid[data.contact.geom]] == ROOT
+        if not (data.contact.dist[is_own.sum(-1) == 1] < 0).any():
+            return data.qpos.copy()
+    return qpos
+
+
 def _site(
     model: mujoco.MjModel, data: mujoco.MjData, name: str, length: float, default: np.ndarray
 ) -> np.ndarray:
