@@ -272,7 +272,7 @@ BENCHMARKS = {
     "walk": Benchmark(
         {
             name: partial(walking.train_walk, name, "terrain=rough", walking.walk)
-            for name in ("Go2", "bundled", "A1", "Go1", "Aliengo", "ANYmal C")
+            for name in ("Go2", "bundled", "A1", "Go1", "Aliengo", "ANYmal C", "Solo12")
         },
         FOLLOWING
         | {f"crosses_{x}": f"crosses {x}" for x in walking.HEIGHTS[1:]}

@@ -88,15 +88,6 @@ def test_a_walk_ignores_the_clock_at_zero_and_only_there(walk):
         assert np.array_equal(*(policy.act(x, command=command) for x in (seen, later))) == is_same
 
 
-def test_stiff_servos_swing_less():
-    usual, soft, stiff = (
-        gymnasium.make("skillstack/RobotWalk-v0", **own).unwrapped.task.body.robot.settings
-        for own in ({}, {"stiffness": 20}, {"stiffness": 100})
-    )
-    assert usual.action_range[2] == soft.action_range[2] == 0.7
-    assert stiff.action_range[2] == pytest.approx(0.7 * (usual.stiffness[2] / 100) ** (1 / 3))
-
-
 def test_alternate_feet_step_together():
     four = np.array([[1, 1], [1, -1], [-1, 1], [-1, -1]])
     assert alternating(four).tolist() == [-1, 1, 1, -1]

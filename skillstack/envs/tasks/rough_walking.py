@@ -21,7 +21,7 @@ WALK_WEIGHTS = dict.fromkeys(WEIGHTS, 0.0) | {
     "bouncing": 1.2,
     "height": 3.0,
     "action_rate": 0.015,
-    "posture": 0.3,
+    "posture": 1.2,  # with less it splays its legs, which is steady but too short for a stair
     "torque": 0.25,
     "dragging": 0.4,
     "touchdowns": 0.1,

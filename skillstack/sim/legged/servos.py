@@ -83,14 +83,6 @@ def action_ranges(
     return np.minimum(angles * _units(anatomy, length), (high - low) / 2)
 
 
-def share_of_swing(stiffness: np.ndarray, usual: np.ndarray) -> np.ndarray:
-    """A stiff servo turns the noise of exploring into jolts, which teach a robot to drag its feet.
-
-    It also sags less, so it needs less range. The cube root keeps enough of that for a stair.
-    """
-    return np.cbrt(usual / np.maximum(stiffness, usual)).clip(min=0.5)
-
-
 def install(model: mujoco.MjModel, pose: np.ndarray, servos: Servos) -> None:
     """Afterwards the model's controls are actions, from -1 to 1."""
     kp, kd = servos.stiffness, servos.damping

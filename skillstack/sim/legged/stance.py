@@ -115,13 +115,15 @@ def _tried(
         speeds, np.where(file.stated("speed_limit") > 0, file.stated("speed_limit"), np.inf)
     )
     ranges = servos.action_ranges(anatomy, qpos, length, swing := given.overrides.get("swing"))
-    usual = firmness * servos.stiffnesses(anatomy, limits, inertias, feet, length)
-    kp = chosen("stiffness", usual) * ~wheels
+    ranges = np.where(wheels, speeds, ranges)
     if swing is None:
-        ranges = given.per_joint("action_range", np.where(wheels, speeds, ranges))
+        ranges = given.per_joint("action_range", ranges)
     else:
-        ranges = np.where(wheels, speeds, ranges * servos.share_of_swing(kp, usual))
         ranges = per_joint("action_range", given.overrides.get("action_range"), ranges, file.joints)
+    kp = (
+        chosen("stiffness", firmness * servos.stiffnesses(anatomy, limits, inertias, feet, length))
+        * ~wheels
+    )
     rolling = limits / (servos.WHEEL_ERROR * speeds)
     kd = chosen("damping", np.where(wheels, rolling, servos.dampings(anatomy, kp, inertias)))
     kd = np.where(wheels & (kd == 0), rolling, kd)
