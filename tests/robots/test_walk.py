@@ -167,11 +167,12 @@ def test_the_curriculum_follows_how_an_episode_went():
         env.set_state(np.r_[x, -20, z, task.body.robot.standing[3:]], 0 * env.data.qvel)
         last, draws = (
             State(*(each[0] for each in env.simulator.state)),
-            {"lane": torch.tensor([3.0, 1, 1, is_first])},
+            {"lane": torch.tensor([3.0, 1, 1, 1, is_first])},
         )
         return {int(task.draw_next(random, last, draws).draws["lane"][0]) for _ in range(30)}
 
     assert (next_lanes(4, 0.27), next_lanes(1.5, 0.27), next_lanes(4, 0.05)) == ({4}, {2, 3}, {2})
+    assert next_lanes(-2, 0.27) == {2, 3}  # as far, but the other way
     assert (next_lanes(4, 0.27, True), next_lanes(1.5, 0.27, True)) == ({4}, {-1})
 
 

@@ -40,6 +40,7 @@ levels:
       warmup_steps: 3200
       width: 192
       target_entropy: {start: 0.0, end: -12.0, steps: '${steps}'}
+      max_std: {start: 0.5, end: 0.16, steps: '${steps}', power: 1.5}
       noise_correlation: 0.4
       updates_per_step: 0.125
       learning_rate: {start: 2.0e-3, end: 1.0e-4, steps: '${steps}'}

@@ -111,6 +111,12 @@ class Walking(ABC, Generic[Robot]):
     def height(self, state: State) -> Tensor:
         return self.scene.above_ground(self.entity.qpos(state))
 
+    def heading(self, state: State) -> Tensor:
+        """The cosine and sine of its yaw."""
+        orientation = self.entity.qpos(state)[..., 3:7]
+        forwards = rotated(constant(self._forwards, orientation), orientation)
+        return F.normalize(forwards[..., :2], dim=-1)
+
     def trunk(self, state: State) -> Trunk:
         orientation = self.entity.qpos(state)[..., 3:7]
         vectors = constant(self._up, orientation), self.entity.qvel(state)[..., 3:6]

@@ -4,9 +4,11 @@ from collections.abc import Mapping
 
 import numpy as np
 import torch
+import torch.nn.functional as F
 from torch import Tensor
 
 from skillstack.core.constants import constant
+from skillstack.core.rotations import turned
 from skillstack.envs.tasks.gait_rewards import CLEARANCE, WEIGHTS, GaitCosts, gait_weights
 from skillstack.envs.tasks.robot_observations import Legged
 from skillstack.envs.tasks.task import Draws, Outcome, Start
@@ -31,13 +33,14 @@ WALK_WEIGHTS = dict.fromkeys(WEIGHTS, 0.0) | {
 RISING = 0.3  # the share of the reward that is for being upright, where it may start fallen
 CROUCHING = 5.0  # there, the cost of each standing height by which the trunk is too low
 HIGH_STEPS = 0.4  # leg lengths more by which a foot should lift, on the roughest ground
-AROUND = np.array([[np.cos(x), np.sin(x), 0] for x in np.arange(6) * np.pi / 3])
+CLIMBING, STEEPEST = 2.0, 0.3  # the weight of the slope along its heading, and the most that counts
+AROUND = np.array([[np.cos(x), np.sin(x)] for x in np.arange(6) * np.pi / 3])
 ON_THE_OPEN_FLOOR, ANY_WAY, YAW_SPREAD = 0.2, 0.1, 0.4  # two shares of episodes, and radians
-CROSSED, SLIPS_BACK = 6.0, 0.25  # leg lengths along a lane, and the chance of an easier one without
+CROSSED, SLIPS_BACK = 6.0, 0.4  # leg lengths along a lane, and the chance of an easier one without
 
 
 class Walk(StayUp):
-    """The reward is exp(-the gait's costs), from 0 to 1, so that it can be a factor on another.
+    """The reward is exp(a term for slopes - the gait's costs), so it can be a factor on another.
 
     fallen: the share of episodes that start lying in a random way. A fall then ends none, and part
     of the reward is for how upright and how high the trunk is.
@@ -68,8 +71,8 @@ class Walk(StayUp):
     def draw_next(self, random: np.random.Generator, last: State, draws: Draws) -> Start:
         if self.terrain is None:
             return self.draw_start(random)
-        lane, start, counts, is_first = draws["lane"].tolist()
-        gone = abs(float(self.body.position(last)[0]) - start) / self.body.robot.leg_length
+        lane, start, way, counts, is_first = draws["lane"].tolist()
+        gone = way * (float(self.body.position(last)[0]) - start) / self.body.robot.leg_length
         if is_first and gone < CROSSED:
             lane = -1
         elif counts and self.body.has_fallen(last):
@@ -87,13 +90,14 @@ class Walk(StayUp):
         place, draws, is_lying = None, {}, random.random() < self.fallen
         if (terrain := self.terrain) is not None:
             x, yaw = random.choice(terrain.starts)
+            way = np.cos(yaw)  # uphill. To turn round and walk down is no success.
             yaw += random.uniform(-YAW_SPREAD, YAW_SPREAD)
             yaw = random.uniform(0, 2 * np.pi) if random.random() < ANY_WAY else yaw
             in_lane = random.random() > ON_THE_OPEN_FLOOR and not is_lying and lane >= 0
             xy = [x, terrain.lanes[lane]] if in_lane else terrain.open_floor
             place, draws = (
                 np.r_[xy, 0, yaw],
-                {"lane": np.array([lane, xy[0], in_lane or lane < 0, is_first], float)},
+                {"lane": np.array([lane, xy[0], way, in_lane or lane < 0, is_first], float)},
             )
         qpos, qvel, own = self.body.draw_start(random, place)
         if is_lying and self._lying is not None:
@@ -101,7 +105,7 @@ class Walk(StayUp):
         return Start(qpos, qvel, own | draws)
 
     def outcome(self, before: State, state: State, draws: Draws) -> Outcome:
-        trunk, strictness = self.body.trunk(state), self._strictness(state)
+        trunk, (strictness, slope) = self.body.trunk(state), self._ground(state)
         costs = self.costs(before, state, trunk, CLEARANCE + HIGH_STEPS * (1 - strictness))
         fallen = self.body.has_fallen(state, trunk)
         costs["tilt"] = 2 * (1 - trunk.up[..., 2])  # which goes on growing past 90 degrees
@@ -113,6 +117,7 @@ class Walk(StayUp):
         if "height" in terms:  # nor may it crouch there, or its chest meets the steps
             is_low = self.body.height(state) < self.body.robot.standing[2]
             terms["height"] = costs["height"].where(is_low, terms["height"])
+        terms["climbing"] = CLIMBING * slope.clamp(max=STEEPEST)
         if not self.fallen:
             return Outcome(terms, fallen)
         risen = (self.body.height(state) / self.body.robot.standing[2]).clamp(0, 1)
@@ -120,16 +125,21 @@ class Walk(StayUp):
         terms["crouching"] = -CROUCHING * (0.9 - risen).relu()
         return Outcome(terms | {"upright": upright}, torch.zeros_like(fallen))
 
-    def _strictness(self, state: State) -> Tensor:
-        """1 / (1 + 3 u), where the ground within a leg's length differs by u leg lengths in height.
+    def _ground(self, state: State) -> tuple[Tensor, Tensor]:
+        """A factor on the costs, and the size of the slope along the robot's heading.
 
-        At their full weight the costs of climbing exceed its gain, and it waits below the stairs.
+        The factor is 1 / (1 + 3 u), where the ground within a leg's length differs by u leg lengths
+        in height. At their full weight the costs of climbing exceed its gain, and it waits below
+        the stairs. Unless the slope is paid for too, it turns and walks along them.
         """
         if isinstance(self.scene.ground, FlatGround):
-            return torch.ones_like(state.seconds)
+            return torch.ones_like(state.seconds), torch.zeros_like(state.seconds)
         trunk, length = self.body.entity.qpos(state)[..., None, :3], self.body.robot.leg_length
-        heights = self.scene.above_ground(trunk + length * constant(AROUND, trunk))
-        return 1 / (1 + 3 * (heights.amax(-1) - heights.amin(-1)) / length)
+        cosine, sine = self.body.heading(state)[..., None, :].unbind(-1)
+        around = F.pad(turned(constant(AROUND, trunk), cosine, sine), (0, 1))
+        heights = self.scene.above_ground(trunk + length * around) / length
+        unevenness = heights.amax(-1) - heights.amin(-1)
+        return 1 / (1 + 3 * unevenness), (heights[..., 0] - heights[..., 3]).abs() / 2
 
     def reward(self, terms: Tensor) -> Tensor:
         if not self.fallen:

@@ -54,6 +54,9 @@ class SACUpdates(Regularized):
 class SACSettings(SACUpdates):
     noise_correlation: Fraction = 0.0
     """Of the noise on continuous actions when it collects data, from one step to the next."""
+    max_std: Schedule[Positive] | None = None
+    """A soft limit on that noise, before the tanh. Without one, the policy is noisiest where it
+    earns least, which can keep it from ever earning more there."""
 
 
 def soft_value(policy: Expectation, q: Tensor, temperature: Tensor) -> Tensor:
@@ -120,6 +123,7 @@ class SAC(Learner):
         self.target_critics = copy.deepcopy(self.critics).requires_grad_(False)
         self.reward_normalizer = Normalizer(1)
         self.log_temperature = nn.Parameter(torch.tensor(math.log(updates.initial_temperature)))
+        self.max_std = Scheduled(updates.max_std or math.inf)
         critics = [*self.critics.parameters(), *self.critic_inputs.parameters()]
         self.critic_optimizer = Optimizer("critics", [(critics, 1)], *rates)
         self.regularizers = Regularizers(updates.regularizers, interface.seeing(actor_groups))
@@ -131,7 +135,7 @@ class SAC(Learner):
         return torch.zeros(self.head.space.size if is_correlated else 0)
 
     def act(self, observation: Groups, command: Tensor, memory: Tensor, explore: bool) -> Decision:
-        policy = self.head(outputs := self.actor(self.actor_inputs(observation, command)))
+        policy = self.head(outputs := self._outputs(observation, command))
         if explore and memory.shape[-1] and isinstance(self.head, SquashedGaussian):
             memory = correlated(memory, self.settings.noise_correlation)
             draw = self.head.rsample(outputs, memory)
@@ -143,7 +147,7 @@ class SAC(Learner):
     @torch.no_grad()
     def log_importance(self, batch: TensorDict) -> Tensor:
         # The tanh's slope is the same in both densities, and cancels.
-        policy = self.head(self.actor(self.actor_inputs(batch["observation"], batch["command"])))
+        policy = self.head(self._outputs(batch["observation"], batch["command"]))
         return policy.log_prob(batch["notes", "draw"]) - batch["notes", "log_prob"]
 
     def offer(self) -> LearnerOffer:
@@ -180,9 +184,7 @@ class SAC(Learner):
         ).mean()
         entropy = -(policy.weights * policy.log_probs).sum(0).mean().detach()
         temperature_loss = self.log_temperature * (entropy - self.target_entropy.value)
-        actions = Actions.memoryless(
-            batch, lambda *seen: self.head.mean(self.actor(self.actor_inputs(*seen)))
-        )
+        actions = Actions.memoryless(batch, lambda *seen: self.head.mean(self._outputs(*seen)))
         loss, metrics = self.regularizers.add_to(temperature_loss - value, actions)
         self.actor_optimizer.step(loss)
         polyak_update(self.target_critics, self.critics, self.settings.target_rate)
@@ -205,4 +207,12 @@ class SAC(Learner):
         return reward + batch["discount"] * soft_value(policy, q, self.log_temperature.exp())
 
     def _policy(self, observation: Groups, command: Tensor) -> Expectation:
-        return self.head.expectation(self.actor(self.actor_inputs(observation, command)))
+        return self.head.expectation(self._outputs(observation, command))
+
+    def _outputs(self, observation: Groups, command: Tensor) -> Tensor:
+        """The actor's, where a deviation s has become 1 / (1 / s + 1 / max_std)."""
+        outputs = self.actor(self.actor_inputs(observation, command))
+        if self.settings.max_std is None or isinstance(self.head, Categorical):
+            return outputs
+        mean, log_std = outputs.chunk(2, dim=-1)
+        return torch.cat([mean, -((-log_std).exp() + 1 / self.max_std.value).log()], dim=-1)
