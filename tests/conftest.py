@@ -11,6 +11,7 @@ from hydra.core.config_store import ConfigStore
 from hypothesis import settings
 
 import skillstack.configs  # noqa: F401  (it registers the defaults, before a test can patch them)
+import tests.environments  # noqa: F401  (it registers them)
 from skillstack.commands.composition import PACKAGED
 from skillstack.core.randomness import seed_everything
 from tests.command_line import QUICK, train

@@ -2,6 +2,7 @@
 
 import socket
 import threading
+import time
 from contextlib import closing, contextmanager
 
 import numpy as np
@@ -65,6 +66,11 @@ def test_a_key_turns_the_quadruped_and_releasing_it_makes_it_stand(browser):
         until(browser, lambda: session.shown.achieved[0, 2] > 0.5)
         ActionChains(browser).key_up("a").perform()
         until(browser, lambda: session.shown.achieved.abs().max() < 0.03)
+        angles = []
+        for _ in range(10):  # nor does it trot on the spot
+            angles.append(session.data.qpos[7:].copy())
+            time.sleep(0.07)
+        assert np.ptp(angles, axis=0).max() < 0.1
         assert not browser.find_elements("css selector", "img[src=x]")
         fetched = browser.execute_script(
             "return performance.getEntriesByType('resource').map(x => x.name)"

@@ -190,6 +190,18 @@ def test_starts_on_rough_terrain_are_clear_of_it_and_few_topple():
     assert sum(envs.step(np.zeros((64, 12)))[2].sum() for _ in range(10)) <= 2
 
 
+@pytest.mark.parametrize(("yaw", "slope"), [(0, 0.1 / 2 / 0.327), (math.pi / 2, 0)])
+def test_facing_a_step_pays_and_walking_along_it_does_not(tmp_path, yaw, slope):
+    env = gymnasium.make("skillstack/RobotWalk-v0", scene=world(tmp_path, FLOOR + STEP)).unwrapped
+    env.reset(seed=0)
+    pose = env.task.body.placed(env.task.body.robot.standing, np.array([0.15, 0, 0.3, yaw]))
+    env.set_state(pose, 0 * env.data.qvel)
+    state = env.simulator.state
+    assert env.task.outcome(state, state, {}).terms["climbing"].item() == pytest.approx(
+        2 * slope, abs=0.01
+    )
+
+
 def test_a_fallen_start_lies_there_and_earns_less():
     rewards = []
     for fallen in (1.0, 1e-9):

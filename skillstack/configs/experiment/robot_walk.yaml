@@ -39,7 +39,7 @@ levels:
       privileged: [velocity, ground]
       warmup_steps: 3200
       width: 192
-      target_entropy: {start: 0.0, end: -12.0, steps: '${steps}'}
+      entropy_per_dimension: {start: 0.0, end: -1.0, steps: '${steps}'}
       max_std: {start: 0.5, end: 0.16, steps: '${steps}', power: 1.5}
       noise_correlation: 0.4
       updates_per_step: 0.125

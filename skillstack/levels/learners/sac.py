@@ -54,8 +54,10 @@ class SACUpdates(Regularized):
 class SACSettings(SACUpdates):
     noise_correlation: Fraction = 0.0
     """Of the noise on continuous actions when it collects data, from one step to the next."""
+    entropy_per_dimension: Schedule[Number] = -1.0
+    """Without `target_entropy`, that of continuous actions is this times their size."""
     max_std: Schedule[Positive] | None = None
-    """A soft limit on that noise, before the tanh. Without one, the policy is noisiest where it
+    """A soft limit on the deviation of their noise, before the tanh. Without one, the policy is noisiest where it
     earns least, which can keep it from ever earning more there."""
 
 
@@ -115,6 +117,10 @@ class SAC(Learner):
 
         action, command = interface.action, interface.command
         self.head, self.target_entropy = head_and_entropy(action, updates.target_entropy)
+        self._dimensions = 1  # for each of which that target holds
+        if updates.target_entropy is None and not isinstance(action, Discrete):
+            self.target_entropy = Scheduled(updates.entropy_per_dimension)
+            self._dimensions = action.size
         self.critic_inputs = seen = inputs_for(self.groups, command, interface.images, vision)
         self.actor_inputs = inputs_for(actor_groups, command, interface.images, vision, seen)
         # It starts near uniform, so the warm-up needs no random policy of its own.
@@ -183,7 +189,8 @@ class SAC(Learner):
             policy, action_values(self.critics, state.detach(), policy.actions), temperature
         ).mean()
         entropy = -(policy.weights * policy.log_probs).sum(0).mean().detach()
-        temperature_loss = self.log_temperature * (entropy - self.target_entropy.value)
+        target_entropy = self._dimensions * self.target_entropy.value
+        temperature_loss = self.log_temperature * (entropy - target_entropy)
         actions = Actions.memoryless(batch, lambda *seen: self.head.mean(self._outputs(*seen)))
         loss, metrics = self.regularizers.add_to(temperature_loss - value, actions)
         self.actor_optimizer.step(loss)

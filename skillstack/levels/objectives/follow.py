@@ -41,7 +41,8 @@ class Follow(Objective):
     penalty makes a fall pay. The errors are not squared, so that the last cm/s still counts.
     s, from 0 to 1, is the share by which the speed along v* falls short. Without it, waiting below
     a stair pays almost as well as an unsteady climb. c is `stepping` times the group
-    `gait_error` or, at rest, times a third of the share of feet that are up.
+    `gait_error` or, at rest, times a third of the share of feet that are up. At rest,
+    `resting` takes the place of 1 - 0.7 s.
     """
 
     @takes_settings

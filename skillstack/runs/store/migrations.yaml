@@ -82,7 +82,7 @@ absent_keys:
     vision: {_target_: skillstack.Vision}, width: 128, depth: 2, warmup_steps: 200,
     updates_per_step: 0.75, batch_size: 128, learning_rate: 0.002, max_gradient_norm: 100.0,
     target_rate: 0.02, initial_temperature: 0.2, target_entropy: null, regularizers: null,
-    symmetry: null, noise_correlation: 0.0, max_std: null}
+    symmetry: null, noise_correlation: 0.0, max_std: null, entropy_per_dimension: -1.0}
   skillstack.SVG: {observations: null, hide: [], privileged: [], heading: null, angles: null, model_width: 256,
     model_batch_size: 256, model_learning_rate: 0.002, model_weight_decay: 0.3, width: 128,
     horizon: 6, return_lambda: 0.9, batch_size: 96, learning_rate: 0.002, max_gradient_norm: 1.0,

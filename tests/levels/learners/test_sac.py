@@ -26,6 +26,30 @@ def test_the_density_of_a_squashed_action_equals_torchs():
     assert_close(policy.log_probs, expected.log_prob(policy.actions).sum(-1))
 
 
+@pytest.mark.parametrize(("max_std", "expected"), [(None, 0.25), (0.25, 0.125), (1.0, 0.2)])
+def test_max_std_limits_the_noise(max_std, expected):
+    learner = partial(tiny_sac, max_std=max_std)
+    top = trained(environment := make_environment("Mimic-v0", 4), 4, only=level(learner)).top
+    mean, log_std = (last := top.learner.actor[-1]).bias.data.chunk(2)
+    last.weight.data.zero_(), mean.zero_(), log_std.fill_(math.log(0.25))
+    seen = {name: x.repeat_interleave(1000, 0) for name, x in environment.reset(0).items()}
+    draws = top.learner.act(seen, torch.zeros(4000, 0), torch.zeros(4000, 0), True).notes["draw"]
+    assert draws.std().item() == pytest.approx(expected, rel=0.05)
+
+
+def test_the_target_entropy_can_be_given_for_each_dimension():
+    def temperature(**target):
+        torch.manual_seed(0)
+        learner, environment = (
+            partial(tiny_sac, **target),
+            make_environment("skillstack/PointMass-v0", 4),
+        )
+        return trained(environment, 300, only=level(learner)).top.learner.log_temperature.item()
+
+    each, both = temperature(entropy_per_dimension=0.5), temperature(target_entropy=1.0)
+    assert each == both != temperature(target_entropy=0.5)
+
+
 def test_the_targets_trail_the_critics_at_their_rate():
     learner = partial(tiny_sac, target_rate=0.25)
     top = trained(make_environment("Mimic-v0", 4), 200, only=level(learner)).top
