@@ -57,8 +57,8 @@ class SACSettings(SACUpdates):
     entropy_per_dimension: Schedule[Number] = -1.0
     """Without `target_entropy`, that of continuous actions is this times their size."""
     max_std: Schedule[Positive] | None = None
-    """A soft limit on the deviation of their noise, before the tanh. Without one, the policy is noisiest where it
-    earns least, which can keep it from ever earning more there."""
+    """A soft limit on their standard deviation, before the tanh. Without one, the policy is
+    noisiest where it earns least, which can keep it from ever earning more there."""
 
 
 def soft_value(policy: Expectation, q: Tensor, temperature: Tensor) -> Tensor:
