@@ -17,7 +17,7 @@ experiments:
     ant_latent_planner: [1, "a planner with a learned model, over the same skills"]
     three_levels: [1, "places, goals and skills, learned together by a point mass"]
   Robots:
-    robot_walk: [19, "follow a joystick, for robot=FILE, also on terrain=rough or in scene=FILE.xml"]
+    robot_walk: [20, "follow a joystick, for robot=FILE, also on terrain=rough or in scene=FILE.xml"]
     robot_task: [1, "SAC over that walk, for your reward=MODULE.FUNCTION"]
     robot_skills: [2, "DADS and a gait reward on SVG, for robot=FILE"]
     robot_postures: [2, "the same, with skills that also set the yaw rate, the height and the pitch"]

@@ -89,11 +89,17 @@ levels:
       max_gradient_norm: 100.0
       target_rate: 0.05
       initial_temperature: 0.02
-      target_entropy:
-        start: 0.0
-        end: -12.0
-        steps: 1000000
+      target_entropy: null
       noise_correlation: 0.4
+      entropy_per_dimension:
+        start: 0.0
+        end: -1.0
+        steps: 1000000
+      max_std:
+        start: 0.5
+        end: 0.16
+        steps: 1000000
+        power: 1.5
     objectives:
       follow:
         _target_: skillstack.Follow
@@ -114,12 +120,13 @@ levels:
           end: 1.2
           steps: 1000000
         resting:
-          start: 0.0
+          start: 0.4
           end: 1.0
           steps: 300000
         relabel_fraction: 0.3
 follow_steps:
 - levels.skill.learner.learning_rate.steps
-- levels.skill.learner.target_entropy.steps
+- levels.skill.learner.entropy_per_dimension.steps
+- levels.skill.learner.max_std.steps
 - levels.skill.objectives.follow.yaw_tolerance.steps
 - levels.skill.objectives.follow.stepping.steps
