@@ -186,6 +186,10 @@ class Joystick(Goals):
             limits=limits and tuple(limits), standing=checked(Fraction, "standing", standing)
         )
 
+    @staticmethod
+    def is_moving(command: Tensor) -> Tensor:
+        return command.abs().amax(-1) > 0
+
     def for_robot(self, robot: Mapping[str, Any]) -> "Joystick":
         if self.limits is not None:
             return self

@@ -13,6 +13,7 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 from torch.distributions import Distribution, Independent, Normal, OneHotCategorical
 
+from skillstack.core.schedules import Schedule, Scheduled
 from skillstack.core.spaces import MultiDiscrete, Space, Unbounded
 
 MIN_LOG_STD, MAX_LOG_STD = -5.0, 2.0
@@ -76,16 +77,22 @@ class Gaussian(Head):
 
 
 class SquashedGaussian(Head):
-    """Actions are the tanh of draws, as is usual for SAC."""
+    """Actions are the tanh of draws, as is usual for SAC.
 
-    def __init__(self, space: Space):
+    max_std: a soft limit, under which a standard deviation s becomes 1 / (1 / s + 1 / max_std).
+    """
+
+    def __init__(self, space: Space, max_std: Schedule[float] | None = None):
         super().__init__(space, 2 * space.size)
+        self.max_std = None if max_std is None else Scheduled(max_std)
 
     def forward(self, outputs: Tensor) -> Distribution:
         return _diagonal(*self._split(outputs))
 
     def _split(self, outputs: Tensor) -> tuple[Tensor, Tensor]:
         mean, log_std = outputs.chunk(2, dim=-1)
+        if self.max_std is not None:
+            log_std = -((-log_std).exp() + 1 / self.max_std.value).log()
         return mean, log_std.clamp(MIN_LOG_STD, MAX_LOG_STD)
 
     def action(self, draw: Tensor) -> Tensor:

@@ -125,7 +125,7 @@ class JoystickInputs(Inputs):
 
     def forward(self, observation: Groups, command: Tensor | None = None) -> Tensor:
         assert command is not None
-        clock = observation["clock"] * (command.abs().amax(-1, keepdim=True) > 0)
+        clock = observation["clock"] * Joystick.is_moving(command)[..., None]
         return super().forward({x: observation[x] for x in self.groups} | {"clock": clock}, command)
 
 

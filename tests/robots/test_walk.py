@@ -203,14 +203,26 @@ def test_facing_a_step_pays_and_walking_along_it_does_not(tmp_path, yaw, slope):
 
 
 def test_a_fallen_start_lies_there_and_earns_less():
-    rewards = []
+    rewards, upright = [], []
     for fallen in (1.0, 1e-9):
         envs = gymnasium.make_vec("skillstack/RobotWalk-v0", 16, fallen=fallen)
         envs.reset(seed=0)
-        _, reward, ended, *_ = envs.step(np.zeros((16, 12)))
+        seen, reward, ended, *_ = envs.step(np.zeros((16, 12)))
         rewards.append(np.median(reward))
+        upright.append(np.median(seen["upright"]))
         assert not ended.any()
-    assert rewards[0] < 0.3 and rewards[1] > 0.7
+    assert rewards[0] < 0.1 and rewards[1] > 0.6
+    assert upright[0] < 0.4 and upright[1] > 0.95
+
+
+def test_getting_up_pays_where_the_gait_earns_nothing():
+    spaces = ss.make_environment("skillstack/RobotWalk-v0", kwargs={"fallen": 0.5}).spaces
+    walk = level(tiny_sac, objectives={"follow": ss.Follow}, command=ss.Joystick())
+    follow = ss.Hierarchy(spaces, {"skill": walk}).top.objectives["follow"]
+    seen = {name: torch.zeros(2, size) for name, size in follow.groups.items()}
+    seen["upright"] = torch.tensor([[0.0], [0.5]])
+    batch = TensorDict(next_observation=seen, command=torch.ones(2, 3), env_reward=torch.zeros(2))
+    assert follow.reward(batch).tolist() == pytest.approx([0, 0.15])
 
 
 def test_noise_is_bounded_new_at_each_step_and_leaves_the_physics_alone():

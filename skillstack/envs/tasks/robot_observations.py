@@ -31,13 +31,18 @@ from skillstack.sim.scene import FlatGround, State
 PLANAR_MIRROR, DOWN = np.diag([1.0, -1.0]), np.array([0.0, 0.0, -1.0])
 OWN_GROUPS = {
     *("body", "position", "heading", "velocity", "yaw_rate", "height", "pitch", "ground", "scan"),
-    *("goal", "parts", "task", "critic", "clock", "gait_error"),
+    *("goal", "parts", "task", "critic", "clock", "gait_error", "upright"),
 }
 NEAR = 1.0  # metres. The length of `goal_direction` falls below 1 within this.
 # The most that noise adds to a joint's angle and velocity, gravity's direction, the angular
 # velocity and, in leg lengths, the scan.
 NOISE = 0.01, 1.0, 0.05, 0.2, 0.05
 Robot = TypeVar("Robot", bound=LeggedRobot)
+
+
+def _heading(forwards: Tensor) -> Tensor:
+    yaw = torch.atan2(forwards[..., 1], forwards[..., 0])
+    return torch.stack([yaw.cos(), yaw.sin()], dim=-1)
 
 
 class Trunk(NamedTuple):
@@ -113,9 +118,12 @@ class Walking(ABC, Generic[Robot]):
 
     def heading(self, state: State) -> Tensor:
         """The cosine and sine of its yaw."""
+        return _heading(self._nose(state))
+
+    def _nose(self, state: State) -> Tensor:
+        """The trunk's forward axis, in the world's frame."""
         orientation = self.entity.qpos(state)[..., 3:7]
-        forwards = rotated(constant(self._forwards, orientation), orientation)
-        return F.normalize(forwards[..., :2], dim=-1)
+        return rotated(constant(self._forwards, orientation), orientation)
 
     def trunk(self, state: State) -> Trunk:
         orientation = self.entity.qpos(state)[..., 3:7]
@@ -164,14 +172,13 @@ class Legged(Walking[LeggedRobot]):
             qvel[..., 3:6],
             state.controls.clamp(-1, 1),
         ]
-        forwards = rotated(constant(self._forwards, qpos), qpos[..., 3:7])
-        yaw = torch.atan2(forwards[..., 1], forwards[..., 0])
+        heading = _heading(forwards := self._nose(state))
         touching = robot.feet.touching(self.scene, state)
-        cosine, sine, height = yaw.cos(), yaw.sin(), self.height(state)[..., None]
+        (cosine, sine), height = heading.unbind(-1), self.height(state)[..., None]
         groups = {
             "body": torch.cat(body, dim=-1),
             "position": qpos[..., :2],
-            "heading": torch.stack([cosine, sine], dim=-1),
+            "heading": heading,
             "velocity": turned(qvel[..., :2], cosine, -sine),
             "yaw_rate": rotated(qvel[..., 3:6], qpos[..., 3:7])[..., 2:],
             "height": height,
@@ -232,7 +239,8 @@ class Legged(Walking[LeggedRobot]):
         not known."""
         joints, trunk, feet = mirrors
         found = {"body": block_diag(joints, joints, trunk, -trunk, joints), "yaw_rate": -np.eye(1)}
-        found |= {"ground": block_diag(np.eye(2), feet), "height": np.eye(1), "pitch": np.eye(1)}
+        found |= {"ground": block_diag(np.eye(2), feet), "upright": np.eye(1)}
+        found |= {"height": np.eye(1), "pitch": np.eye(1)}
         if self.robot.settings.scan is not None:
             points = self._scan_points
             found["scan"] = np.isclose(points[:, None], points * [1, -1]).all(-1).astype(float)

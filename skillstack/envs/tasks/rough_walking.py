@@ -1,6 +1,7 @@
 """Walking as a joystick says, over any ground. The level holds the command, and rewards it."""
 
 from collections.abc import Mapping
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -30,8 +31,7 @@ WALK_WEIGHTS = dict.fromkeys(WEIGHTS, 0.0) | {
     "imbalance": 0.2,
     "knees": 0.8,
 }
-RISING = 0.3  # the share of the reward that is for being upright, where it may start fallen
-CROUCHING = 5.0  # there, the cost of each standing height by which the trunk is too low
+CROUCHING = 5.0  # where it may start fallen, the cost of each standing height that it lacks
 HIGH_STEPS = 0.4  # leg lengths more by which a foot should lift, on the roughest ground
 CLIMBING, STEEPEST = 2.0, 0.3  # the weight of the slope along its heading, and the most that counts
 AROUND = np.array([[np.cos(x), np.sin(x)] for x in np.arange(6) * np.pi / 3])
@@ -39,11 +39,21 @@ ON_THE_OPEN_FLOOR, ANY_WAY, YAW_SPREAD = 0.2, 0.1, 0.4  # two shares of episodes
 CROSSED, SLIPS_BACK = 6.0, 0.4  # leg lengths along a lane, and the chance of an easier one without
 
 
+class Attempt(NamedTuple):
+    """An episode on generated terrain, as the curriculum needs it afterwards."""
+
+    lane: float  # -1 is the open floor
+    start: float  # along x
+    uphill: float  # 1 or -1, along x
+    counts: float  # 0 if it was put on the open floor, although it has reached a lane
+    is_first: float
+
+
 class Walk(StayUp):
     """The reward is exp(a term for slopes - the gait's costs), so it can be a factor on another.
 
-    fallen: the share of episodes that start lying in a random way. A fall then ends none, and part
-    of the reward is for how upright and how high the trunk is.
+    fallen: the share of episodes that start lying in a random way. A fall then ends none, and the
+    group `upright` says how far it has got up: from 0 on its back to 1 when it stands.
 
     On generated terrain, a robot that gets past a feature starts its next episode in a harder lane.
     After a fall it gets an easier one, and may after getting nowhere (Rudin et al. 2022). Below the
@@ -71,13 +81,14 @@ class Walk(StayUp):
     def draw_next(self, random: np.random.Generator, last: State, draws: Draws) -> Start:
         if self.terrain is None:
             return self.draw_start(random)
-        lane, start, way, counts, is_first = draws["lane"].tolist()
-        gone = way * (float(self.body.position(last)[0]) - start) / self.body.robot.leg_length
-        if is_first and gone < CROSSED:
+        was = Attempt(*draws["lane"].tolist())
+        along = float(self.body.position(last)[0]) - was.start
+        lane, gone = was.lane, was.uphill * along / self.body.robot.leg_length
+        if was.is_first and gone < CROSSED:
             lane = -1
-        elif counts and self.body.has_fallen(last):
+        elif was.counts and self.body.has_fallen(last):
             lane -= 1
-        elif counts:
+        elif was.counts:
             lane += 1 if gone > CROSSED else -(random.random() < SLIPS_BACK)
         lanes = len(self.terrain.lanes)  # beyond the last, it practises any again
         return self._start(
@@ -95,10 +106,8 @@ class Walk(StayUp):
             yaw = random.uniform(0, 2 * np.pi) if random.random() < ANY_WAY else yaw
             in_lane = random.random() > ON_THE_OPEN_FLOOR and not is_lying and lane >= 0
             xy = [x, terrain.lanes[lane]] if in_lane else terrain.open_floor
-            place, draws = (
-                np.r_[xy, 0, yaw],
-                {"lane": np.array([lane, xy[0], way, in_lane or lane < 0, is_first], float)},
-            )
+            attempt = Attempt(float(lane), xy[0], way, float(in_lane or lane < 0), is_first)
+            place, draws = np.r_[xy, 0, yaw], {"lane": np.array(attempt, float)}
         qpos, qvel, own = self.body.draw_start(random, place)
         if is_lying and self._lying is not None:
             qpos = self.body.placed(random.choice(self._lying), place)
@@ -120,10 +129,18 @@ class Walk(StayUp):
         terms["climbing"] = CLIMBING * slope.clamp(max=STEEPEST)
         if not self.fallen:
             return Outcome(terms, fallen)
-        risen = (self.body.height(state) / self.body.robot.standing[2]).clamp(0, 1)
-        upright = (1 + trunk.up[..., 2]) / 2 * (1 + risen) / 2
-        terms["crouching"] = -CROUCHING * (0.9 - risen).relu()
-        return Outcome(terms | {"upright": upright}, torch.zeros_like(fallen))
+        terms["crouching"] = -CROUCHING * (0.9 - self._risen(state)).relu()
+        return Outcome(terms, torch.zeros_like(fallen))
+
+    def observe(self, state: State, draws: Draws) -> dict[str, Tensor]:
+        groups = self.body.observe(state, draws)
+        if self.fallen:  # by the angle, as its cosine is flat for a robot on its back
+            level = 1 - self.body.trunk(state).up[..., 2].clamp(-1, 1).acos() / np.pi
+            groups["upright"] = (level * (1 + self._risen(state)) / 2)[..., None]
+        return groups
+
+    def _risen(self, state: State) -> Tensor:
+        return (self.body.height(state) / self.body.robot.standing[2]).clamp(0, 1)
 
     def _ground(self, state: State) -> tuple[Tensor, Tensor]:
         """A factor on the costs, and the size of the slope along the robot's heading.
@@ -142,6 +159,4 @@ class Walk(StayUp):
         return 1 / (1 + 3 * unevenness), (heights[..., 0] - heights[..., 3]).abs() / 2
 
     def reward(self, terms: Tensor) -> Tensor:
-        if not self.fallen:
-            return terms.sum(-1).exp()
-        return (1 - RISING) * terms[..., :-1].sum(-1).exp() + RISING * terms[..., -1]
+        return terms.sum(-1).exp()

@@ -84,15 +84,29 @@ def correlated(noise: Tensor, correlation: float) -> Tensor:
     return correlation * noise + math.sqrt(1 - correlation**2) * torch.randn_like(noise)
 
 
-def head_and_entropy(
-    action: Space, target_entropy: Schedule[float] | None
-) -> tuple[Categorical | SquashedGaussian, Scheduled]:
-    """The policy's head for `action`, and the entropy to aim for."""
-    discrete = isinstance(action, Discrete)
-    if target_entropy is None:
-        target_entropy = 0.4 * math.log(action.size) if discrete else -action.size
-    head = Categorical(action) if discrete else SquashedGaussian(action)
-    return head, Scheduled(target_entropy)
+def policy_head(
+    action: Space, max_std: Schedule[float] | None = None
+) -> Categorical | SquashedGaussian:
+    return (
+        Categorical(action) if isinstance(action, Discrete) else SquashedGaussian(action, max_std)
+    )
+
+
+class TargetEntropy(nn.Module):
+    """`total` if there is one, or else 0.4 log(choices), or `per_dimension` times the size."""
+
+    def __init__(
+        self, action: Space, total: Schedule[float] | None, per_dimension: Schedule[float] = -1.0
+    ):
+        super().__init__()
+        if total is None and isinstance(action, Discrete):
+            total = 0.4 * math.log(action.size)
+        self.each = Scheduled(per_dimension if total is None else total)
+        self.count = action.size if total is None else 1
+
+    @property
+    def value(self) -> float:
+        return self.count * self.each.value
 
 
 class SAC(Learner):
@@ -116,11 +130,10 @@ class SAC(Learner):
         rates = updates.learning_rate, updates.max_gradient_norm
 
         action, command = interface.action, interface.command
-        self.head, self.target_entropy = head_and_entropy(action, updates.target_entropy)
-        self._dimensions = 1  # for each of which that target holds
-        if updates.target_entropy is None and not isinstance(action, Discrete):
-            self.target_entropy = Scheduled(updates.entropy_per_dimension)
-            self._dimensions = action.size
+        self.head = policy_head(action, updates.max_std)
+        self.target_entropy = TargetEntropy(
+            action, updates.target_entropy, updates.entropy_per_dimension
+        )
         self.critic_inputs = seen = inputs_for(self.groups, command, interface.images, vision)
         self.actor_inputs = inputs_for(actor_groups, command, interface.images, vision, seen)
         # It starts near uniform, so the warm-up needs no random policy of its own.
@@ -129,7 +142,6 @@ class SAC(Learner):
         self.target_critics = copy.deepcopy(self.critics).requires_grad_(False)
         self.reward_normalizer = Normalizer(1)
         self.log_temperature = nn.Parameter(torch.tensor(math.log(updates.initial_temperature)))
-        self.max_std = Scheduled(updates.max_std or math.inf)
         critics = [*self.critics.parameters(), *self.critic_inputs.parameters()]
         self.critic_optimizer = Optimizer("critics", [(critics, 1)], *rates)
         self.regularizers = Regularizers(updates.regularizers, interface.seeing(actor_groups))
@@ -189,8 +201,7 @@ class SAC(Learner):
             policy, action_values(self.critics, state.detach(), policy.actions), temperature
         ).mean()
         entropy = -(policy.weights * policy.log_probs).sum(0).mean().detach()
-        target_entropy = self._dimensions * self.target_entropy.value
-        temperature_loss = self.log_temperature * (entropy - target_entropy)
+        temperature_loss = self.log_temperature * (entropy - self.target_entropy.value)
         actions = Actions.memoryless(batch, lambda *seen: self.head.mean(self._outputs(*seen)))
         loss, metrics = self.regularizers.add_to(temperature_loss - value, actions)
         self.actor_optimizer.step(loss)
@@ -217,9 +228,4 @@ class SAC(Learner):
         return self.head.expectation(self._outputs(observation, command))
 
     def _outputs(self, observation: Groups, command: Tensor) -> Tensor:
-        """The actor's, where a deviation s has become 1 / (1 / s + 1 / max_std)."""
-        outputs = self.actor(self.actor_inputs(observation, command))
-        if self.settings.max_std is None or isinstance(self.head, Categorical):
-            return outputs
-        mean, log_std = outputs.chunk(2, dim=-1)
-        return torch.cat([mean, -((-log_std).exp() + 1 / self.max_std.value).log()], dim=-1)
+        return self.actor(self.actor_inputs(observation, command))

@@ -15,7 +15,7 @@ from skillstack.levels.objectives.objective import Objective, Outcomes, Scaled
 from skillstack.levels.offers import ObjectiveOffer
 from skillstack.levels.replay import Replay
 
-WAITING, MOTION = 0.7, ("velocity", "yaw_rate")
+WAITING, RISING, MOTION = 0.7, 0.3, ("velocity", "yaw_rate")
 
 
 @dataclass(frozen=True)
@@ -43,12 +43,16 @@ class Follow(Objective):
     a stair pays almost as well as an unsteady climb. c is `stepping` times the group
     `gait_error` or, at rest, times a third of the share of feet that are up. At rest,
     `resting` takes the place of 1 - 0.7 s.
+
+    Where a robot may lie fallen, 0.3 scale times the group `upright` is added. As a factor it would
+    teach nothing, since the others are all near zero there.
     """
 
     @takes_settings
     def __init__(self, interface: Interface, settings: FollowSettings):
         of_steps = ["ground", "gait_error"] * ("gait_error" in interface.observations)
-        super().__init__(interface.vectors([*MOTION, *of_steps]))
+        upright = ["upright"] * ("upright" in interface.observations)
+        super().__init__(interface.vectors([*MOTION, *of_steps, *upright]))
         if not isinstance(interface.command, Joystick):
             raise SkillstackError("This objective needs +command@levels.NAME.command=joystick.")
         self.joystick, self.scale = interface.command, Scheduled(settings.scale)
@@ -67,14 +71,17 @@ class Follow(Objective):
         speed = wanted[..., :2].norm(dim=-1).clamp(min=top / 2)
         exponent = error[..., :2].norm(dim=-1) / (speed * self.speed_tolerance.value)
         exponent = exponent + error[..., 2].abs() / (rate * self.yaw_tolerance.value)
-        rests = batch["command"].abs().amax(-1) == 0
+        rests = ~self.joystick.is_moving(batch["command"])
         if "gait_error" in self.groups:
             up = 1 - batch["next_observation", "ground"][..., 2:].mean(-1)
             missteps = (up / 3).where(rests, batch["next_observation", "gait_error"][..., 0])
             exponent = exponent + self.stepping.value * missteps
         shortfall = -(error[..., :2] * wanted[..., :2]).sum(-1) / speed.square()
         progress = 1 - WAITING * shortfall.clamp(0, 1) - (1 - self.resting.value) * rests
-        return self.scale.value * batch["env_reward"] * progress * (-exponent).exp()
+        reward = batch["env_reward"] * progress * (-exponent).exp()
+        if "upright" in self.groups:
+            reward = reward + RISING * batch["next_observation", "upright"][..., 0]
+        return self.scale.value * reward
 
     def relabel(self, windows: TensorDict, replay: Replay) -> Tensor:
         commands = windows["command"].clone()

@@ -31,7 +31,8 @@ class LocalServer(viser.ViserServer):
             redirect_stdout(io.StringIO()),
         ):
             super().__init__(HOST, port, label="skillstack", verbose=False)
-        self.gui.configure_theme(control_layout="fixed", show_logo=False, show_share_button=False)
+        self.gui.configure_theme(show_logo=False, show_share_button=False)
+        self.gui.main_panel.dock_right()
 
     def request_share_url(self, verbose: bool = True) -> None:
         return None

@@ -30,8 +30,9 @@ from skillstack.levels.learners.regularizers.regularizer import (
 )
 from skillstack.levels.learners.sac import (
     SACUpdates,
+    TargetEntropy,
     action_values,
-    head_and_entropy,
+    policy_head,
     scaled_reward,
     soft_value,
 )
@@ -127,7 +128,8 @@ class MultiTaskSAC(Learner, Resumable):
                 "needs `auxiliary` in its trained_by."
             )
         context = self.task_encoder.size + interface.command.size
-        self.head, self.target_entropy = head_and_entropy(action, updates.target_entropy)
+        self.head = policy_head(action)
+        self.target_entropy = TargetEntropy(action, updates.target_entropy)
         self.actor = plain_mlp(self.encoder.size + context, width, depth, self.head.inputs, nn.ReLU)
         self.critics = Ensemble(2, self.encoder.size + context + action.size, width, depth)
         self.target_encoder = copy.deepcopy(self.encoder).requires_grad_(False)
