@@ -3,8 +3,8 @@ defaults:
   - tdmpc2
   - _self_
 
-bins: 25
-symlog_limit: 2.5        # a normalised reward, scaled to 0.12, keeps values within a few units
+bins: 37
+symlog_limit: 3.6        # values up to 35, as a reward of at most 1 gives at a discount of 0.97
 explore_with: prior
 search:
   horizon: 2
