@@ -94,6 +94,7 @@ HINDSIGHT = (
 # TD-MPC2's published returns after 100,000 steps.
 HARD_TASKS = {"cheetah-run": 519, "reacher-hard": 414, "finger-turn_easy": 488}
 HARD_TASKS |= {"quadruped-walk": 487, "acrobot-swingup": 179, "walker-run": 723}
+HARD_TASKS |= {"cartpole-swingup_sparse": 0, "hopper-stand": 28}
 
 BENCHMARKS = {
     "skills": Benchmark(
@@ -386,7 +387,8 @@ BENCHMARKS = {
             )
             for task, published in HARD_TASKS.items()
         },
-        RETURN | SECONDS,
+        RETURN | PROCESSOR,
+        seeds=[0, 1],
     ),
     "go1": Benchmark(
         {

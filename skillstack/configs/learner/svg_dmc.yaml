@@ -4,8 +4,10 @@ defaults:
   - _self_
 
 model_weight_decay: 0.1
-horizon: 8
-batch_size: 72
+model_noise: false  # the physics has none, and a gait that must survive the model's stays slow
+width: 192
+horizon: 4
+batch_size: 128
 noise_correlation: 0.5
 warmup_steps: 3000
-updates_per_step: 0.16
+updates_per_step: {start: 0.36, end: 0.1, steps: '${steps}'}

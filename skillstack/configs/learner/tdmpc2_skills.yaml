@@ -4,7 +4,8 @@ defaults:
   - _self_
 
 bins: 37
-symlog_limit: 3.6        # values up to 35, as a reward of at most 1 gives at a discount of 0.97
+symlog_limit: 3.6        # up to 35, which a fall can cost at a discount of 0.97
+center_rewards: true     # or a bonus for staying up would drown the skills' reward
 explore_with: prior
 search:
   horizon: 2

@@ -90,6 +90,11 @@ class SVGUpdates(Settings):
     width: Size = 128
     horizon: Size = 6
     """The steps of each imagined rollout."""
+    model_noise: bool = True
+    """Whether imagined steps are the model's samples, or its means."""
+    critic_steps: Size | None = 1
+    """The critics learn from so many steps at the start of each rollout, or with null from all.
+    Later steps are more data, but can make values diverge."""
     return_lambda: Fraction = 0.9
     batch_size: BatchSize = 96
     """Rollouts for each update."""
@@ -137,6 +142,10 @@ class SVG(Learner):
 
         the actor maximises mean_t G_t, by its gradient through the model and the rewards, and
         two critics V(s, z) regress on G_t, which bootstraps from the lesser of their slow copies.
+
+    Imagined states drift from real ones, so a critic that is fitted to all but the last can tell
+    them apart by their step. Any value that it makes up for the last then confirms itself. Fitted
+    to the real first state alone, it never learns to tell them apart.
 
     The temperature T moves until the entropy meets its target. A search is optional: MPPI over
     corrections to the actor's actions.
@@ -260,7 +269,9 @@ class SVG(Learner):
             draw = self.head.rsample(outputs) if corrections is None else self.head.mode(outputs)
             action = draw.tanh() if corrections is None else draw.tanh() + corrections[step]
             action = self.head.space.project(action)
-            predicted = self.model(path[-1], action, noise=corrections is None)
+            predicted = self.model(
+                path[-1], action, noise=self.updates.model_noise and corrections is None
+            )
             path.append(predicted.observation)
             states.append(self.inputs(path[-1], command))
             steps.append((outputs, draw, action, predicted.env_reward, predicted.termination))
@@ -295,7 +306,9 @@ class SVG(Learner):
         ]
         start = {name: batch["observation", name][chosen] for name in self.groups}
         returns, weights, states, entropy = self.imagined_returns(start, batch["command"][chosen])
-        critic_loss = (weights * (self.critics(states) - returns.detach()).square()).mean()
+        fitted = slice(self.updates.critic_steps)
+        errors = self.critics(states[fitted]) - returns[fitted].detach()
+        critic_loss = (weights[fitted] * errors.square()).mean()
         target_entropy = self.entropy_per_dimension.value * self.head.space.size
         temperature_loss = self.log_temperature * (entropy - target_entropy)
         self.critic_optimizer.backward(critic_loss + temperature_loss)

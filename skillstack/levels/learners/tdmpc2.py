@@ -87,6 +87,17 @@ class TDMPC2Loss(Settings):
     value_weight: NotNegative = 0.1
     termination_weight: NotNegative = 1.0
     entropy_weight: Schedule[NotNegative] = 1e-3
+    center_rewards: bool = False
+    """Keep values near 0, where the bins are finest, however high the mean reward is."""
+
+
+def centered(reward: Tensor, discounts: Tensor, discount: float) -> Tensor:
+    """r - (1 - d) mean(r) / (1 - discount), where a transition's own d is 0 if it terminates.
+
+    That is shaping by a constant potential, so all values fall by as much, and the best policy
+    stays (Naik et al. 2024).
+    """
+    return reward - (1 - discounts) * reward.mean() / max(1 - discount, 1e-3)
 
 
 def temporal_mean(losses: Tensor, valid: Tensor, decay: float) -> Tensor:
@@ -231,6 +242,9 @@ class TDMPC2(Learner):
 
     def update(self, batch: TensorDict) -> Metrics:
         """One step for the model and one for the prior, on windows: [length, batch]."""
+        if self.loss.center_rewards:
+            reward = centered(batch["reward"], batch["discount"], self.discount)
+            batch = batch.copy().set("reward", reward)
         losses, latent = self.model_losses(batch)
         terms = [getattr(self.loss, f"{name}_weight") * loss for name, loss in losses.items()]
         gradient_norm = self.model_optimizer.step(torch.stack(terms).sum())

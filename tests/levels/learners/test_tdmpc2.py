@@ -14,9 +14,14 @@ from skillstack import (
     evaluate,
     make_environment,
 )
-from skillstack.levels.learners.tdmpc2 import temporal_mean
+from skillstack.levels.learners.tdmpc2 import centered, temporal_mean
 from tests.environments import clocks
 from tests.parts import hold_at, level, tiny_tdmpc2, trained
+
+
+def test_centred_rewards_charge_a_termination_what_staying_would_have_paid():
+    rewards, discounts = torch.tensor([1.0, 3.0, 2.0]), torch.tensor([0.9, 0.9, 0.0])
+    assert_close(centered(rewards, discounts, 0.9), torch.tensor([-1.0, 1.0, -18.0]))
 
 
 def test_the_value_of_episodes_that_only_time_out_is_that_of_an_endless_one():
