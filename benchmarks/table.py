@@ -140,6 +140,9 @@ BENCHMARKS = {
     "recipe": Benchmark(
         {
             "Ant": trained(f"experiment=ant_skills {UNWATCHED}", measures.with_skill_model),
+            "Ant, on TD-MPC2": trained(
+                f"experiment=ant_skills learner@{LEARNER}=tdmpc2_ant {UNWATCHED}"
+            ),
             "Ant, 8-D skills": trained(f"experiment=ant_skills {SKILL}.command.size=8 {UNWATCHED}"),
             **{x: trained(f"{ALONG_X} env.id={x}-v5", measures.both_ways) for x in PLANAR},
             "Humanoid": trained(f"{FROM_GYMNASIUM} env.id=Humanoid-v5 env.position=[0,1]"),

@@ -85,6 +85,28 @@ def test_an_upper_level_discounts_imagined_steps_by_their_duration():
     assert_close(rollout.discounts, torch.full((2, 2), 0.9**3), atol=0.01, rtol=0)
 
 
+@pytest.mark.parametrize(("critic_steps", "expected"), [(1, True), (None, False)])
+def test_the_critics_can_be_fitted_to_real_states_alone(critic_steps, expected):
+    learner = partial(tiny_svg, critic_steps=critic_steps)
+    top = trained(make_environment(POINT, 4), 80, only=level(learner)).top
+    batch, fitted = top.replay.since(0), []
+    top.learner.critics.register_forward_pre_hook(lambda _, inputs: fitted.append(inputs[0]))
+    top.learn(8)
+    real = top.learner.inputs(batch["observation"]).flatten(0, -2)
+    nearest = (fitted[0].flatten(0, -2)[:, None] - real).abs().amax(-1).amin(-1)
+    assert bool((nearest < 1e-5).all()) == expected
+
+
+@pytest.mark.parametrize("model_noise", [True, False])
+def test_imagined_steps_are_samples_or_means(model_noise):
+    learner = partial(tiny_svg, model_noise=model_noise)
+    top = trained(make_environment(POINT, 4), 80, only=level(learner)).top
+    (batch, svg) = top.replay.since(0).flatten(), top.learner
+    rollout = svg.imagine(batch["observation"], batch["command"])
+    mean = svg.model(batch["observation"], rollout.draws[0].tanh()).observation
+    assert torch.allclose(rollout.states[1], svg.inputs(mean), atol=1e-5) != model_noise
+
+
 def test_one_transition_teaches_skills_that_never_ran():
     """Every real step is a random one, and the model and rewards carry the rest."""
     environment = make_environment(POINT, 32)
