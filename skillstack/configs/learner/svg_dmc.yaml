@@ -4,7 +4,6 @@ defaults:
   - _self_
 
 model_weight_decay: 0.1
-model_noise: false  # the physics has none, and a gait that must survive the model's stays slow
 width: 192
 horizon: 4
 batch_size: 128

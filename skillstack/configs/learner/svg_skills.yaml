@@ -3,6 +3,7 @@ defaults:
   - svg
   - _self_
 
+model_noise: true
 critic_steps: null  # with the model's noise and a skill's reward, values have not diverged
 # The first steps teach the most.
 updates_per_step: {start: 1.0, end: 0.15, steps: '${steps}', power: 5}

@@ -90,8 +90,9 @@ class SVGUpdates(Settings):
     width: Size = 128
     horizon: Size = 6
     """The steps of each imagined rollout."""
-    model_noise: bool = True
-    """Whether imagined steps are the model's samples, or its means."""
+    model_noise: bool = False
+    """Imagine the model's samples, and not its means. That suits an environment with chance in it,
+    but a gait that must survive the noise is slower."""
     critic_steps: Size | None = 1
     """The critics learn from so many steps at the start of each rollout, or with null from all.
     Later steps are more data, but can make values diverge."""

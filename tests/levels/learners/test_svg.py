@@ -88,7 +88,7 @@ def test_an_upper_level_discounts_imagined_steps_by_their_duration():
 @pytest.mark.parametrize(("critic_steps", "expected"), [(1, True), (None, False)])
 def test_the_critics_can_be_fitted_to_real_states_alone(critic_steps, expected):
     learner = partial(tiny_svg, critic_steps=critic_steps)
-    top = trained(make_environment(POINT, 4), 80, only=level(learner)).top
+    top = trained(make_environment(POINT, 4), 200, only=level(learner)).top
     batch, fitted = top.replay.since(0), []
     top.learner.critics.register_forward_pre_hook(lambda _, inputs: fitted.append(inputs[0]))
     top.learn(8)
@@ -100,7 +100,7 @@ def test_the_critics_can_be_fitted_to_real_states_alone(critic_steps, expected):
 @pytest.mark.parametrize("model_noise", [True, False])
 def test_imagined_steps_are_samples_or_means(model_noise):
     learner = partial(tiny_svg, model_noise=model_noise)
-    top = trained(make_environment(POINT, 4), 80, only=level(learner)).top
+    top = trained(make_environment(POINT, 4), 200, only=level(learner)).top
     (batch, svg) = top.replay.since(0).flatten(), top.learner
     rollout = svg.imagine(batch["observation"], batch["command"])
     mean = svg.model(batch["observation"], rollout.draws[0].tanh()).observation
