@@ -27,7 +27,7 @@ from skillstack.runs.building.construction import (
     build_stack,
     check_written_groups,
 )
-from skillstack.runs.building.data import open_data
+from skillstack.runs.building.data import check_model_can_learn_reward, open_data
 from skillstack.runs.building.embodiments import check_embodiments, with_servos_of
 from skillstack.runs.building.start import RunStart, find_start
 from skillstack.runs.config.keys import ACCELERATION, Config
@@ -112,6 +112,8 @@ def _train(
             check_embodiments(config, start.sources, spaces)
         source: Source | None = None if environment is None else Rollouts(stack, environment, seed)
         if data is not None:
+            if checkpoint is None:
+                check_model_can_learn_reward(config, data, stack.levels[config["stack"][-1]])
             give_data(stack, data.rows, is_new=checkpoint is None)
             source = Offline(stack, offline, min(first_step, offline), source, data.is_of_this_body)
         assert source is not None

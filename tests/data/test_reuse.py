@@ -97,6 +97,23 @@ def test_a_robots_skills_serve_as_pretraining(tmp_path):
     }
 
 
+def be_east(observation, action, next_observation):
+    return next_observation["position"][:, 0]
+
+
+def go_east(observation, action, next_observation):
+    return (next_observation["position"] - observation["position"])[:, 0]
+
+
+def test_a_reward_on_a_group_that_the_model_does_not_read_is_refused(tmp_path):
+    skills, short = tmp_path / "skills", ("steps=0", "offline_steps=8")
+    own = "experiment=skills", f"env.id={POINT}", "steps=96", "evaluation.count=0"
+    train(skills, *own, *tiny("skill"))
+    own = "train", "experiment=adapt", f"pretrained={skills}", f"run_dir={tmp_path / 'refused'}"
+    assert "depends on the group 'position'" in refusal(*own, f"reward={__name__}.be_east", *short)
+    adapt(tmp_path / "task", skills, f"reward={__name__}.go_east", *short)
+
+
 def test_a_packaged_run_is_adapted_with_recorded_data(tmp_path):
     run, data, short = "skillstack/ant_skills", tmp_path / "ant", ("steps=8", "offline_steps=8")
     own = "experiment=adapt", f"pretrained={run}", "evaluation.count=0", *short

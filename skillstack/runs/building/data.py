@@ -5,6 +5,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import torch
+
 from skillstack.core.errors import SkillstackError, located
 from skillstack.datasets.dataset import (
     FileRows,
@@ -16,6 +18,7 @@ from skillstack.datasets.dataset import (
 from skillstack.envs.own_rewards import StepReward
 from skillstack.envs.spaces import EnvSpaces
 from skillstack.envs.urlb import OF_ENVIRONMENTS, REWARDS
+from skillstack.levels.level import Level
 from skillstack.levels.recorded import Rows
 from skillstack.runs.building.construction import groups_of
 from skillstack.runs.config.keys import Config
@@ -59,6 +62,28 @@ def open_data(config: Config, spaces: EnvSpaces | None, check_bounds: bool = Tru
     )
 
 
+def check_model_can_learn_reward(config: Config, data: Data, level: Level) -> None:
+    """A reward may follow from how a group that the model does not read changes, but not from its
+    value. So it must stay as it is if both ends of each step are moved to another step's start."""
+    if config["env"]["reward"] is None or level.model is None or level.frozen:
+        return
+    steps = data.rows.take(torch.linspace(0, len(data.rows) - 1, 256).long())
+    before, action, after = steps["observation"], steps["action"], steps["next_observation"]
+    reward = StepReward(config["env"]["reward"], data.spaces)
+    real = reward(before, action, after)
+    for name in sorted(before.keys() - level.model.shape.inputs.keys()):
+        shift = before[name].flip(0) - before[name]
+        moved = reward(
+            {**before, name: before[name] + shift}, action, {**after, name: after[name] + shift}
+        )
+        if (moved - real).abs().mean() > 0.1 * real.std() + 1e-5:
+            raise SkillstackError(
+                f"The reward depends on the group '{name}', which the world model does not read, "
+                f"so it cannot be learned. Reward a change in '{name}', or start from "
+                "experiment=pretrain, whose model reads every group."
+            )
+
+
 def _of_run(
     folder: RunFolder, env: Mapping[str, Any], spaces: EnvSpaces | None
 ) -> tuple[Data, bool]:
@@ -67,8 +92,8 @@ def _of_run(
     name, stored, own = checkpoint.config["stack"][-1], checkpoint.config["env"], checkpoint.spaces
     if checkpoint.has_only_weights:
         raise SkillstackError(
-            "It has only weights, and no replay. Make a data set with `skillstack record`, and "
-            "give that as data=."
+            "It keeps no replay. Run `skillstack record RUN --out FOLDER --noise 0.3`, and add "
+            "data=FOLDER."
         )
     state = checkpoint.training_state()["stack"][f"levels.{name}.replay"]
     if not state["rows"] or own.images:

@@ -192,7 +192,10 @@ def _notes(file: RobotFile, stance: Stance, given: Given, is_stored: bool) -> li
             if np.isinf(most)
             else f"has placeholder torque limits of {most:g}"
         )
-        notes.append(f"The file {cause}, so they are guessed from its weight. Give torque_limit.")
+        notes.append(
+            f"The file {cause}, so they are guessed from its weight. Give torque_limit=, which in "
+            "`train` is env.kwargs.torque_limit=."
+        )
     if np.isnan(file.stated("stiffness")[~stance.wheels]).any() and not is_stored:
         notes.append("Where the file has no position servo, stiffness and damping are inferred.")
     if stance.wheels.any():
