@@ -29,7 +29,7 @@ experiments:
     arm_discovery: [2, "skills that move the object, with no reward"]
   Reusing a world model:
     pretrain: [4, "explore env.id= with no reward, or learn from data=PATH"]
-    adapt: [3, "a new task from pretrained=RUN, by env.id= or reward=MODULE.FUNCTION"]
+    adapt: [2, "a new task from pretrained=RUN, by env.id= or reward=MODULE.FUNCTION"]
   Mazes:
     ogbench_skills: [7, "DADS on SAC, for OGBench's Ant on an open floor"]
     explore: [4, "a route planner over those skills, in OGBench's giant maze"]
@@ -57,7 +57,7 @@ experiments:
     sac: [3, "SAC"]
     svg: [3, "SVG"]
     tdmpc2: [4, "TD-MPC2"]
-    dmc: [3, "SVG, for env.id=dm_control/..."]
+    dmc: [6, "SVG, for env.id=dm_control/..."]
     multitask: [32, "multi-task SAC; by default dm_control's walker stands, walks and runs"]
 
 models:
