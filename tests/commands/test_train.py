@@ -172,6 +172,7 @@ def test_the_experiments_that_no_other_test_runs(tmp_path):
     control_suite = [
         "env.id=dm_control/cartpole-swingup-v0",
         "levels.task.learner.warmup_steps=100",
+        "levels.task.learner.updates_per_step=0.16",
     ]
     assert trained_steps("dmc", *control_suite) == 3
 
