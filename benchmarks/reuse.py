@@ -30,7 +30,7 @@ GENTLY = [  # as in docs/pretraining.md
     "levels.skill.learner.entropy_per_dimension=-1.25",
     "levels.skill.objectives.dads.std=1.0",
     "levels.skill.objectives.dads.updates_per_step=0",
-    "levels.skill.objectives.gait.scale=0.16",
+    "levels.skill.objectives.gait.scale=0.08",
 ]
 
 
