@@ -5,22 +5,27 @@ import os
 import subprocess
 import sys
 import tempfile
+from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 
 import gymnasium
 import mujoco
 import numpy as np
+import torch
 
 import skillstack
 from benchmarks import mazes, robots
 from benchmarks.trials import COMMAND, Figures, Trial, evaluate
+from skillstack.runs.building.construction import build_environment
+from skillstack.runs.loading import open_run
 
 TASKS = {
     "walker": ["stand", "walk", "run", "flip"],
     "cheetah": ["walk", "walk_backward", "run", "run_backward"],
 }
 DOMAINS = {"walker": "dm_control/walker-walk-v0", "cheetah": "dm_control/cheetah-run-v0"}
+EPISODE_STEPS = 1000
 GENTLY = [  # as in docs/pretraining.md
     "levels.skill.learner.warmup_steps=1000",
     "levels.skill.learner.updates_per_step=0.5",
@@ -36,7 +41,7 @@ GENTLY = [  # as in docs/pretraining.md
 
 def adapted(domain: str, steps: int, trial: Trial) -> Figures:
     """Each task's return. The pretrained run is shared by the rows of one domain and seed."""
-    pretrained, figures = replace(trial, method=domain, overrides=()), {}
+    pretrained, figures, imagined = replace(trial, method=domain, overrides=()), {}, []
     if not pretrained.run.exists():
         pretrained.train("experiment=pretrain", f"env.id={DOMAINS[domain]}")
     for index, task in enumerate(TASKS[domain]):
@@ -46,7 +51,38 @@ def adapted(domain: str, steps: int, trial: Trial) -> Figures:
             *(f"reward=skillstack/{domain}_{task}", "evaluation.count=0"),
         )
         figures[f"task_{index}"] = evaluate(own.run)["return_mean"]
+        imagined.append(imagined_return(own.run))
+    return with_mean(figures) | {"imagined": float(np.mean(imagined))}
+
+
+def from_nothing(steps: int, trial: Trial) -> Figures:
+    """The walker's tasks, for the experiment that is best on the Control Suite."""
+    figures = {}
+    for index, task in enumerate(TASKS["walker"]):
+        own = replace(trial, method=f"{trial.method} {task}")
+        figures |= own.train(
+            *("experiment=dmc", f"env.id={DOMAINS['walker']}", f"steps={steps}"),
+            *(f"env.reward=skillstack/walker_{task}", "evaluation.count=0"),
+        )
+        figures[f"task_{index}"] = evaluate(own.run)["return_mean"]
+    return with_mean(figures)
+
+
+def with_mean(figures: Figures) -> Figures:
     return figures | {"mean": float(np.mean([figures[f"task_{x}"] for x in range(4)]))}
+
+
+@torch.no_grad()
+def imagined_return(run: Path) -> float:
+    """By the model's own rewards, over whole episodes in the model from real starts."""
+    opened = open_run(run, "cpu", trust=False)
+    with closing(build_environment(opened.config, 10)) as environment:
+        seen, level, total = environment.reset(1), opened.stack.top, 0.0
+    for _ in range(EPISODE_STEPS // opened.config["env"]["action_repeat"]):
+        action = level.act(seen, torch.zeros(10, 0), torch.zeros(10, 0), False).action
+        predicted = level.model(dict(seen.items()), action)
+        seen, total = predicted.observation, total + predicted.env_reward.mean().item()
+    return total
 
 
 def changed_robot(trial: Trial) -> Figures:

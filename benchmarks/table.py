@@ -189,9 +189,10 @@ BENCHMARKS = {
         {
             f"{domain}, {steps:,} steps": partial(reuse.adapted, domain, steps)
             for domain, steps in [("walker", 20_000), ("walker", 0), ("cheetah", 0)]
-        },
+        }
+        | {"walker, from nothing, 40,000 steps": partial(reuse.from_nothing, 40_000)},
         {f"task_{index}": f"task {index + 1}" for index in range(4)}
-        | {"mean": "mean", "processor_seconds": "processor seconds a task"},
+        | {"mean": "mean", "imagined": "imagined", "processor_seconds": "processor seconds a task"},
     ),
     "from_data": Benchmark(
         {

@@ -104,6 +104,7 @@ def _importing() -> Iterator[None]:
 def _train(composed: DictConfig) -> float | None:
     with _importing():  # these are slow, and of no use to --help or --cfg
         from skillstack.commands.composition import current_request, typed_overrides
+        from skillstack.runs.config.run_steps import offline_steps
         from skillstack.runs.config.trust import needs_trust
         from skillstack.runs.store.folder import RunFolder
         from skillstack.runs.training import train
@@ -131,8 +132,11 @@ def _train(composed: DictConfig) -> float | None:
         sys.exit(128 + number)
     if int(os.environ.get("RANK", 0)) == 0:
         stored = RunFolder(str(config["run_dir"]))
-        run = folder + " --trust" * needs_trust(stored.read_config(), stored.path)
+        settings = stored.read_config()
+        run = folder + " --trust" * needs_trust(settings, stored.path)
         state = f"is at step {steps}" if steps else "is saved, with nothing to train"
+        if offline := offline_steps(settings):
+            state = f"is at step {steps - offline}, after {offline} offline"
         print(f"{folder} {state}. Next: skillstack eval {run}, or skillstack play {run}")
     return score
 

@@ -27,6 +27,8 @@ def plane(episodes: list[Episode], predicted: Sequence[Tensor] | None = None) ->
         return Plane(
             "Returns", ["step", "return so far"], [_flat(x[:, None]) for x in returns], [], []
         )
+    if name == "positions" and len(episodes[0].first.get("goal", ())) == size:
+        return _distances_to_goals(episodes)
     labels = [f"change in {name}[{index}]" for index in range(2)]
     aimed = name == "position" and size >= 2 and len(episodes[0].first.get("goal", ())) == size
     return Plane(
@@ -36,6 +38,13 @@ def plane(episodes: list[Episode], predicted: Sequence[Tensor] | None = None) ->
         [_flat(path) for path in predicted or ()],
         [each.first["goal"][:2] - each.path[0, :2] for each in episodes if aimed],
     )
+
+
+def _distances_to_goals(episodes: list[Episode]) -> Plane:
+    """Of several objects. Each that reaches its place is a step down."""
+    ways = [(each.path - each.first["goal"]).unflatten(1, (-1, 3)) for each in episodes]
+    lines = [_flat(way.norm(dim=-1).sum(1, keepdim=True)) for way in ways]
+    return Plane("Progress", ["step", "the objects' total distance to their goals"], lines, [], [])
 
 
 def learned_plane(episodes: list[Episode], predicted: Sequence[Tensor] | None = None) -> Plane:

@@ -4,7 +4,6 @@ import os
 import signal
 import sys
 import time
-from collections.abc import Iterator
 from contextlib import ExitStack, closing
 from dataclasses import asdict
 from typing import NamedTuple
@@ -16,12 +15,8 @@ from skillstack.core import distributed
 from skillstack.core.devices import resolve_device
 from skillstack.core.errors import SkillstackError
 from skillstack.core.memory import spelt
-from skillstack.core.optimizer import Optimizer
 from skillstack.core.randomness import derive_seed, seed_everything
 from skillstack.core.threads import use_threads
-from skillstack.hierarchy.stack import Hierarchy
-from skillstack.levels.learners.ppo import PPO
-from skillstack.levels.pace import Pace
 from skillstack.runs.building.construction import (
     build_environment,
     build_stack,
@@ -42,6 +37,7 @@ from skillstack.runs.store.checkpoint import Snapshot, reading
 from skillstack.runs.store.folder import RunFolder
 from skillstack.runs.store.kept_files import keep_files, with_kept_files
 from skillstack.runs.store.origin import with_its_files
+from skillstack.runs.untrained import frozen_untrained, never_updated
 from skillstack.training.offline import Offline, give_data
 from skillstack.training.rollouts import Rollouts
 from skillstack.training.source import Source
@@ -138,10 +134,10 @@ def _train(
                 if first_step < total:
                     _announce(trainer, exact)
                 with closing(Monitor(folder, start.config, first_step)) as monitor:
-                    monitor.warn(start.warnings)
+                    monitor.warn([*start.warnings, *frozen_untrained(stack)])
                     metrics = _loop(config, trainer, folder, monitor, stop)
                     if first_step < total <= source.steps:
-                        monitor.warn(_untrained(stack))
+                        monitor.warn(never_updated(stack))
         cut_short = "SIGTERM" if source.steps < total else None  # by another rank
         if stopped_by := stop.signal_name or cut_short:
             return Result(source.steps, stopped_by, None)
@@ -162,21 +158,6 @@ def _claim(folder: RunFolder, start: RunStart, trainer: Trainer) -> None:
         keep_files(start.config, folder)
         folder.write_origin(asdict(start.origin))
     folder.write_config(start.config)
-
-
-def _untrained(stack: Hierarchy) -> Iterator[str]:
-    """A short trial run would otherwise look like one that has failed to learn."""
-    for name, level in stack.levels.items():
-        learner = level.learner
-        optimizers = [each for each in learner.modules() if isinstance(each, Optimizer)]
-        if level.frozen or not optimizers or any(each.has_stepped for each in optimizers):
-            continue
-        cause = "none has come due"
-        if warmup := sum(x.warmup_steps for x in learner.children() if isinstance(x, Pace)):
-            cause = f"it makes none in its first {warmup} steps (warmup_steps)"
-        if isinstance(learner, PPO):
-            cause = f"it waits for {learner.updates.rollout_size} decisions (rollout_size)"
-        yield f"levels.{name} is untrained: its learner made no update, as {cause}. Raise steps."
 
 
 def _announce(trainer: Trainer, exact: bool) -> None:

@@ -14,6 +14,9 @@ from tensordict import TensorDict
 import skillstack as ss
 from benchmarks.arms import towers
 from skillstack.commands.cli import main
+from skillstack.reports.planes import plane
+from skillstack.runs.episodes import sample_episodes
+from skillstack.runs.loading import open_run
 from skillstack.world_models.arrangement import Arrangements
 from tests.command_line import train
 from tests.parts import level, tiny_sac, trained
@@ -115,3 +118,6 @@ def test_towers_are_built_rebuilt_and_mended(tmp_path, monkeypatch, capsys):
     capsys.readouterr()
     main(["eval", str(tmp_path / "run"), "--json", "--episodes=2"])
     assert json.loads(capsys.readouterr().out)["success_rate"] == 1
+    opened = open_run(tmp_path / "run", "cpu", trust=False)
+    distances = plane(sample_episodes(opened.config, opened.stack, 1, seed=0)).paths[0][:, 1]
+    assert distances[0] > 0.2 > 0.06 > distances[-1]

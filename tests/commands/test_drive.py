@@ -62,6 +62,7 @@ def test_a_key_turns_the_quadruped_and_releasing_it_makes_it_stand(browser):
     with served("skillstack/robot_walk", "<img src=x>") as (session, address):
         browser.get(address)
         until(browser, lambda: "yaw rate (rad/s)" in figures(browser))
+        until(browser, lambda: browser.title == "skillstack drive")
         ActionChains(browser).key_down("a").perform()
         until(browser, lambda: session.shown.achieved[0, 2] > 0.5)
         ActionChains(browser).key_up("a").perform()

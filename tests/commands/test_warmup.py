@@ -6,3 +6,11 @@ def test_a_run_that_ends_within_its_warm_up_says_so(tmp_path, capsys):
     assert "levels.skill is untrained" in capsys.readouterr().err
     train(tmp_path / "run", "steps=192")
     assert "untrained" not in capsys.readouterr().err
+
+
+def test_so_does_a_stack_over_such_a_run(skills_run, tmp_path, capsys):
+    train(tmp_path / "short", *QUICK, "steps=160")
+    for skills, warns in [(tmp_path / "short", True), (skills_run, False)]:
+        capsys.readouterr()
+        train(tmp_path / str(warns), *QUICK[:5], f"levels.skill.load={skills}", "steps=0")
+        assert ("levels.skill is frozen, but untrained" in capsys.readouterr().err) == warns

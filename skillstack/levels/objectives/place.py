@@ -1,5 +1,6 @@
 """Placing an object and letting it go, with hindsight goals (Andrychowicz et al. 2017)."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 
 import torch
@@ -80,6 +81,12 @@ class Place(Objective):
             members[:, 2].clamp_(min=-1)
             commands[:, :count] = self.commands.project(members)
         return commands
+
+    def path_groups(self, present: Collection[str]) -> list[str]:
+        """Every object's place, where each has a goal."""
+        if "positions" in present and "goal" in present:
+            return ["positions"]
+        return super().path_groups(present)
 
     def summarize(self, outcomes: Outcomes) -> dict[str, float]:
         """Of the object at the end of each episode."""

@@ -1,6 +1,7 @@
 // viser reports neither a key's release nor a gamepad, so this writes both into one of its fields.
 const page = parent, held = new Set();
 const AXES = [[["KeyW", "ArrowUp"], ["KeyS", "ArrowDown"]], [["KeyQ"], ["KeyE"]], [["KeyA", "ArrowLeft"], ["KeyD", "ArrowRight"]]];
+page.document.title = "skillstack drive";
 let sent = "0 0 0";
 
 function send() {
