@@ -26,17 +26,6 @@ TASKS = {
 }
 DOMAINS = {"walker": "dm_control/walker-walk-v0", "cheetah": "dm_control/cheetah-run-v0"}
 EPISODE_STEPS = 1000
-GENTLY = [  # as in docs/pretraining.md
-    "levels.skill.learner.warmup_steps=1000",
-    "levels.skill.learner.updates_per_step=0.5",
-    "levels.skill.learner.learning_rate=1e-4",
-    "levels.skill.learner.model_learning_rate=2e-4",
-    "levels.skill.learner.model_weight_decay=0",
-    "levels.skill.learner.entropy_per_dimension=-1.25",
-    "levels.skill.objectives.dads.std=1.0",
-    "levels.skill.objectives.dads.updates_per_step=0",
-    "levels.skill.objectives.gait.scale=0.08",
-]
 
 
 def adapted(domain: str, steps: int, trial: Trial) -> Figures:
@@ -112,7 +101,7 @@ def changed_robot(trial: Trial) -> Figures:
         unchanged = replace(trial, method="as it was", overrides=())
         unchanged.train(*settings, "levels.skill.transfer=true", "steps=0")
         figures = trial.train(
-            *settings, "levels.skill.frozen=false", "steps=3000", "env.num_envs=1", *GENTLY
+            *settings, "levels.skill.frozen=false", "steps=3000", "env.num_envs=1"
         )
     distances = [evaluate(each)["distance_mean"] for each in (before, unchanged.run, trial.run)]
     return figures | {"was": distances[1] / distances[0], "share": distances[2] / distances[0]}

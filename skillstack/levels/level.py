@@ -220,6 +220,8 @@ class Level(Resumable):
         if not self.frozen:
             self._run_steps = 0
             self._move_schedules()
+            for objective in self.objectives.values():
+                objective.begin_run()
 
     @torch.no_grad()
     def act(self, observation: Groups, command: Tensor, memory: Tensor, training: bool) -> Decision:

@@ -3,8 +3,7 @@ defaults:
   - svg
   - _self_
 
-model_noise: true
-critic_steps: null  # with the model's noise and a skill's reward, values have not diverged
+model_noise: true  # without it, some of a robot's skills fail outside the model
 # The first steps teach the most.
 updates_per_step: {start: 1.0, end: 0.15, steps: '${steps}', power: 5}
 learning_rate: {start: 2.0e-3, end: 1.0e-4, steps: '${steps}'}  # so that the gaits settle

@@ -93,9 +93,6 @@ class SVGUpdates(Settings):
     model_noise: bool = False
     """Imagine the model's samples, and not its means. That suits an environment with chance in it,
     but a gait that must survive the noise is slower."""
-    critic_steps: Size | None = 1
-    """The critics learn from so many steps at the start of each rollout, or with null from all.
-    Later steps are more data, but can make values diverge."""
     return_lambda: Fraction = 0.9
     batch_size: BatchSize = 96
     """Rollouts for each update."""
@@ -142,7 +139,7 @@ class SVG(Learner):
     chase an intrinsic reward as it changes. With the λ-return G of the rewards r - T log π,
 
         the actor maximises mean_t G_t, by its gradient through the model and the rewards, and
-        two critics V(s, z) regress on G_t, which bootstraps from the lesser of their slow copies.
+        two critics V(s, z) regress on G_0, which bootstraps from the lesser of their slow copies.
 
     Imagined states drift from real ones, so a critic that is fitted to all but the last can tell
     them apart by their step. Any value that it makes up for the last then confirms itself. Fitted
@@ -306,10 +303,8 @@ class SVG(Learner):
             : self.updates.batch_size
         ]
         start = {name: batch["observation", name][chosen] for name in self.groups}
-        returns, weights, states, entropy = self.imagined_returns(start, batch["command"][chosen])
-        fitted = slice(self.updates.critic_steps)
-        errors = self.critics(states[fitted]) - returns[fitted].detach()
-        critic_loss = (weights[fitted] * errors.square()).mean()
+        returns, weights, first, entropy = self.imagined_returns(start, batch["command"][chosen])
+        critic_loss = (self.critics(first) - returns[0].detach()).square().mean()
         target_entropy = self.entropy_per_dimension.value * self.head.space.size
         temperature_loss = self.log_temperature * (entropy - target_entropy)
         self.critic_optimizer.backward(critic_loss + temperature_loss)
@@ -321,7 +316,7 @@ class SVG(Learner):
         return {name: x.detach() for name, x in metrics.items()} | {"gradient_norm": gradient_norm}
 
     def imagined_returns(self, start: Groups, command: Tensor) -> tuple[Tensor, ...]:
-        """G_t, the discount from the start to step t, the states s_t, and the actor's entropy."""
+        """G_t, the discount from the start to step t, the first states s_0, and the actor's entropy."""
         rollout = self.imagine(start, command)
         log_prob = self.head.squashed_log_prob(rollout.actor_outputs, rollout.draws)
         rewards = rollout.rewards - self.log_temperature.detach().exp() * log_prob
@@ -329,4 +324,4 @@ class SVG(Learner):
         returns = lambda_returns(rewards, rollout.discounts, values, self.updates.return_lambda)
         discounts = rollout.discounts.detach()
         weights = torch.cat([torch.ones_like(discounts[:1]), discounts[:-1]]).cumprod(0)
-        return returns, weights, rollout.states[:-1].detach(), -log_prob.detach().mean()
+        return returns, weights, rollout.states[0].detach(), -log_prob.detach().mean()

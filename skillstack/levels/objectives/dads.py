@@ -167,7 +167,7 @@ class DADS(SkillDiscovery, Resumable):
                 "actions, such as SAC."
             )
         self.settings, self.warmup = reward, FirstSteps(reward.warmup_steps)
-        self.reward_normalizer = Normalizer(1, rate=0.02)
+        self.reward_normalizer, self._has_old_statistics = Normalizer(1, rate=0.02), False
         self.offset, self.scale = Scheduled(reward.offset), Scheduled(reward.scale)
         self.clip_min, self.clip_max = Scheduled(reward.clip_min), Scheduled(reward.clip_max)
         if self.clip_min.value > self.clip_max.value:
@@ -186,6 +186,11 @@ class DADS(SkillDiscovery, Resumable):
 
     def offer(self) -> ObjectiveOffer:
         return ObjectiveOffer(skill_model=self.skill_model)
+
+    def begin_run(self) -> None:
+        """The reward's size goes with 1 / std². Under the statistics of an earlier, narrower model,
+        it would all but vanish beside any cost, and trained skills would learn to stand still."""
+        self._has_old_statistics = True
 
     def observe(self, batch: TensorDict) -> None:
         if self.settings.survival_bonus:
@@ -277,6 +282,9 @@ class DADS(SkillDiscovery, Resumable):
             self._whitening = whitening(covariance, self.rank)
             # Normalise the mix of true and relabelled skills that the learner will see.
             reward = self.raw_reward(batch, self.redraw(batch["command"]))
+            if self._has_old_statistics:
+                self.reward_normalizer.count.zero_()
+                self._has_old_statistics = False
             self.reward_normalizer.update(reward)
             axes = main_axes(covariance, self.rank)[0].sqrt().flip(0)
             others = self._alternatives(observation, self.settings.prior_samples)
@@ -301,11 +309,13 @@ class DADS(SkillDiscovery, Resumable):
         return (log_others > log_true[..., None]).sum(-1).float().mean()
 
     def training_state(self) -> dict[str, Any]:
-        return {"whitening": self._whitening, "can_fail": self._can_fail}
+        state = {"whitening": self._whitening, "can_fail": self._can_fail}
+        return state | {"has_old_statistics": self._has_old_statistics}
 
     def load_training_state(self, state: dict[str, Any]) -> None:
         self._whitening = state["whitening"]
         self._can_fail.fill_(float(state.get("can_fail", 0)))  # not in formats 1 and 2
+        self._has_old_statistics = state.get("has_old_statistics", False)
 
     def effects(self, outcomes: Outcomes) -> dict[str, Tensor]:
         """In a body's frame, a path that turns is told by its mean velocity."""

@@ -61,6 +61,9 @@ class Objective(Part, ABC):
     def offer(self) -> ObjectiveOffer:
         return ObjectiveOffer()
 
+    def begin_run(self) -> None:
+        """Its schedules have started again, though it may have been trained before."""
+
     def calibrate(self, act_at_random: ActAtRandom) -> None:
         """Before training, measure what is needed of the observations under random actions."""
 

@@ -85,16 +85,14 @@ def test_an_upper_level_discounts_imagined_steps_by_their_duration():
     assert_close(rollout.discounts, torch.full((2, 2), 0.9**3), atol=0.01, rtol=0)
 
 
-@pytest.mark.parametrize(("critic_steps", "expected"), [(1, True), (None, False)])
-def test_the_critics_can_be_fitted_to_real_states_alone(critic_steps, expected):
-    learner = partial(tiny_svg, critic_steps=critic_steps)
-    top = trained(make_environment(POINT, 4), 200, only=level(learner)).top
+def test_the_critics_are_fitted_to_real_states_alone():
+    top = trained(make_environment(POINT, 4), 200, only=level(tiny_svg)).top
     batch, fitted = top.replay.since(0), []
     top.learner.critics.register_forward_pre_hook(lambda _, inputs: fitted.append(inputs[0]))
     top.learn(8)
     real = top.learner.inputs(batch["observation"]).flatten(0, -2)
     nearest = (fitted[0].flatten(0, -2)[:, None] - real).abs().amax(-1).amin(-1)
-    assert bool((nearest < 1e-5).all()) == expected
+    assert (nearest < 1e-5).all()
 
 
 @pytest.mark.parametrize("model_noise", [True, False])

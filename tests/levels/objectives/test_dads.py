@@ -99,6 +99,20 @@ def test_the_normalised_reward_has_unit_spread_around_its_offset():
     assert (mean.item(), std.item()) == pytest.approx((3, 1), abs=0.1)
 
 
+def test_it_keeps_that_spread_when_a_new_run_widens_the_model_again():
+    objective = dads(relabel_fraction=0, learning_rate=0, std={"start": 3, "end": 1, "steps": 1})
+    skills = Sphere(2).sample(2000)
+    many = moves(skills + torch.randn(2000, 2), skills)
+    objective.skill_model.std.move_to(1)
+    for _ in range(10):
+        objective.fit(many)
+    objective.skill_model.std.move_to(0)
+    assert reward(objective, many).std() < 0.3
+    objective.begin_run()
+    objective.fit(many)
+    assert reward(objective, many).std().item() == pytest.approx(1, abs=0.15)
+
+
 def test_a_whole_number_std_is_the_same_as_a_float(rows):
     assert torch.equal(reward(dads(std=1), rows), reward(dads(std=1.0), rows))
 
