@@ -316,7 +316,7 @@ class SVG(Learner):
         return {name: x.detach() for name, x in metrics.items()} | {"gradient_norm": gradient_norm}
 
     def imagined_returns(self, start: Groups, command: Tensor) -> tuple[Tensor, ...]:
-        """G_t, the discount from the start to step t, the first states s_0, and the actor's entropy."""
+        """G_t, the discount from the start to step t, the states s_0, and the actor's entropy."""
         rollout = self.imagine(start, command)
         log_prob = self.head.squashed_log_prob(rollout.actor_outputs, rollout.draws)
         rewards = rollout.rewards - self.log_temperature.detach().exp() * log_prob
