@@ -1,7 +1,6 @@
 """OGBench's mazes, by its own protocol and in its own environment."""
 
 import itertools
-import time
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
@@ -12,7 +11,6 @@ import numpy as np
 import skillstack
 from benchmarks.trials import Figures, Trial, evaluate
 from skillstack.envs.adapters.global_generator import OwnGlobalGenerator
-from skillstack.world_models.place_graph import PlaceGraph
 
 TASKS, EPISODES, UNSEEN_PAIRS = 5, 20, 40
 Act = Callable[[np.ndarray, np.ndarray], np.ndarray]
@@ -22,23 +20,19 @@ def env_id(size: str) -> str:
     return f"ogbench:antmaze-{size}-v0"
 
 
-def skills_for(trial: Trial, experiment: str) -> tuple[Path, float]:
+def skills_for(trial: Trial) -> tuple[Path, float]:
     """A run of the trial's seed, which all methods share, and the seconds that it took."""
-    shared = replace(trial, benchmark="shared", method=experiment, overrides=())
+    shared = replace(trial, benchmark="shared", method="ogbench_skills", overrides=())
     timing = shared.run / "seconds.txt"
     if not timing.exists():
-        timing.write_text(str(shared.train(f"experiment={experiment}", "threads=1")["seconds"]))
+        timing.write_text(str(shared.train("experiment=ogbench_skills", "threads=1")["seconds"]))
     return shared.run, float(timing.read_text())
 
 
-def over_skills(skills: str, settings: str, size: str, trial: Trial) -> Figures:
-    run, seconds = skills_for(trial, skills)
-    own = trial.train(*settings.split(), f"env.id={env_id(size)}", f"levels.skill.load={run}")
+def over_skills(size: str, trial: Trial) -> Figures:
+    run, seconds = skills_for(trial)
+    own = trial.train("experiment=explore", f"env.id={env_id(size)}", f"levels.skill.load={run}")
     return {"seconds": seconds + own["seconds"]} | successes(trial.run, size)
-
-
-def flat(settings: str, size: str, trial: Trial) -> Figures:
-    return trial.train(*settings.split(), f"env.id={env_id(size)}") | successes(trial.run, size)
 
 
 def successes(run: Path, size: str) -> Figures:
@@ -90,38 +84,3 @@ def robot_maze(name: str, trial: Trial) -> Figures:
         "experiment=robot_maze", f"levels.skill.load={skills}", "evaluation.episodes=50"
     )
     return figures | evaluate(trial.run)
-
-
-def planning_time(copies: int, trial: Trial) -> Figures:
-    """On the giant maze's graph, or on so many copies of it in a row, joined end to end."""
-    run = replace(trial, benchmark="ogbench", method="giant").run
-    planner = skillstack.load(run).stack.top.learner
-    learned, planner.graph = planner.graph, PlaceGraph(2)
-    planner.graph.cell, places = learned.cell, learned.places()
-    crossed = learned.crossings > 0
-    starts, ends = places[crossed.nonzero()[0]], places[learned.neighbours[crossed]]
-    left, right = starts[starts[:, 0].argmin()], starts[starts[:, 0].argmax()]
-    shift = np.array([np.ptp(learned.cells[:, 0]) + 1, 0]) * learned.cell
-    for copy in range(copies):
-        planner.graph.add_moves(starts + copy * shift, ends + copy * shift)
-        if copy:
-            planner.graph.add_moves([right + (copy - 1) * shift], [left + copy * shift])
-
-    def milliseconds(changed: bool) -> float:
-        times = []
-        for _ in range(50):
-            if changed:
-                planner.graph.add_failures([])
-            begun = time.perf_counter()
-            planner.route(left, right + (copies - 1) * shift)
-            times.append(time.perf_counter() - begun)
-        return 1000 * float(np.median(times))
-
-    figures = {
-        "nodes": len(planner.graph),
-        "ms": milliseconds(False),
-        "changed_ms": milliseconds(True),
-    }
-    matrix = planner.graph.matrix(cautious=True)
-    arrays = [*planner.graph.state_dict().values(), matrix.data, matrix.indices, matrix.indptr]
-    return figures | {"mb": sum(each.nbytes for each in arrays) / 1e6}

@@ -127,7 +127,7 @@ def ant_from_data(trial: Trial) -> Figures:
 
 def routes_from_data(trial: Trial) -> Figures:
     """The skills of the benchmark `ogbench` wander for 200 steps from random cells."""
-    skills = mazes.skills_for(trial, "ogbench_skills")[0]
+    skills = mazes.skills_for(trial)[0]
     policy, random, rows = skillstack.load(skills), np.random.default_rng(trial.seed), []
     envs = [gymnasium.make(mazes.env_id("medium")) for _ in range(25)]
     cells = np.argwhere(envs[0].unwrapped.maze_map == 0)

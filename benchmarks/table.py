@@ -7,17 +7,13 @@ from functools import partial
 from benchmarks import (
     arms,
     bar,
-    costs,
-    coverage,
     curves,
     humanoids,
     kills,
     mazes,
     measures,
-    overheads,
     reuse,
     robots,
-    rsl_rl_peer,
     sbx_peer,
     tdmpc2_speed,
     updates,
@@ -51,8 +47,6 @@ FEW_STEPS = "experiment=ant_skills evaluation.count=10"
 WITH_SAC = f"learner@{LEARNER}=sac_skills {LEARNER}.warmup_steps=500"
 SAC_RATIO = 2  # the best of 0.25, 0.5, 1 and 2, on another seed
 TUNED_SAC = f"{WITH_SAC} {LEARNER}.updates_per_step={SAC_RATIO}"
-ABLATED = f"experiment=ant_skills steps=10000 {UNWATCHED}"
-EQUAL_UPDATES = f"{LEARNER}.updates_per_step=0.25"
 FROM_GYMNASIUM = (
     f"experiment=skills env.kwargs.exclude_current_positions_from_observation=false {UNWATCHED}"
 )
@@ -62,7 +56,6 @@ DIAYN = (
     f"{SKILL}.objectives.diayn.observations=[position] "
     f"{SKILL}.objectives.diayn.updates_per_step=0.01"
 )
-GO1 = f"env.id=mjlab:Mjlab-Velocity-Flat-Unitree-Go1 env.num_envs=64 threads=1 {UNWATCHED}"
 MAZE_FIGURES = SUCCESS | {
     "worst_task": "worst task",
     "unseen": "unseen pairs",
@@ -84,34 +77,12 @@ STEERING = {
     "pushed_survival": "survive pushes",
 }
 AT_A_FINE_STEP = ("falls", "speed_error", "knee_error", "pushed_survival")
-# Goals are drawn over the medium maze, and four fifths of each batch get one that was reached.
-HINDSIGHT = (
-    f"learner@{TASK}=sac_skills +command@levels.task.command=goals ~levels.task.objectives.task "
-    "levels.task.command.low=[-2,-2] levels.task.command.high=[22,22] "
-    "+objective@levels.task.objectives.goal=goal levels.task.objectives.goal.relabel_fraction=0.8 "
-    f"levels.task.objectives.goal.lookahead=50 env.position=[0,1] env.num_envs=16 {UNWATCHED}"
-)
 # TD-MPC2's published returns after 100,000 steps.
 HARD_TASKS = {"cheetah-run": 519, "reacher-hard": 414, "finger-turn_easy": 488}
 HARD_TASKS |= {"quadruped-walk": 487, "acrobot-swingup": 179, "walker-run": 723}
 HARD_TASKS |= {"cartpole-swingup_sparse": 0, "hopper-stand": 28}
 
 BENCHMARKS = {
-    "skills": Benchmark(
-        {
-            **{
-                name: trained(f"experiment={name}")
-                for name in (
-                    "skills_ppo",
-                    "skills_sac",
-                    "point_skills",
-                    "ant_latent_skills",
-                    "pixel_skills",
-                )
-            },
-        },
-        SECONDS | {"peak_mb": "peak MB"} | DISTANCES,
-    ),
     "few_steps": Benchmark(
         {
             "SVG": partial(curves.learning_curve, f"{FEW_STEPS} evaluation.count=16"),
@@ -125,27 +96,14 @@ BENCHMARKS = {
         | DISTANCES
         | PROCESSOR,
     ),
-    "ablation": Benchmark(
-        {
-            "SVG": trained(f"{ABLATED} {EQUAL_UPDATES}", measures.with_and_without_search),
-            "a search collects the data": trained(
-                f"{ABLATED} {EQUAL_UPDATES} {LEARNER}.explore_with=planner",
-                measures.with_and_without_search,
-            ),
-            "rollouts of one step": trained(f"{ABLATED} {EQUAL_UPDATES} {LEARNER}.horizon=1"),
-            "no model (SAC)": trained(f"{ABLATED} {WITH_SAC} {EQUAL_UPDATES}"),
-        },
-        {"distance_mean": "mean", "searching": "mean with a search"} | PROCESSOR,
-    ),
     "recipe": Benchmark(
         {
             "Ant": trained(f"experiment=ant_skills {UNWATCHED}", measures.with_skill_model),
-            "Ant, on TD-MPC2": trained(
-                f"experiment=ant_skills learner@{LEARNER}=tdmpc2_ant {UNWATCHED}"
-            ),
             "Ant, 8-D skills": trained(f"experiment=ant_skills {SKILL}.command.size=8 {UNWATCHED}"),
             **{x: trained(f"{ALONG_X} env.id={x}-v5", measures.both_ways) for x in PLANAR},
-            "Humanoid": trained(f"{FROM_GYMNASIUM} env.id=Humanoid-v5 env.position=[0,1]"),
+            "Humanoid": trained(
+                f"{FROM_GYMNASIUM} env.id=Humanoid-v5 env.position=[0,1] steps=220000"
+            ),
             "crane (mm)": trained(
                 f"experiment=skills env.id=benchmarks.crane:Crane-v0 env.position=[1,3] {UNWATCHED}"
             ),
@@ -218,17 +176,6 @@ BENCHMARKS = {
     "ant_goals": Benchmark(
         {"ant_goals": measures.goals_over_skills}, SUCCESS | {"length_mean": "mean steps"}
     ),
-    "ant_joint": Benchmark(
-        {
-            "ant_joint": trained("experiment=ant_joint steps=100000", measures.success_curve),
-            "ant_latent_joint": trained(
-                "experiment=ant_latent_joint evaluation.count=3", measures.success_curve
-            ),
-        },
-        {f"at_{steps}k": f"{steps}k" for steps in range(20, 101, 20)}
-        | {"success_rate": "final"}
-        | SECONDS,
-    ),
     "robots": Benchmark(
         {
             **{x: partial(robots.everything, x, False) for x in robots.FILES if x != "Go2W"},
@@ -243,35 +190,11 @@ BENCHMARKS = {
     "ant_maze": Benchmark(
         {
             "SAC over frozen skills": measures.maze_stack,
-            "flat PPO": trained(f"experiment=ppo {measures.flat_maze_settings()}"),
-            # SAC's default update-to-data ratio is for far shorter runs.
-            "flat SAC": trained(
-                f"experiment=sac learner@{TASK}=sac_skills {measures.flat_maze_settings()}"
-            ),
         },
         SUCCESS | RETURN | SECONDS,
     ),
     "ogbench": Benchmark(
-        {
-            **{
-                size: partial(mazes.over_skills, "ogbench_skills", "experiment=explore", size)
-                for size in ("medium", "large", "giant")
-            },
-            "large, no coordinates": partial(
-                mazes.over_skills, "ogbench_latent_skills", "experiment=latent_explore", "large"
-            ),
-            "medium, SAC over the skills": partial(
-                mazes.over_skills,
-                "ogbench_skills",
-                f"experiment=explore {HINDSIGHT} ~env.groups.goal levels.skill.control_interval=10 "
-                f"{TASK}.observations=[position] {TASK}.updates_per_step=0.1 "
-                "levels.task.discount=0.997 levels.task.replay_capacity=300000",
-                "medium",
-            ),
-            "medium, flat SAC": partial(
-                mazes.flat, f"experiment=sac {HINDSIGHT} steps=1000000", "medium"
-            ),
-        },
+        {size: partial(mazes.over_skills, size) for size in ("medium", "large", "giant")},
         MAZE_FIGURES | SECONDS,
     ),
     "walk": Benchmark(
@@ -310,39 +233,11 @@ BENCHMARKS = {
         {name: partial(mazes.robot_maze, name) for name in robots.FILES},
         SUCCESS | {"length_mean": "mean steps"} | SECONDS,
     ),
-    "route_time": Benchmark(
-        {
-            "the giant maze": partial(mazes.planning_time, 1),
-            "ten times as large": partial(mazes.planning_time, 10),
-        },
-        {"nodes": "nodes", "ms": "a route (ms)", "changed_ms": "after a change (ms)", "mb": "MB"},
-        seeds=[1],
-    ),
-    "costs": Benchmark(
-        {cost or "no cost": partial(costs.with_cost, cost) for cost in (None, "disc", "tilt")},
-        SUCCESS
-        | {"length_mean": "mean steps", "entered": "entered the disc"}
-        | {"median_lean": "median lean (degrees)", "lean": "mean lean"},
-    ),
-    "walker_style": Benchmark(
-        {
-            "with the style": partial(measures.style, []),
-            # It still has the same reference starts.
-            "without its reward": partial(measures.style, ["levels.style.objectives.amp.scale=0"]),
-        },
-        SECONDS
-        | {
-            "termination_rate": "falls",
-            "tracking_error": "speed error (m/s)",
-            "knee_error": "knee error (degrees)",
-        },
-    ),
     "humanoid_track": Benchmark(
         {
             "walk": partial(humanoids.track, "cmu_02_01_walk.bvh", ""),
             "run": partial(humanoids.track, "cmu_02_03_run.bvh", ""),
             "hop": partial(humanoids.track, "cmu_131_03_hop_max_names.bvh", "steps=2e6"),
-            "G1, its own walk": partial(humanoids.track_with_g1, "g1_walk.csv", ""),
             "G1, a person's walk": partial(humanoids.track_with_g1, "cmu_02_01_walk.bvh", ""),
         },
         SECONDS
@@ -367,23 +262,6 @@ BENCHMARKS = {
         {x: trained(f"experiment=ant_coverage method={x} steps=1500000") for x in METHODS},
         SECONDS | COVERAGE | DISTANCES,
     ),
-    "ant_coverage": Benchmark(
-        {"metra": trained("experiment=ant_coverage", coverage.on_gymnasiums_ant)},
-        SECONDS | COVERAGE | {"protocol_coverage": "coverage in Ant-v5"},
-    ),
-    "cheetah_coverage": Benchmark(
-        {x: trained(f"experiment=cheetah_coverage method={x}") for x in ("metra", "diayn")},
-        SECONDS | {"coverage": "coverage", "distance_mean": "mean"},
-        seeds=[0],
-    ),
-    "push_coverage": Benchmark(
-        {
-            f"{x}{suffix}": trained(f"experiment=push_coverage method={x} {more}")
-            for suffix, more in {"": "", ", whole observation": "features=[body,position]"}.items()
-            for x in METHODS
-        },
-        SECONDS | COVERAGE | DISTANCES,
-    ),
     "dmc": Benchmark(
         {
             f"{task} ({published})": trained(
@@ -393,20 +271,6 @@ BENCHMARKS = {
         },
         RETURN | PROCESSOR,
         seeds=[0, 1],
-    ),
-    "go1": Benchmark(
-        {
-            "PPO, an episode's return": trained(
-                f"experiment=ppo {GO1} steps=150000 {TASK}.width=128",
-                partial(measures.early_and_late, "episode/return"),
-            ),
-            "DADS, the intrinsic reward": trained(
-                f"experiment=skills_ppo {GO1} steps=100000",
-                partial(measures.early_and_late, "skill/dads/raw_reward"),
-            ),
-        },
-        {"early": "first quarter", "late": "last quarter"},
-        seeds=[0],
     ),
     "kills": Benchmark(
         {name: partial(kills.survive, settings) for name, settings in kills.STACKS.items()},
@@ -458,39 +322,5 @@ BENCHMARKS = {
         {"ours": "our steps a processor second", "theirs": "SBX's"}
         | {"ours_wall": "ours by the clock", "theirs_wall": "SBX's"}
         | {"our_return": "our return", "their_return": "SBX's"},
-    ),
-    "rsl_rl": Benchmark(
-        {
-            f"{envs:,} environments, layers of {width}": partial(
-                rsl_rl_peer.steps_a_second, envs, width
-            )
-            for envs, width in [(64, 128), (4096, 128)]
-        },
-        {"ours": "our steps a second", "theirs": "rsl_rl's"},
-        seeds=[0],
-    ),
-    "start_up": Benchmark(
-        {
-            "skillstack --help": overheads.printing_help,
-            "ant_skills for one step": lambda trial: trial.train("steps=1", UNWATCHED),
-        },
-        SECONDS,
-        seeds=[0],
-    ),
-    "control_loop": Benchmark(
-        {
-            f"depth {levels}, {envs:,} environments": partial(overheads.control_loop, levels, envs)
-            for levels, envs in [(1, 16), (2, 16), (4, 16), (8, 16), (1, 4096)]
-        },
-        {"ms": "a step (ms)", "acting_ms": "of which the networks"},
-        seeds=[0],
-    ),
-    "sampling": Benchmark(
-        {
-            f"{size:,} transitions": partial(overheads.sampling, size)
-            for size in (30_000, 300_000, 3_000_000)
-        },
-        {"ms": "a batch of 384 (ms)"},
-        seeds=[0],
     ),
 }

@@ -8,18 +8,30 @@ from functools import partial
 from unittest.mock import patch
 
 import torch
+from hydra import compose, initialize_config_module
+from omegaconf import OmegaConf
 from tensordict import TensorDict
 from torch.utils.flop_counter import FlopCounterMode
 
 import skillstack as ss
-from benchmarks.overheads import build_experiment
 from benchmarks.timing import milliseconds
 from benchmarks.trials import Figures, Trial
 from skillstack.core.compilation.products import has_onednn
+from skillstack.runs.building.construction import build_environment, build_stack
+from skillstack.runs.config.schema import normalized
+from skillstack.runs.config.trust import Trust
 
 
 class _Caught(Exception):
     pass
+
+
+def build_experiment(*settings: str) -> tuple[ss.Hierarchy, ss.Environment]:
+    with initialize_config_module("skillstack.configs", version_base="1.3"):
+        composed = compose("config", ["run_dir=none", *settings])
+    config = normalized(OmegaConf.to_container(composed, resolve=True))
+    environment = build_environment(config, config["env"]["num_envs"])
+    return build_stack(config, environment.spaces, {}, Trust.of_command(config)), environment
 
 
 def first_batch(trainer: ss.Trainer) -> TensorDict:
