@@ -11,6 +11,7 @@ import torch
 import skillstack as ss
 from skillstack.commands.cli import main
 from skillstack.datasets.dataset import ReplayRows
+from skillstack.levels.interface import Interface
 from skillstack.runs.store.folder import RunFolder
 from skillstack.training.offline import Offline, give_data
 from tests.command_line import refusal, train, weights
@@ -212,6 +213,19 @@ def test_a_bonus_is_larger_where_the_body_has_never_been(bonus):
     for side in ("observation", "next_observation"):
         batch[side, "position"] += 5
     assert 0.3 < known < 1 and top.objectives["bonus"].reward(batch).mean() > 1.5 * known
+
+
+@pytest.mark.parametrize(("slowness", "least", "most"), [(0, 0.3, 3), (2, 30, np.inf)])
+def test_slowness_makes_what_changes_slowly_count_for_more(slowness, least, most):
+    rnd = ss.RND(Interface({"body": 2}, ss.Box(1)), slowness=slowness)
+    before = torch.randn(1000, 2)
+    after = torch.stack([before[:, 0] + 0.1 * torch.randn(1000), torch.randn(1000)], dim=1)
+    rnd.observe({"observation": {"body": before}, "next_observation": {"body": after}})
+    novelties = [
+        rnd.novelty({"next_observation": {"body": rnd.normalizer.mean + after * only}})
+        for only in torch.eye(2)
+    ]
+    assert least < novelties[0].std() / novelties[1].std() < most
 
 
 def test_a_loaded_level_takes_another_name_and_other_objectives(skills_run, tmp_path):

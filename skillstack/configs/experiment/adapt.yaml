@@ -9,7 +9,7 @@ defaults:
 
 pretrained: ???
 steps: 20000
-offline_steps: 6000
+offline_steps: 24000
 env:
   id: null
   num_envs: 2

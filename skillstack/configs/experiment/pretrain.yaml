@@ -33,4 +33,5 @@ levels:
         std: 3.0
         updates_per_step: 0.002
       novelty:
-        scale: 0.4
+        scale: 1.0
+        slowness: 2.0  # or it flails on the floor, and the data hold no standing or running

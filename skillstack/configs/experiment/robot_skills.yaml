@@ -24,8 +24,9 @@ levels:
     objectives:
       dads:
         heading: heading
+        std: {start: 3.0, end: 1.6, steps: '${steps}'}  # wider, so that speed outweighs the costs
       gait:
         # At full weight from the start, the cost of clumsy steps would teach it to stand still.
-        scale: {start: 0.06, end: 0.16, steps: '${steps}'}
+        scale: {start: 0.06, end: 0.11, steps: '${steps}'}
 
 robot: skillstack/quadruped

@@ -12,7 +12,8 @@ from torch import Tensor, nn
 from skillstack.core.groups import join
 from skillstack.core.optimizer import Optimizer
 from skillstack.core.schedules import LearningRate, Scheduled
-from skillstack.core.settings import BatchSize, Few, Names, Size, takes_settings
+from skillstack.core.settings import BatchSize, Few, Names, NotNegative, Size, takes_settings
+from skillstack.core.transitions import SIDES
 from skillstack.levels.interface import Interface
 from skillstack.levels.objectives.objective import Objective, Scaled
 from skillstack.levels.pace import LEARNER_GROUP, Pace, UpdatesPerStep
@@ -23,6 +24,7 @@ from skillstack.networks.ensemble import Ensemble
 from skillstack.networks.normalizers import Normalizer
 
 FEATURES = 32  # of RND's random network
+MOST_SLOWNESS = 8.0  # or an entry that only drifts would be all that counts
 
 
 @dataclass(frozen=True)
@@ -34,6 +36,13 @@ class BonusSettings(Scaled):
     batch_size: BatchSize = 256
     updates_per_step: UpdatesPerStep = 0.03
     """For each environment step."""
+
+
+@dataclass(frozen=True)
+class RNDSettings(BonusSettings):
+    slowness: NotNegative = 0.0
+    """Each entry of s' is weighted by (std(s) / std(s' - s)) to this power. Above 0, what changes
+    slowly, such as a body's height or speed, counts for more than the flailing of its limbs."""
 
 
 @dataclass(frozen=True)
@@ -81,6 +90,10 @@ class Bonus(Objective):
             self.typical.update(novelty := self.novelty(batches[0]))
         return {"loss": loss.detach(), "novelty": novelty.mean()}
 
+    def _change(self, batch: TensorDict) -> Tensor:
+        before, after = (join(batch[side], self.groups) for side in SIDES)
+        return after - before
+
 
 class RND(Bonus):
     """Random network distillation (Burda et al. 2019): u = ‖f(s') - g(s')‖².
@@ -89,8 +102,11 @@ class RND(Bonus):
     """
 
     @takes_settings
-    def __init__(self, interface: Interface, settings: BonusSettings):
+    def __init__(self, interface: Interface, settings: RNDSettings):
         super().__init__(interface, settings)
+        self.slowness = settings.slowness
+        if self.slowness:
+            self.change_normalizer = Normalizer(self.size)
         self.target, self.network = (
             plain_mlp(self.size, settings.width, depth, FEATURES, nn.ReLU) for depth in (1, 2)
         )
@@ -100,8 +116,17 @@ class RND(Bonus):
             "RND network", [(self.network.parameters(), 1)], settings.learning_rate
         )
 
+    def observe(self, batch: TensorDict) -> None:
+        super().observe(batch)
+        if self.slowness:
+            self.change_normalizer.update(self._change(batch))
+
     def novelty(self, batch: TensorDict) -> Tensor:
         seen = self.normalizer(join(batch["next_observation"], self.groups))
+        if self.slowness:
+            ratios = self.normalizer.std / self.change_normalizer.std
+            weights = ratios.clamp(max=MOST_SLOWNESS) ** self.slowness
+            seen = seen * weights / weights.square().mean().sqrt()
         return (self.network(seen) - self.target(seen)).square().mean(-1)
 
     def loss(self, batch: TensorDict) -> Tensor:
@@ -140,8 +165,3 @@ class Disagreement(Bonus):
     def _predictions(self, batch: TensorDict) -> Tensor:
         seen = self.normalizer(join(batch["observation"], self.groups))
         return self.ensemble(torch.cat([seen, batch["action"]], dim=-1))
-
-    def _change(self, batch: TensorDict) -> Tensor:
-        return join(batch["next_observation"], self.groups) - join(
-            batch["observation"], self.groups
-        )

@@ -114,9 +114,10 @@ absent_keys:
   skillstack.Place: {relabel_fraction: 0.6, lookahead: 15, scale: 1.0}
   skillstack.Placement: {workspace: null, letting_go: 0.25}
   skillstack.Rearranger: {tolerance: 0.4, margin: 0.1}
-  skillstack.RND: &bonus {observations: null, width: 128, learning_rate: 0.001, batch_size: 256,
-    updates_per_step: 0.03, scale: 1.0}
-  skillstack.Disagreement: {<<: *bonus, members: 4}
+  skillstack.RND: {observations: null, width: 128, learning_rate: 0.001, batch_size: 256,
+    updates_per_step: 0.03, scale: 1.0, slowness: 0.0}
+  skillstack.Disagreement: {observations: null, width: 128, learning_rate: 0.001, batch_size: 256,
+    updates_per_step: 0.03, scale: 1.0, members: 4}
   skillstack.Joystick: {limits: null, standing: 0.1}
   skillstack.Track: {features: [velocity], tolerance: 0.5, scale: 1.0}
   skillstack.TransitionLoss: {weight: 1.0, width: 128}
