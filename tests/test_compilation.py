@@ -217,10 +217,23 @@ def test_one_trace_draws_every_pair_of_many_heads():
 
 
 def test_the_gpus_path_takes_a_trace_as_one_graph(monkeypatch):
-    monkeypatch.setattr(torch, "compile", partial(torch.compile, backend="eager"))
+    monkeypatch.setattr(
+        torch, "compile", partial(torch.compile, backend=lambda graph, *_, **__: graph)
+    )
     monkeypatch.setattr(cpu, "build", partial(cuda.build, graphs=False))
     both = [weights(level(tiny_sac), compile=x, mixed_precision=False) for x in (False, True)]
     assert_close(*both, atol=2e-3, rtol=1e-3)
+
+
+def test_a_failure_of_the_gpus_compiler_costs_only_speed(monkeypatch, capsys):
+    def backend(*_, **__):
+        raise AssertionError("no kernel")
+
+    monkeypatch.setattr(torch, "compile", partial(torch.compile, backend=backend))
+    monkeypatch.setattr(cpu, "build", partial(cuda.build, graphs=False))
+    both = [weights(level(tiny_sac), compile=x, mixed_precision=False) for x in (False, True)]
+    assert_close(*both, atol=0, rtol=0)
+    assert "the compiler failed" in capsys.readouterr().err
 
 
 def test_a_broken_compiler_costs_only_speed(monkeypatch, tmp_path, capsys):

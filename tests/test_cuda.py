@@ -11,7 +11,7 @@ from torch.testing import assert_close
 import skillstack as ss
 import tests.environments  # noqa: F401  (registers them)
 from skillstack.training.acceleration import Acceleration
-from tests.command_line import QUICK, train
+from tests.command_line import QUICK, train, weights
 from tests.parts import LEARNERS, level, skill_level, tiny_ppo, trained
 from tests.tensor_envs import Reach
 
@@ -70,10 +70,11 @@ def test_an_update_and_a_search_never_wait_for_the_gpu(name):
     *_, top = twins(name)
     batch, memory = a_batch(top), top.learner.initial_memory().cuda()
     rows = batch[0, :4]
+    top.objectives["dads"].fit(batch[0])  # whose eigendecomposition does wait
     update(top, batch)
     torch.cuda.set_sync_debug_mode("error")
     try:
-        metrics = update(top, top.label(batch)) | top.objectives["dads"].fit(batch[0])
+        metrics = update(top, top.label(batch))
         with torch.no_grad():
             top.learner.act(
                 rows["observation"], rows["command"], memory.expand(4, *memory.shape), False
@@ -103,6 +104,15 @@ def test_it_learns_under_each_option(option):
     assert ss.evaluate(stack, environment, 8)["return_mean"] > 8
 
 
+@pytest.mark.parametrize("name", LEARNERS)
+def test_each_learners_update_is_replayed_as_a_graph(name):
+    environment = ss.make_environment("skillstack/PointMass-v0", 8)
+    stack = ss.Hierarchy(environment.spaces, {"only": skill_level(LEARNERS[name])}).cuda()
+    ss.Trainer(stack, environment, cuda_graphs=True).run(800)
+    compiled = getattr(stack.top.learner, stack.top.learner.compiled_method)
+    assert compiled.obstacle is None and compiled._programs
+
+
 @pytest.mark.parametrize(
     "settings",
     [
@@ -123,6 +133,13 @@ def test_a_run_resumes_on_either_device(tmp_path):
     for steps, device in [(320, "cuda"), (400, "cpu"), (480, "cuda")]:
         train(tmp_path, *QUICK, f"device={device}", f"steps={steps}")
         assert ss.load(tmp_path, "cuda").stack.top.age == steps
+
+
+def test_a_run_resumes_bit_for_bit(tmp_path):
+    constant = [*QUICK[2:5], "experiment=sac", "env.id=Pendulum-v1", "device=cuda"]
+    for run, steps in [("whole", 400), ("parts", 304), ("parts", 400)]:
+        train(tmp_path / run, *constant, f"steps={steps}")
+    assert weights(tmp_path / "whole", "task") == weights(tmp_path / "parts", "task")
 
 
 def test_ppo_learns_in_an_environment_on_the_gpu_and_collects_with_no_wait():

@@ -21,17 +21,21 @@ def seed_everything(seed: int) -> None:
     torch.manual_seed(seed)
 
 
-def random_state() -> dict[str, Any]:
-    """As tensors and JSON values. The GPU's streams are left out, as a run may resume without."""
+def random_state(device: torch.device) -> dict[str, Any]:
+    """As tensors and JSON values. Of the GPUs' streams, only that of `device`."""
     state = GlobalRNGState().state_dict()
     numpy = {str(index): part for index, part in enumerate(state["numpy"])}
-    return {"python": state["python"], "numpy": numpy, "torch_cpu": state["torch_cpu"]}
+    gpu = {"gpu": torch.cuda.get_rng_state(device)} if device.type == "cuda" else {}
+    return {"python": state["python"], "numpy": numpy, "torch_cpu": state["torch_cpu"]} | gpu
 
 
-def load_random_state(state: dict[str, Any]) -> None:
+def load_random_state(state: dict[str, Any], device: torch.device) -> None:
+    """The state may come from another kind of device."""
     version, words, gaussian = state["python"]
     tuples = {"python": (version, tuple(words), gaussian), "numpy": tuple(state["numpy"].values())}
-    GlobalRNGState().load_state_dict(state | tuples)
+    GlobalRNGState().load_state_dict({"torch_cpu": state["torch_cpu"]} | tuples)
+    if device.type == "cuda" and "gpu" in state:
+        torch.cuda.set_rng_state(state["gpu"], device)
 
 
 @contextmanager

@@ -69,12 +69,12 @@ class Trainer:
     def training_state(self) -> dict[str, Any]:
         """All that `load_training_state` needs beside the weights."""
         self.source.check_finite()
-        own = {"stack": training_state(self.stack), "random": random_state()}
+        own = {"stack": training_state(self.stack), "random": random_state(self.stack.device)}
         return self.source.training_state() | own
 
     def load_training_state(self, state: dict[str, Any]) -> bool:
         """True if it will go on exactly as it would have."""
         load_training_state(self.stack, state["stack"])
         if is_exact := self.source.load_training_state(state):
-            load_random_state(state["random"])
+            load_random_state(state["random"], self.stack.device)
         return is_exact

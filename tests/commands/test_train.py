@@ -186,7 +186,7 @@ def test_the_job_returns_a_score_for_a_sweeper(tmp_path, monkeypatch, capsys):
     )
     for name, more in {"distance_mean": [], "coverage": ["evaluation.score=coverage"]}.items():
         train(tmp_path / name, *QUICK, "steps=16", "evaluation.count=1", *more)
-        main(["eval", str(tmp_path / name), "--json"])
+        main(["eval", str(tmp_path / name), "--json", "--device=auto"])
         assert returned[-1] == json.loads(capsys.readouterr().out.splitlines()[-1])[name]
 
 

@@ -62,7 +62,7 @@ def test_the_command_resumes_a_saved_trainer_exactly(tmp_path):
         trainer.run(60)
         ss.save(trainer, tmp_path)
     trainer.run(40)
-    train(tmp_path, "steps=160", "evaluation.count=0")
+    train(tmp_path, "steps=160", "evaluation.count=0", "device=cpu")
     assert_close(ss.load(tmp_path).stack.state_dict(), trainer.stack.state_dict(), rtol=0, atol=0)
 
 

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import torch
 from torch import Tensor
 
-from skillstack.core.compilation.tracing import Trace, as_function
+from skillstack.core.compilation.tracing import Trace, Untraceable, as_function
 
 
 def build(
@@ -15,11 +15,18 @@ def build(
     announce()
     for each in traced.changed:  # a graph may write only to memory that stays where it is
         torch._dynamo.mark_static_address(each)
-    mode = "reduce-overhead" if graphs else None
-    function = torch.compile(as_function(traced.source), mode=mode, fullgraph=True, dynamic=False)
+    # Reordering loops fails an assertion of PyTorch 2.11's on SVG's update.
+    options: dict = {"triton.cudagraphs": graphs, "loop_ordering_after_fusion": False}
+    function = torch.compile(
+        as_function(traced.source), options=options, fullgraph=True, dynamic=False
+    )
 
     def run(inputs: list[Tensor]) -> list[Tensor]:
         torch.compiler.cudagraph_mark_step_begin()
-        return [each.clone() for each in function(*inputs)]  # the next replay overwrites its own
+        try:
+            outputs = function(*inputs)
+        except torch._dynamo.exc.TorchDynamoException as error:  # before any of it has run
+            raise Untraceable(f"the compiler failed with {str(error).splitlines()[0]}") from error
+        return [each.clone() for each in outputs]  # the next replay overwrites its own
 
     return run

@@ -73,12 +73,12 @@ class CompiledUpdate:
         inputs.append(values.to(self._checks[0].failed.device))
         try:
             program = self._program(batch, keys, inputs)
+            inputs += program.state + program.constants
+            metrics, failed = program.run([inputs[index] for index in program.order])
         except Untraceable as error:
             self.obstacle = str(error)
             _say(f"{self.name} runs uncompiled, and so slower: {error}.")
             return self.update(batch)
-        inputs += program.state + program.constants
-        metrics, failed = program.run([inputs[index] for index in program.order])
         if failed.is_cpu and failed.item():
             for check in self._checks:
                 check.raise_if_failed()
