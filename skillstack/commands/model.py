@@ -58,13 +58,14 @@ def run(arguments: Namespace) -> None:
         return
     shown = sorted({step for step in (1, 5, 10, 25, horizon) if step <= horizon})
     rows = [
-        [name, *(f"{own['error'][x - 1]:.3g} ({own['nothing_changes'][x - 1]:.3g})" for x in shown)]
+        [name, len(own["last_error_by_entry"])]
+        + [f"{own['error'][x - 1]:.3g} ({own['nothing_changes'][x - 1]:.3g})" for x in shown]
         for name, own in groups.items()
     ]
-    print(
-        f"Root mean square error from {errors.starts:,} starts, and in brackets if nothing changed:"
-    )
-    print(tabulate(rows, ["steps ahead", *map(str, shown)], disable_numparse=True))
+    print(f"Root mean square error, over {errors.starts:,} starts.")
+    print("In brackets is the error of predicting no change. A useful model is below it.")
+    headers = ["group", "size", f"{shown[0]} action ahead", *map(str, shown[1:])]
+    print(tabulate(rows, headers, disable_numparse=True))
     print(f"Wrote {picture}")
 
 

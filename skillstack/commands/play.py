@@ -25,6 +25,7 @@ def run(arguments: Namespace) -> None:
     folder = RunFolder(arguments.run)
     home = RunFolder(Path("runs/pretrained", folder.path.name)) if folder.packaged else folder
     out = arguments.out or home.subfolder("play")
+    print("Running its episodes.", file=sys.stderr)
     episodes = write_plot(stored, out / "paths.png")
     print(f"Wrote {out / 'paths.png'}")
     title = folder.path.resolve().name

@@ -42,7 +42,7 @@ def _arm(file: str, overrides: dict[str, Any], has_opengl: bool) -> tuple[dict[s
         print(
             f"Warning: It cannot hold its object: {flaw}. Try another cube=SIDE.", file=sys.stderr
         )
-    text = f"{'holds a cube':<13}{f'no: {flaw}' if flaw else 'yes'}\n{describe(arm)}"
+    text = f"{'grips':<13}{f'no: {flaw}' if flaw else 'yes, it holds a cube'}\n{describe(arm)}"
     return {"holds": not flaw, **asdict(arm.settings)}, text, arm_picture(arm, qpos, has_opengl)
 
 

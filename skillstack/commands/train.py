@@ -136,7 +136,7 @@ def _train(composed: DictConfig) -> float | None:
         run = folder + " --trust" * needs_trust(settings, stored.path)
         state = f"is at step {steps}" if steps else "is saved, with nothing to train"
         if offline := offline_steps(settings):
-            state = f"is at step {steps - offline}, after {offline} offline"
+            state = f"has taken {offline} offline steps and {steps - offline} real ones"
         print(f"{folder} {state}. Next: skillstack eval {run}, or skillstack play {run}")
     return score
 

@@ -37,7 +37,7 @@ from skillstack.runs.store.checkpoint import Snapshot, reading
 from skillstack.runs.store.folder import RunFolder
 from skillstack.runs.store.kept_files import keep_files, with_kept_files
 from skillstack.runs.store.origin import with_its_files
-from skillstack.runs.untrained import frozen_untrained, never_updated
+from skillstack.runs.untrained import never_updated, within_warm_up
 from skillstack.training.offline import Offline, give_data
 from skillstack.training.rollouts import Rollouts
 from skillstack.training.source import Source
@@ -134,7 +134,8 @@ def _train(
                 if first_step < total:
                     _announce(trainer, exact)
                 with closing(Monitor(folder, start.config, first_step)) as monitor:
-                    monitor.warn([*start.warnings, *frozen_untrained(stack)])
+                    frozen = {name: x for name, x in stack.levels.items() if x.frozen}
+                    monitor.warn([*start.warnings, *within_warm_up(frozen)])
                     metrics = _loop(config, trainer, folder, monitor, stop)
                     if first_step < total <= source.steps:
                         monitor.warn(never_updated(stack))

@@ -1,11 +1,12 @@
 """Warnings of levels that have learned nothing."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from skillstack.core.optimizer import Optimizer
 from skillstack.hierarchy.stack import Hierarchy
 from skillstack.levels.learners.learner import Learner
 from skillstack.levels.learners.ppo import PPO
+from skillstack.levels.level import Level
 from skillstack.levels.pace import Pace
 
 
@@ -21,16 +22,20 @@ def never_updated(stack: Hierarchy) -> Iterator[str]:
             cause = f"it makes none in its first {warmup} steps (warmup_steps)"
         if isinstance(learner, PPO):
             cause = f"it waits for {learner.updates.rollout_size} decisions (rollout_size)"
-        yield f"levels.{name} is untrained: its learner made no update, as {cause}. Raise steps."
+        yield (
+            f"levels.{name} is untrained: its learner made no update, as {cause}. Repeat the "
+            "command with a larger steps=N."
+        )
 
 
-def frozen_untrained(stack: Hierarchy) -> Iterator[str]:
-    for name, level in stack.levels.items():
+def within_warm_up(levels: Mapping[str, Level]) -> Iterator[str]:
+    """For stored levels, whose optimisers' state may not have come with them."""
+    for name, level in levels.items():
         age, warmup = int(level.age), _warmup_steps(level.learner)
-        if level.frozen and warmup and age <= warmup:
+        if warmup and age <= warmup:
             yield (
-                f"levels.{name} is frozen, but untrained: its {age:,} steps lay within its warm-up "
-                f"of {warmup:,}. Train it for longer first."
+                f"levels.{name} is untrained: its {age:,} steps lay within its warm-up of "
+                f"{warmup:,}. Train it for longer first."
             )
 
 

@@ -1,3 +1,4 @@
+from skillstack.commands.cli import main
 from tests.command_line import QUICK, train
 
 
@@ -13,4 +14,6 @@ def test_so_does_a_stack_over_such_a_run(skills_run, tmp_path, capsys):
     for skills, warns in [(tmp_path / "short", True), (skills_run, False)]:
         capsys.readouterr()
         train(tmp_path / str(warns), *QUICK[:5], f"levels.skill.load={skills}", "steps=0")
-        assert ("levels.skill is frozen, but untrained" in capsys.readouterr().err) == warns
+        assert ("levels.skill is untrained" in capsys.readouterr().err) == warns
+        main(["eval", str(skills)])
+        assert ("levels.skill is untrained" in capsys.readouterr().err) == warns

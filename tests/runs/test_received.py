@@ -31,8 +31,8 @@ def edited(run, old, new):
     [
         ("!!pairs [a: {}]", "type pairs"),
         ("!!omap [a: {}]", "type omap"),
-        ("[{}]", "numpy.savetxt, which loading would run"),
-        ("{}", "numpy.savetxt, which loading would run"),
+        ("[{}]", "would run numpy.savetxt"),
+        ("{}", "would run numpy.savetxt"),
     ],
 )
 def test_no_kind_of_yaml_value_gets_a_call_past_the_gate(form, message, run, tmp_path):

@@ -43,7 +43,7 @@ class Trust:
             return getattr(skillstack, name.removeprefix("skillstack."))
         if not (self.everything or name in self.named):
             raise SkillstackError(
-                f"This run names code outside skillstack, {name}, which loading would run. "
+                f"Loading this run would run {name}, which is code outside skillstack. "
                 f"If you trust it, {self.how}."
             )
         make_importable([name] * self.searches_here)

@@ -3,8 +3,9 @@
 import numpy as np
 
 from skillstack.sim.arm.arm import Arm
+from skillstack.sim.joint_table import joint_table
 
-PER_JOINT = "pose", "stiffness", "damping", "min_target", "max_target"
+PER_JOINT = "pose", "stiffness", "damping", "min_target", "max_target", "speed_limit"
 
 
 def describe(arm: Arm) -> str:
@@ -18,11 +19,5 @@ def describe(arm: Arm) -> str:
         "rate": f"{own.rate:g} Hz",
         "timestep": f"{arm.scene.model.opt.timestep:.3g} s",
     }
-    keys = [*PER_JOINT, *["speed_limit"] * any(own.speed_limit)]
-    width = max(map(len, ["joint", *own.joints]))
-    table = [f"{'joint':<{width}}" + "".join(f"{key:>13}" for key in keys)] + [
-        f"{name:<{width}}"
-        + "".join(f"{round(getattr(own, key)[index], 3):>z13.4g}" for key in keys)
-        for index, name in enumerate(own.joints)
-    ]
-    return "\n".join([*(f"{key:<13}{x}" for key, x in facts.items()), "", *table, "", *own.notes])
+    table = joint_table(own.joints, {key: getattr(own, key) for key in PER_JOINT})
+    return "\n".join([*(f"{key:<13}{x}" for key, x in facts.items()), "", table, "", *own.notes])

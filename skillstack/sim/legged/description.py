@@ -1,12 +1,13 @@
 """What `skillstack robot` and `skillstack train` say of a robot."""
 
-import numpy as np
-
+from skillstack.sim.joint_table import joint_table
 from skillstack.sim.legged.robot import LeggedRobot
 from skillstack.sim.legged.servos import GUESSED_TORQUE
 
-PER_JOINT = "pose", "action_range", "stiffness", "damping", "torque_limit", "armature"
-IF_ANY = "lag", "speed_limit"
+PER_JOINT = (
+    *("pose", "action_range", "stiffness", "damping"),
+    *("torque_limit", "armature", "lag", "speed_limit"),
+)
 
 
 def mass(robot: LeggedRobot) -> float:
@@ -34,6 +35,7 @@ def describe(robot: LeggedRobot) -> str:
     settings = robot.settings
     facts = {
         "mass": f"{mass(robot):.3g} kg",
+        "leg length": f"{robot.leg_length:.3f} m",
         "stands": f"no: {robot.flaw}"
         if robot.flaw
         else f"yes, with its trunk at {robot.standing[2]:.3f} m",
@@ -47,12 +49,6 @@ def describe(robot: LeggedRobot) -> str:
         "fall_height": f"{settings.fall_height:.3f} m",
         "fall_tilt": f"{settings.fall_tilt:g} degrees",
     }
-    keys = [*PER_JOINT, *(key for key in IF_ANY if np.any(getattr(settings, key)))]
-    width = max(map(len, ["joint", *settings.joints]))
-    table = [f"{'joint':<{width}}" + "".join(f"{key:>14}" for key in keys)] + [
-        f"{name:<{width}}"
-        + "".join(f"{round(getattr(settings, key)[index], 5):>z14.3g}" for key in keys)
-        for index, name in enumerate(settings.joints)
-    ]
+    table = joint_table(settings.joints, {key: getattr(settings, key) for key in PER_JOINT})
     lines = [f"{key:<13}{value}" for key, value in facts.items() if value]
-    return "\n".join([*lines, "", *table, "", *robot.notes])
+    return "\n".join([*lines, "", table, "", *robot.notes])

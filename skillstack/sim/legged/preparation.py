@@ -94,8 +94,8 @@ def open_robot_file(
         timestep = settle_options(spec, notes)
         forwards, yaw, reason = facing.forwards(model, root, forwards)
         notes.append(
-            f"Forwards is its trunk's {forwards} axis, {reason}. forwards=AXIS changes that, "
-            "or in `train` env.kwargs.forwards=AXIS."
+            f"Forwards is its trunk's {forwards} axis, {reason}. To change that, give "
+            "forwards=AXIS to `robot`, or env.kwargs.forwards=AXIS to `train`."
         )
         start = np.r_[model.qpos0[:3], yaw]
         _face_along_x(spec, model, keyframes, forwards, yaw)

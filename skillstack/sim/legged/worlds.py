@@ -86,7 +86,7 @@ def _in_world(robot: LeggedRobot, source: bytes | None, terrain: Terrain | None)
     ]
     objects = {model.body(x).name: x for x in roots}
     notes.append(
-        f"Fixed shapes in its world: {len(solids)}. Objects: {', '.join(objects) or 'none'}."
+        f"Its world has {len(solids)} fixed shapes, and {', '.join(objects) or 'nothing'} to move."
     )
     sensors = [x.name for x in spec.sensors if x.name]
     scene = Scene(model, robot.scene.substeps, objects | {"robot": ROOT}, ground, sensors)
