@@ -4,5 +4,6 @@ defaults:
   - _self_
 
 heading: heading
+updates_per_step: {steps: 30000}  # so that a shorter run makes more of each step
 symmetry:
   _target_: skillstack.Symmetry
