@@ -13,7 +13,7 @@ checkpoint_seconds: 60
 stack:
 - skill
 compile: null
-cuda_graphs: false
+cuda_graphs: null
 mixed_precision: null
 replay_on_device: false
 env:
@@ -84,6 +84,7 @@ levels:
       model_weight_decay: 0.3
       width: 128
       horizon: 6
+      model_noise: true
       return_lambda: 0.9
       batch_size: 96
       learning_rate:
