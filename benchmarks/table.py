@@ -237,7 +237,6 @@ BENCHMARKS = {
         {
             "walk": partial(humanoids.track, "cmu_02_01_walk.bvh", ""),
             "run": partial(humanoids.track, "cmu_02_03_run.bvh", ""),
-            "hop": partial(humanoids.track, "cmu_131_03_hop_max_names.bvh", "steps=2e6"),
             "G1, a person's walk": partial(humanoids.track_with_g1, "cmu_02_01_walk.bvh", ""),
         },
         SECONDS
