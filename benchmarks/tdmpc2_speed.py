@@ -28,7 +28,7 @@ def build(size: str, device: torch.device) -> ss.Level:
     learner = partial(ss.TDMPC2, observations=["body"], warmup_steps=10**6, **SIZES[size])
     level = partial(ss.Level, learner=learner, objectives={"task": ss.Task})
     stack = ss.Hierarchy(environment.spaces, {"task": level}).to(device)
-    ss.Trainer(stack, environment, compile=True).run(2000)
+    ss.Trainer(stack, environment, compile=True, cuda_graphs=device.type == "cuda").run(2000)
     return stack.top
 
 

@@ -64,12 +64,13 @@ def peak_gflops(dtype: torch.dtype, device: str, size: int = 1024) -> float:
 
 
 def measure(settings: str, trial: Trial) -> Figures:
+    graphs = {"cuda_graphs": trial.device != "cpu"}
     plain, single, mixed = (
         update_of(settings, trial.device, **speed)
         for speed in (
             {"compile": False},
-            {"compile": True, "mixed_precision": False},
-            {"compile": True, "mixed_precision": True},
+            {"compile": True, "mixed_precision": False} | graphs,
+            {"compile": True, "mixed_precision": True} | graphs,
         )
     )
     with tempfile.TemporaryDirectory() as empty:

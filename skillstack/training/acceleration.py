@@ -17,11 +17,10 @@ from skillstack.hierarchy.stack import Hierarchy
 @dataclass(frozen=True)
 class Acceleration(Settings):
     compile: bool | None = None
-    """Compile each update whole. By default, where there is a C++ compiler, in runs long enough
+    """Compile each update whole. By default, on a CPU with a C++ compiler, in runs long enough
     to gain."""
-    cuda_graphs: bool | None = None
-    """Compile them, and replay them as CUDA graphs. By default, those that are compiled on a GPU
-    anyway."""
+    cuda_graphs: bool = False
+    """Compile them, and replay them as CUDA graphs."""
     mixed_precision: bool | None = None
     """Compile them with large matrix products in bfloat16. By default, those that are compiled
     anyway, if the processor has it."""
@@ -43,14 +42,15 @@ class Acceleration(Settings):
         """For a run of so many `steps`. What the cache holds plays no part in the choice, so that a
         seed gives the same result each time."""
         device = stack.device
-        asked = self.compile or self.cuda_graphs or self.mixed_precision
-        if not (asked or (self.compile is None and cpu.has_compiler())):
+        on_cpu, asked = (
+            device.type == "cpu",
+            self.compile or self.cuda_graphs or self.mixed_precision,
+        )
+        if not (asked or (self.compile is None and on_cpu and cpu.has_compiler())):
             return
         if distributed.count() > 1:  # their updates wait for each other at every all-reduce
             return
-        build: Build = cpu.build
-        if device.type != "cpu":
-            build = partial(cuda.build, graphs=self.cuda_graphs is not False)
+        build: Build = cpu.build if on_cpu else partial(cuda.build, graphs=self.cuda_graphs)
         for level_name, level in stack.levels.items():
             for name, part in () if level.frozen else level.parts.items():
                 method = part.compiled_method
