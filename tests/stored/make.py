@@ -48,6 +48,13 @@ COMMANDS = {
         "pretrain",
         "env.id=skillstack/PointMass-v0",
         *small("skill", EARLY, "learner.model_width=8", "objectives.novelty.width=8"),
+        "levels.skill.objectives.novelty.slowness=0",
+    ],
+    "slow_novelty": [
+        "pretrain",
+        "env.id=skillstack/PointMass-v0",
+        *small("skill", EARLY, "learner.model_width=8", "objectives.novelty.width=8"),
+        "levels.skill.objectives.novelty.slowness=2",
     ],
     "adapt": [
         "adapt",

@@ -34,4 +34,4 @@ levels:
         updates_per_step: 0.002
       novelty:
         scale: 1.0
-        slowness: 2.0  # or it flails on the floor, and the data hold no standing or running
+        slowness: 2.0  # or it flails on the floor, and seldom stands or runs

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Annotated
 
 import torch
-from annotated_types import Ge
+from annotated_types import Ge, Le
 from tensordict import TensorDict
 from torch import Tensor, nn
 
@@ -40,7 +40,7 @@ class BonusSettings(Scaled):
 
 @dataclass(frozen=True)
 class RNDSettings(BonusSettings):
-    slowness: NotNegative = 0.0
+    slowness: Annotated[NotNegative, Le(8)] = 0.0
     """Each entry of s' is weighted by (std(s) / std(s' - s)) to this power. Above 0, what changes
     slowly, such as a body's height or speed, counts for more than the flailing of its limbs."""
 
