@@ -1,9 +1,11 @@
 """SIGKILL at random moments, for every learner: each run must load, resume, and end as an
 unbroken one does. Runs save all the time, so that many kills land in a save."""
 
+import math
 import multiprocessing
 import os
 import random
+import signal
 import time
 from pathlib import Path
 
@@ -30,11 +32,22 @@ STACKS = {
 }
 
 
-def start(run: Path, *settings: str) -> multiprocessing.Process:
+def start(run: Path, *settings: str, until: float = math.inf) -> multiprocessing.Process:
+    """A signal stops it at the step `until`. Setting `steps` would change its schedules too."""
+    real = skillstack.Trainer.step
+
+    def step(trainer: skillstack.Trainer) -> dict:
+        metrics = real(trainer)
+        if trainer.source.steps >= until:
+            signal.raise_signal(signal.SIGTERM)
+        return metrics
+
     def quietly() -> None:
+        skillstack.Trainer.step = step
         for stream in (1, 2):
             os.dup2(os.open(os.devnull, os.O_WRONLY), stream)
-        main(["train", f"run_dir={run}", "device=cpu", "evaluation.count=0", *settings])
+        common = "device=cpu", "evaluation.count=0", "steps=1e9", "compile=false"
+        main(["train", f"run_dir={run}", *common, *settings])
 
     process = multiprocessing.get_context("fork").Process(target=quietly)
     process.start()
@@ -46,7 +59,7 @@ def survive(stack: str, trial: Trial) -> Figures:
     run, whole = RunFolder(folder / "killed"), RunFolder(folder / "whole")
     row = dict.fromkeys(["kills", "in_a_save", "lost"], 0)
     for _ in range(KILLS):
-        process = start(run.path, *settings, "steps=1e9", "checkpoint_seconds=0.02")
+        process = start(run.path, *settings, "checkpoint_seconds=0.02")
         time.sleep(random.uniform(0.2, 3))
         if not process.is_alive():
             row["lost"] += 1  # it has failed to resume
@@ -61,7 +74,7 @@ def survive(stack: str, trial: Trial) -> Figures:
             row["lost"] += 1
     steps = 100 + (run.checkpoint().env_steps if run.exists else 0)
     for each in (run, whole):
-        start(each.path, *settings, f"steps={steps}").join()
+        start(each.path, *settings, until=steps).join()
     first, second = (
         [x for level in each.checkpoint().weights.values() for x in level.values()]
         for each in (run, whole)
