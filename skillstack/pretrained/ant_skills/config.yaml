@@ -13,7 +13,7 @@ checkpoint_seconds: 60
 stack:
 - skill
 compile: null
-cuda_graphs: null
+cuda_graphs: false
 mixed_precision: null
 replay_on_device: false
 env:
