@@ -52,7 +52,9 @@ def test_the_ant_is_filmed_with_no_display(tmp_path):
     train(tmp_path, *SHORT)
     process = start("play", tmp_path, env=NO_DISPLAY)
     said = process.communicate()[1].splitlines()
-    assert {line.split(":")[0].strip() for line in said} == {"", "Video (--no-video skips it)"}
+    untrained, running, *progress = said
+    assert "is untrained" in untrained and running == "Running its episodes."
+    assert {line.split(":")[0].strip() for line in progress} == {"", "Video (--no-video skips it)"}
     assert process.returncode == 0
     assert_moving_pictures(tmp_path / "play/video.mp4")
 
