@@ -60,15 +60,15 @@ def prefixed(prefix: str, figures: Figures) -> Figures:
     return {f"{prefix}_{name}": value for name, value in figures.items()}
 
 
-def track(clip: str, settings: str, trial: Trial) -> Figures:
+def track(clip: str, trial: Trial, *settings: str) -> Figures:
     source = f"path:'{given_file('MOTIONS', clip)}'" + ",rate:30" * clip.endswith(".csv")
-    figures = trial.train("experiment=humanoid_track", f"motions=[{{{source}}}]", *settings.split())
+    figures = trial.train("experiment=humanoid_track", f"motions=[{{{source}}}]", *settings)
     return figures | summary(trial.run) | prefixed("fine", summary(trial.run, FINER))
 
 
-def track_with_g1(clip: str, settings: str, trial: Trial) -> Figures:
+def track_with_g1(clip: str, trial: Trial) -> Figures:
     """torque: the largest ratio of a motor's limit in the run to the real one."""
-    figures = track(clip, f"robot={given_file('ROBOTS', 'g1/g1.xml')} {settings}", trial)
+    figures = track(clip, trial, f"robot={given_file('ROBOTS', 'g1/g1.xml')}")
     used = opened(trial.run)[1].settings
     real = [next(x for part, x in G1_TORQUES.items() if part in joint) for joint in used.joints]
     return figures | {"torque": max(np.divide(used.torque_limit, real))}

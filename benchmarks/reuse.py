@@ -8,6 +8,7 @@ import tempfile
 from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
+from statistics import fmean
 
 import gymnasium
 import mujoco
@@ -30,35 +31,32 @@ EPISODE_STEPS = 1000
 
 def adapted(domain: str, steps: int, trial: Trial) -> Figures:
     """Each task's return. The pretrained run is shared by the rows of one domain and seed."""
-    pretrained, figures, imagined = replace(trial, method=domain, overrides=()), {}, []
+    pretrained = replace(trial, method=domain, overrides=())
     if not pretrained.run.exists():
         pretrained.train("experiment=pretrain", f"env.id={DOMAINS[domain]}")
-    for index, task in enumerate(TASKS[domain]):
-        own = replace(trial, method=f"{trial.method} {task}")
-        figures |= own.train(
-            *("experiment=adapt", f"pretrained='{pretrained.run}'", f"steps={steps}"),
-            *(f"reward=skillstack/{domain}_{task}", "evaluation.count=0"),
-        )
-        figures[f"task_{index}"] = evaluate(own.run)["return_mean"]
-        imagined.append(imagined_return(own.run))
-    return with_mean(figures) | {"imagined": float(np.mean(imagined))}
+    figures, runs = on_each_task(
+        domain, trial, "experiment=adapt", f"pretrained='{pretrained.run}'", f"steps={steps}"
+    )
+    return figures | {"imagined": fmean(map(imagined_return, runs))}
 
 
 def from_nothing(steps: int, trial: Trial) -> Figures:
     """The walker's tasks, for the experiment that is best on the Control Suite."""
-    figures = {}
-    for index, task in enumerate(TASKS["walker"]):
-        own = replace(trial, method=f"{trial.method} {task}")
-        figures |= own.train(
-            *("experiment=dmc", f"env.id={DOMAINS['walker']}", f"steps={steps}"),
-            *(f"env.reward=skillstack/walker_{task}", "evaluation.count=0"),
-        )
-        figures[f"task_{index}"] = evaluate(own.run)["return_mean"]
-    return with_mean(figures)
+    settings = "experiment=dmc", f"env.id={DOMAINS['walker']}", f"steps={steps}"
+    return on_each_task("walker", trial, *settings)[0]
 
 
-def with_mean(figures: Figures) -> Figures:
-    return figures | {"mean": float(np.mean([figures[f"task_{x}"] for x in range(4)]))}
+def on_each_task(domain: str, trial: Trial, *settings: str) -> tuple[Figures, list[Path]]:
+    """Each task's return, their mean and the mean cost of a task; and the runs."""
+    trials = {task: replace(trial, method=f"{trial.method} {task}") for task in TASKS[domain]}
+    costs = [
+        own.train(*settings, f"env.reward=skillstack/{domain}_{task}", "evaluation.count=0")
+        for task, own in trials.items()
+    ]
+    runs = [own.run for own in trials.values()]
+    returns = {f"task_{index}": evaluate(run)["return_mean"] for index, run in enumerate(runs)}
+    figures = {key: fmean(each[key] for each in costs) for key in costs[0]}
+    return figures | returns | {"mean": fmean(returns.values())}, runs
 
 
 @torch.no_grad()

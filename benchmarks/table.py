@@ -235,9 +235,9 @@ BENCHMARKS = {
     ),
     "humanoid_track": Benchmark(
         {
-            "walk": partial(humanoids.track, "cmu_02_01_walk.bvh", ""),
-            "run": partial(humanoids.track, "cmu_02_03_run.bvh", ""),
-            "G1, a person's walk": partial(humanoids.track_with_g1, "cmu_02_01_walk.bvh", ""),
+            "walk": partial(humanoids.track, "cmu_02_01_walk.bvh"),
+            "run": partial(humanoids.track, "cmu_02_03_run.bvh"),
+            "G1, a person's walk": partial(humanoids.track_with_g1, "cmu_02_01_walk.bvh"),
         },
         SECONDS
         | {"peak_mb": "peak MB", "survival": "survive", "joint_error_degrees": "error (degrees)"}

@@ -47,7 +47,7 @@ def a_batch(top):
 
 
 def update(top, batch):
-    return top.learner.update(batch if isinstance(top.learner, ss.TDMPC2) else batch[0])
+    return top.learner.update(batch if isinstance(top.learner, ss.TDMPC2 | ss.SVG) else batch[0])
 
 
 @pytest.mark.parametrize("name", LEARNERS)

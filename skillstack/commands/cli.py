@@ -47,10 +47,11 @@ def _parser() -> argparse.ArgumentParser:
             action="store_true",
             help="import the run's own parts, and an environment that is not installed",
         )
-    for command in (evaluate, compare):
+    for command in (evaluate, play, compare):
         command.add_argument(
             "--episodes", type=int, metavar="N", help="default: evaluation.episodes"
         )
+    for command in (evaluate, compare):
         command.add_argument("--seed", type=int, default=0, metavar="S")
         command.add_argument(
             "--max-steps",

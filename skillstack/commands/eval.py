@@ -6,7 +6,7 @@ from argparse import Namespace
 from contextlib import redirect_stdout
 
 from skillstack.commands.stored_run import open_with_environment
-from skillstack.runs.config.run_steps import offline_steps
+from skillstack.runs.config.run_steps import real_steps
 from skillstack.runs.episodes import measure, sample_episodes
 
 
@@ -23,9 +23,7 @@ def evaluated(arguments: Namespace, prefix: str = "") -> dict[str, float]:
         metrics, warnings = measure(stored.config, stored.stack, episodes)
         for warning in warnings:
             print(f"Warning: {prefix}{warning}")
-    return metrics | {
-        "env_steps": max(stored.checkpoint.env_steps - offline_steps(stored.config), 0)
-    }
+    return metrics | {"env_steps": real_steps(stored.config, stored.checkpoint.env_steps)}
 
 
 def run(arguments: Namespace) -> None:

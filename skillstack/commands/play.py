@@ -26,7 +26,7 @@ def run(arguments: Namespace) -> None:
     home = RunFolder(Path("runs/pretrained", folder.path.name)) if folder.packaged else folder
     out = arguments.out or home.subfolder("play")
     print("Running its episodes.", file=sys.stderr)
-    episodes = write_plot(stored, out / "paths.png")
+    episodes = write_plot(stored, arguments.episodes, out / "paths.png")
     print(f"Wrote {out / 'paths.png'}")
     title = folder.path.resolve().name
     if found := write_explorer(stored, title, len(episodes), out / "explorer.html"):

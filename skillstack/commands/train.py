@@ -104,9 +104,7 @@ def _importing() -> Iterator[None]:
 def _train(composed: DictConfig) -> float | None:
     with _importing():  # these are slow, and of no use to --help or --cfg
         from skillstack.commands.composition import current_request, typed_overrides
-        from skillstack.runs.config.run_steps import offline_steps
-        from skillstack.runs.config.trust import needs_trust
-        from skillstack.runs.store.folder import RunFolder
+        from skillstack.commands.ending import closing_message
         from skillstack.runs.training import train
 
     keep_mujoco_log_off_disk()
@@ -123,21 +121,15 @@ def _train(composed: DictConfig) -> float | None:
 
     optimizes = job.mode == RunMode.MULTIRUN and "BasicSweeper" not in job.sweeper._target_
     steps, stopped_by, score = train(request, needs_score=optimizes)
-    folder = shlex.quote(str(config["run_dir"]))
     if stopped_by:
+        folder = shlex.quote(str(config["run_dir"]))
         print(f"Saved {folder} at step {steps}. The same command resumes it.", file=sys.stderr)
         number = signal.Signals[stopped_by]
         if stopped_by == "SIGUSR2" and callable(requeue := signal.getsignal(number)):
             requeue(number, None)  # submitit's own handler, which training had replaced
         sys.exit(128 + number)
     if int(os.environ.get("RANK", 0)) == 0:
-        stored = RunFolder(str(config["run_dir"]))
-        settings = stored.read_config()
-        run = folder + " --trust" * needs_trust(settings, stored.path)
-        state = f"is at step {steps}" if steps else "is saved, with nothing to train"
-        if offline := offline_steps(settings):
-            state = f"has taken {offline} offline steps and {steps - offline} real ones"
-        print(f"{folder} {state}. Next: skillstack eval {run}, or skillstack play {run}")
+        print(closing_message(str(config["run_dir"]), steps))
     return score
 
 

@@ -14,7 +14,6 @@ from skillstack.core.spaces import Discrete
 from skillstack.core.writing import replacing, write_whole
 from skillstack.envs.adapters.environment import Environment
 from skillstack.envs.adapters.posing import Poser
-from skillstack.levels.level import Level
 from skillstack.motion.joints import hinges
 from skillstack.reports.episode_plots import episodes_figure
 from skillstack.reports.explorer.page import explorer_page
@@ -25,14 +24,17 @@ from skillstack.reports.video import animate, film
 from skillstack.runs.building.construction import build_environment
 from skillstack.runs.episodes import sample_episodes
 from skillstack.runs.loading import Run
+from skillstack.runs.untrained import how_trained
 from skillstack.training.evaluation import Episode, run_episodes
 
 FILMED_EPISODES, FILMED_CLIPS, EXPLORED_EPISODES = 8, 2, 32
 
 
-def write_plot(run: Run, path: Path) -> list[Episode]:
-    space = run.stack.top.interface.command
-    count = space.size if isinstance(space, Discrete) else run.config["evaluation"]["episodes"]
+def write_plot(run: Run, count: int | None, path: Path) -> list[Episode]:
+    """Of `count` episodes. By default there is one for each discrete skill, or as in `eval`."""
+    if count is None:
+        space = run.stack.top.interface.command
+        count = space.size if isinstance(space, Discrete) else run.config["evaluation"]["episodes"]
     episodes = sample_episodes(run.config, run.stack, count, seed=0)
     _save(episodes_figure(run.stack, episodes), path)
     return episodes
@@ -43,17 +45,10 @@ def write_explorer(run: Run, title: str, count: int, path: Path) -> dict[str, An
     count = min(count, EXPLORED_EPISODES)
     with closing(_environment(run, count)) as environment:
         recording = record(run.stack, environment, run.config["evaluation"]["max_steps"])
-    training = "; ".join(f"{name} {_training(level)}" for name, level in run.stack.levels.items())
+    training = "; ".join(f"{name} {how_trained(level)}" for name, level in run.stack.levels.items())
     summary = f"{run.config['env']['id'] or 'Several tasks'}: {training}"
     write_whole(path, explorer_page(title, summary, recording).encode(errors="replace"))
     return recording["map"]
-
-
-def _training(level: Level) -> str:
-    """A loaded level counts the steps of the run that it came from."""
-    if steps := int(level.age):
-        return f"trained for {steps:,} steps"
-    return "is untrained" if list(level.parameters()) else "needs no training"
 
 
 def write_map(found: dict[str, Any], path: Path) -> None:

@@ -27,7 +27,7 @@ from skillstack.runs.building.embodiments import check_embodiments, with_servos_
 from skillstack.runs.building.start import RunStart, find_start
 from skillstack.runs.config.keys import ACCELERATION, Config
 from skillstack.runs.config.request import Request
-from skillstack.runs.config.run_steps import has_environment, offline_steps, total_steps
+from skillstack.runs.config.run_steps import has_environment, offline_steps, real_steps, total_steps
 from skillstack.runs.config.schema import normalized
 from skillstack.runs.config.trust import Trust
 from skillstack.runs.episodes import measure, sample_episodes, score
@@ -97,7 +97,7 @@ def _train(
         if has_environment(config) or config["data"] is None:
             environment = build_environment(config, config["env"]["num_envs"], device=device)
             opened.callback(environment.close)
-            environment.steps = max(first_step - offline, 0)
+            environment.steps = real_steps(config, first_step)
             spaces = with_servos_of(start.sources.get(config["stack"][-1]), environment.spaces)
         if config["data"] is not None:
             spaces = (data := open_data(config, spaces)).spaces

@@ -1,4 +1,4 @@
-"""Warnings of levels that have learned nothing."""
+"""Telling users of levels that have learned nothing."""
 
 from collections.abc import Iterator, Mapping
 
@@ -31,12 +31,23 @@ def never_updated(stack: Hierarchy) -> Iterator[str]:
 def within_warm_up(levels: Mapping[str, Level]) -> Iterator[str]:
     """For stored levels, whose optimisers' state may not have come with them."""
     for name, level in levels.items():
-        age, warmup = int(level.age), _warmup_steps(level.learner)
-        if warmup and age <= warmup:
+        if _is_warming_up(level):
             yield (
-                f"levels.{name} is untrained: its {age:,} steps lay within its warm-up of "
-                f"{warmup:,}. Train it for longer first."
+                f"levels.{name} is untrained: its {int(level.age):,} steps lay within its warm-up "
+                f"of {_warmup_steps(level.learner):,}. Train it for longer first."
             )
+
+
+def how_trained(level: Level) -> str:
+    """A loaded level counts the steps of the run that it came from."""
+    if level.age and not _is_warming_up(level):
+        return f"trained for {int(level.age):,} steps"
+    return "is untrained" if list(level.parameters()) else "needs no training"
+
+
+def _is_warming_up(level: Level) -> bool:
+    warmup = _warmup_steps(level.learner)
+    return warmup > 0 and int(level.age) <= warmup
 
 
 def _warmup_steps(learner: Learner) -> int:

@@ -138,6 +138,24 @@ class Model(nn.Module):
             "termination_loss": F.binary_cross_entropy_with_logits(logits, ends.float()),
         }
 
+    def rollout_loss(self, windows: TensorDict) -> Tensor:
+        """mean_t ‖ŝ_t - s_t‖² / t, where ŝ follows from the first s and the real actions alone.
+
+        windows: [steps, batch]. The division by t weights steps equally if their errors are
+        independent. What remains is a bias, which one step's error hides in its noise.
+        """
+        seen, errors = dict(windows["observation"][0].items()), []
+        for step, real in enumerate(windows.unbind(0), 1):
+            seen, after = self(seen, real["action"]).observation, real["next_observation"]
+            misses = [
+                self._turned(x, seen[x] - after[x], real["observation"], -1)
+                for x in self.shape.outputs
+            ]
+            scaled = torch.cat(misses, dim=-1) / self.normalizer.std[:-SCALARS]
+            errors.append(scaled.square().mean(-1) / step)
+        known = windows["valid"] & has_next_observation(windows, self.shape.outputs)
+        return (known * torch.stack(errors)).mean()
+
     def within(self, groups: Mapping[str, int]) -> "Model":
         """Itself or, for an environment that lacks some of its outputs, a copy without them."""
         outputs = {x: size for x, size in self.shape.outputs.items() if groups.get(x) == size}

@@ -15,14 +15,13 @@ import torch
 from tensordict import TensorDict
 from torch import Tensor, nn
 
-from skillstack.core.errors import (
-    SkillstackError,
-)
+from skillstack.core.errors import SkillstackError
 from skillstack.core.groups import Groups
 from skillstack.core.optimizer import Optimizer
 from skillstack.core.schedules import LearningRate, Schedule, Scheduled
 from skillstack.core.settings import (
     BatchSize,
+    Few,
     Fraction,
     Names,
     Natural,
@@ -78,6 +77,8 @@ class ModelFitting(Settings):
     frame, and need not read it."""
     model_width: Size = 256
     model_batch_size: BatchSize = 256
+    model_horizon: Few = 1
+    """Above 1, it is also fitted to so many steps in a row, each from its own prediction."""
     model_learning_rate: LearningRate = 2e-3
     model_weight_decay: NotNegative = 0.3
     """Without it, the model overfits the first few thousand transitions."""
@@ -288,14 +289,18 @@ class SVG(Learner):
     def learn(self, replay: Replay, steps: int) -> Metrics:
         metrics: Metrics = {}
         size = max(self.updates.batch_size, self.fitting.model_batch_size)
-        for batch in replay.batches(self.pace.advance(steps), size):
-            metrics = self.update(batch[0])
+        length = self.fitting.model_horizon
+        for windows in replay.batches(self.pace.advance(steps), math.ceil(size / length), length):
+            metrics = self.update(windows)
         return metrics
 
-    def update(self, batch: TensorDict) -> Metrics:
-        """One step each for the model, the actor and the critics, from transitions: [batch]."""
+    def update(self, windows: TensorDict) -> Metrics:
+        """One step each for the model, the actor and the critics. windows: [steps, batch]."""
+        batch = windows.flatten()
         self.reward_normalizer.update(batch["reward"].nan_to_num())
         losses = self.model.losses(batch[: self.fitting.model_batch_size])
+        if len(windows) > 1:
+            losses["rollout_loss"] = self.model.rollout_loss(windows)
         self.model_optimizer.step(torch.stack(list(losses.values())).sum())
 
         # At random, because objectives relabel the commands at the ends of a batch.

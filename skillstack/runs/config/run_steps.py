@@ -42,5 +42,10 @@ def total_steps(config: Config) -> int:
     return offline_steps(config) + config["steps"] * (has_environment(config) or not config["data"])
 
 
+def real_steps(config: Config, steps: int) -> int:
+    """Of a run's first `steps`, those that were taken in the environment."""
+    return max(steps - offline_steps(config), 0)
+
+
 def is_frozen(level: Config) -> bool:
     return level.get("load") is not None if level.get("frozen") is None else level["frozen"]

@@ -85,7 +85,7 @@ absent_keys:
     symmetry: null, noise_correlation: 0.0, max_std: null, entropy_per_dimension: -1.0}
   skillstack.SVG: {observations: null, hide: [], privileged: [], heading: null, angles: null, model_width: 256,
     model_batch_size: 256, model_learning_rate: 0.002, model_weight_decay: 0.3, width: 128,
-    model_noise: true,
+    model_noise: true, model_horizon: 1,
     horizon: 6, return_lambda: 0.9, batch_size: 96, learning_rate: 0.002, max_gradient_norm: 1.0,
     target_rate: 0.05, initial_temperature: 0.02, entropy_per_dimension: -0.3, warmup_steps: 500,
     updates_per_step: 0.25, noise_scale: 1.0, noise_correlation: 0.0, explore_with: prior,

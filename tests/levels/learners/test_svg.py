@@ -62,6 +62,49 @@ def test_the_model_learns_the_mean_the_noise_the_reward_the_duration_and_endings
     assert ends[:3].round().tolist() == [0, 1, 1] and failure[:3].round().tolist() == [0, 0, 1]
 
 
+def walks(seen, actions):
+    """Windows of the values `seen`, [steps + 1, batch], under `actions`, [steps, batch]."""
+    no = torch.zeros(actions.shape).bool()
+    return TensorDict(
+        observation={"x": seen[:-1, :, None]},
+        next_observation={"x": seen[1:, :, None]},
+        action=actions[..., None],
+        env_reward=0 * actions,
+        duration=1 + 0 * actions,
+        **dict.fromkeys(["terminated", "truncated", "success"], no),
+        valid=~no,
+        batch_size=actions.shape,
+    )
+
+
+def test_the_rollout_loss_by_hand():
+    """A model of x' = x + a predicts 1, 2, 3, and so misses by 1, 2 and 6."""
+    model = Model(ModelShape({"x": 1}, {"x": 1}, 1, width=4)).requires_grad_(False)
+    model.network[-1].weight.zero_()
+    model.linear.weight[0, 1] = 1
+    windows = walks(torch.tensor([[0.0], [2], [4], [9]]), torch.ones(3, 1))
+    assert model.rollout_loss(windows).item() == pytest.approx((1 + 4 / 2 + 36 / 3) / 3, rel=1e-3)
+    windows["valid"][2] = False
+    assert model.rollout_loss(windows).item() == pytest.approx((1 + 4 / 2) / 3, rel=1e-3)
+
+
+def test_fitting_rollouts_keeps_a_sensors_noise_from_biasing_the_model():
+    """x stays where it is. Regressed on a noisy x, one step's change points to the mean."""
+    left = []
+    for weight in (0, 1):
+        model = Model(ModelShape({"x": 1}, {"x": 1}, 1, width=8))
+        optimizer = Optimizer("model", [(model.parameters(), 1)], 0.01)
+        for _ in range(80):
+            windows = walks(torch.randn(64) + 0.3 * torch.randn(7, 64), torch.zeros(6, 64))
+            model.observe(flat := windows.flatten())
+            optimizer.step(model.losses(flat)["model_loss"] + weight * model.rollout_loss(windows))
+        seen = {"x": torch.tensor([[-1.0], [1.0]])}
+        for _ in range(10):
+            seen = model(seen, torch.zeros(2, 1)).observation
+        left.append(seen["x"].diff(dim=0).item() / 2)
+    assert left[0] < 0.5 and left[1] > left[0] + 0.1
+
+
 def test_weight_decay_shrinks_a_weight_that_has_no_gradient():
     weight = torch.nn.Parameter(torch.ones(1))
     Optimizer("model", [([weight], 1)], 0.1, weight_decay=0.5).step(0 * weight.sum())
