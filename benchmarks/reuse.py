@@ -98,9 +98,9 @@ def changed_robot(trial: Trial) -> Figures:
         settings += [f"+env.kwargs.{key}={values}" for key, values in servos.items()]
         unchanged = replace(trial, method="as it was", overrides=())
         unchanged.train(*settings, "levels.skill.transfer=true", "steps=0")
-        figures = trial.train(
-            *settings, "levels.skill.frozen=false", "steps=3000", "env.num_envs=1"
-        )
+        settings += ["levels.skill.frozen=false", "steps=3000", "env.num_envs=1"]
+        settings += [f"levels.skill.learner.{x}" for x in ("updates_per_step=1", "model_horizon=4")]
+        figures = trial.train(*settings)
     distances = [evaluate(each)["distance_mean"] for each in (before, unchanged.run, trial.run)]
     return figures | {"was": distances[1] / distances[0], "share": distances[2] / distances[0]}
 

@@ -33,10 +33,7 @@ from tensordict import TensorDict
 from torch import Tensor, nn
 
 from skillstack.core import distributed
-from skillstack.core.errors import (
-    SkillstackError,
-    located,
-)
+from skillstack.core.errors import SkillstackError, located
 from skillstack.core.finite_check import FiniteCheck
 from skillstack.core.groups import Groups
 from skillstack.core.resumable import Resumable
@@ -70,6 +67,8 @@ class LevelSettings(Settings):
     no bounds, it may be any factor."""
     replay_capacity: Count = 300_000
     """In decisions."""
+    data_focus: Fraction = 0.0
+    """The share of the samples from `data` that follow its best-rewarded tenth of steps."""
     frozen: bool | None = None
     """It acts, but neither stores nor learns. By default, a level is frozen if it is loaded."""
     explore: bool | None = None
@@ -123,7 +122,7 @@ class Level(Resumable):
         if not objectives:
             raise SkillstackError("A level needs at least one objective.")
         self.termination, self.action_scale = termination, settings.action_scale
-        self.frozen = bool(settings.frozen)
+        self.frozen, self.data_focus = bool(settings.frozen), settings.data_focus
         self.explore = not self.frozen if settings.explore is None else settings.explore
         self.interface = replace(
             below,
@@ -289,7 +288,7 @@ class Level(Resumable):
         if not self.learner.off_policy:
             raise SkillstackError("Its learner is on-policy, and so cannot learn from data.")
         self.replay.recorded = Recorded(
-            rows, self.stored_groups, self.interface.command, self.action_scale
+            rows, self.stored_groups, self.interface.command, self.action_scale, self.data_focus
         )
         if not is_new:
             return

@@ -1,5 +1,6 @@
 """Transitions that a level did not make itself: a data set beside its replay."""
 
+import math
 from collections.abc import Collection
 from typing import Any, Protocol
 
@@ -10,6 +11,9 @@ from torch import Tensor
 from skillstack.core.errors import SkillstackError
 from skillstack.core.spaces import Space
 from skillstack.core.transitions import NO_TRANSITION, SIDES
+
+BEST_SHARE = 0.1
+MOST_RANKED = 300_000  # steps, spread evenly over a larger data set
 
 
 class Rows(Protocol):
@@ -36,19 +40,35 @@ def windows_from(rows: Rows, starts: Tensor, length: int) -> tuple[Tensor, Tenso
     return torch.stack(indices), torch.stack(valid)
 
 
+def _after_the_best(rows: Rows) -> Tensor:
+    """The successors of the best-rewarded steps, or none if the rewards are equal or unknown."""
+    indices = torch.arange(0, len(rows), math.ceil(len(rows) / MOST_RANKED))
+    rewards = rows.take(indices)["env_reward"]
+    best = (rewards >= rewards.quantile(1 - BEST_SHARE)) & (rewards > rewards.min())
+    successors = rows.successors(indices[best])
+    return successors[successors != NO_TRANSITION]
+
+
 class Recorded:
     """`rows` as a bottom level stores its own. They have no commands, so each gets a random one.
+
+    focus: the share of samples that start just after one of the best-rewarded tenth of the steps.
+    To choose those steps themselves would teach a model that chance is kind.
 
     A serial number s below NO_TRANSITION stands for the row -2 - s.
     """
 
-    def __init__(self, rows: Rows, groups: Collection[str], commands: Space, action_scale: float):
-        self.rows, self.groups, self.commands, self.action_scale = (
-            rows,
-            groups,
-            commands,
-            action_scale,
-        )
+    def __init__(
+        self,
+        rows: Rows,
+        groups: Collection[str],
+        commands: Space,
+        action_scale: float,
+        focus: float = 0.0,
+    ):
+        self.rows, self.groups, self.commands = rows, groups, commands
+        self.action_scale, self.focus = action_scale, focus
+        self._favoured = _after_the_best(rows) if focus else torch.zeros(0)
         has = rows.take(torch.zeros(1, dtype=torch.long))["observation"]
         if missing := [name for name in groups if name not in has]:
             raise SkillstackError(
@@ -57,7 +77,11 @@ class Recorded:
 
     def sample(self, count: int, length: int = 1) -> TensorDict:
         """[length, count], as `Replay.sample` gives them before any reward."""
-        indices, valid = windows_from(self.rows, torch.randint(len(self.rows), (count,)), length)
+        starts = torch.randint(len(self.rows), (count,))
+        if len(self._favoured):
+            favoured = self._favoured[torch.randint(len(self._favoured), (count,))]
+            starts = favoured.where(torch.rand(count) < self.focus, starts)
+        indices, valid = windows_from(self.rows, starts, length)
         return self._at(indices).set("valid", valid)
 
     def later(self, serials: Tensor, most: int) -> TensorDict:

@@ -11,6 +11,7 @@ from PIL import Image
 
 from skillstack.commands.cli import main
 from skillstack.reports import opengl
+from skillstack.reports.episode_plots import episodes_figure
 from tests.command_line import start, train
 
 SHORT = ["steps=0", "evaluation.episodes=2", "evaluation.max_steps=6"]
@@ -38,6 +39,12 @@ def test_an_environment_that_draws_nothing_gets_its_paths_animated(skills_run, t
     main(["play", str(skills_run), "--out", str(tmp_path)])
     assert np.asarray(Image.open(tmp_path / "paths.png")).std() > 5
     assert_moving_pictures(tmp_path / "video.mp4")
+
+
+def test_it_runs_as_many_episodes_as_are_asked_for(skills_run, tmp_path):
+    with mock.patch("skillstack.runs.media.episodes_figure", wraps=episodes_figure) as drawn:
+        main(["play", str(skills_run), "--out", str(tmp_path), "--episodes=3", "--no-video"])
+    assert len(drawn.call_args.args[1]) == 3
 
 
 def test_a_task_without_positions_is_filmed_by_its_environment(tmp_path):

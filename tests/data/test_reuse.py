@@ -12,6 +12,7 @@ import skillstack as ss
 from skillstack.commands.cli import main
 from skillstack.datasets.dataset import ReplayRows
 from skillstack.levels.interface import Interface
+from skillstack.levels.recorded import Recorded
 from skillstack.runs.store.folder import RunFolder
 from skillstack.training.offline import Offline, give_data
 from tests.command_line import refusal, train, weights
@@ -87,9 +88,10 @@ def go_ahead(observation, action, next_observation):
     return next_observation["velocity"][:, 0]
 
 
-def test_a_robots_skills_serve_as_pretraining(tmp_path):
+def test_a_robots_skills_serve_as_pretraining(tmp_path, capsys):
     skills, task = tmp_path / "skills", tmp_path / "task"
     train(skills, "experiment=robot_skills", "steps=96", "evaluation.count=0", *tiny("skill"))
+    assert f"skillstack drive {skills}" in capsys.readouterr().out
     adapt(task, skills, f"reward={__name__}.go_ahead", "steps=0", "offline_steps=100")
     assert RunFolder(task).checkpoint().model_shape("task").inputs.keys() == {
         "body",
@@ -159,6 +161,7 @@ def test_a_log_alone_trains_a_model_and_a_changed_log_is_noticed(tmp_path, capsy
     )
     run, quick = tmp_path / "run", tiny("skill", "updates_per_step=0.5", "model_learning_rate=0.01")
     train(run, "experiment=pretrain", f"data={log}", "steps=300", *quick)
+    assert "Next: skillstack model" in capsys.readouterr().out
     assert ss.load_model(run).predict([[25.0]], [[[6.0], [4.0]]])[0, :, 0] == pytest.approx(
         [26, 24.8], abs=0.3
     )
@@ -169,6 +172,26 @@ def test_a_log_alone_trains_a_model_and_a_changed_log_is_noticed(tmp_path, capsy
 
 def stored(environment, steps, skill):
     return ReplayRows(trained(environment, steps, skill=skill).top.replay.training_state(), 1.0)
+
+
+@pytest.mark.parametrize(
+    ("rewards", "favoured"),
+    [
+        (torch.arange(100.0), range(91, 100)),  # the last step has no successor
+        (torch.eye(100)[40], [41]),
+        (torch.ones(100), []),
+        (torch.full((100,), torch.nan), []),
+    ],
+)
+def test_data_focus_favours_what_follows_the_best_rewarded_steps(rewards, favoured):
+    steps, no = torch.arange(100.0)[:, None], torch.zeros(100).bool()
+    rows = {"observation": {"t": steps}, "next_observation": {"t": steps + 1}, "action": steps}
+    rows |= {"env_reward": rewards, "terminated": no, "truncated": no}
+    state = {"rows": rows, "successor": torch.tensor([*range(1, 100), -1])}
+    recorded = Recorded(ReplayRows(state, 1.0), ["t"], ss.Box(1), 1.0, focus=0.5)
+    counts = recorded.sample(20_000)["observation", "t"].flatten().long().bincount()
+    assert (counts > 600).nonzero().flatten().tolist() == list(favoured)
+    assert counts.min() > 50
 
 
 def test_skills_are_discovered_in_data_that_no_skill_made():

@@ -20,8 +20,11 @@ evaluation:
 levels:
   task:
     discount: 0.975
+    data_focus: 0.5
     learner:
       angles: [position]
+      imagined_starts: 0.5
+      model_horizon: 4
       warmup_steps: 500
       updates_per_step: 0.25
       learning_rate: {start: 1.5e-3, end: 3.0e-4, steps: '${steps}'}

@@ -21,6 +21,7 @@ levels:
       hide: []
       angles: [position]  # where a task has this group, it may hold a joint that turns without end
       model_weight_decay: 0.1
+      model_horizon: 4
       updates_per_step: 0.06
       learning_rate: 1.0e-3
       model_learning_rate: {start: 2.0e-3, end: 3.0e-4, steps: '${steps}'}

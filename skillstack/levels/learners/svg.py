@@ -9,9 +9,10 @@ import copy
 import math
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
 import torch
+from annotated_types import Lt
 from tensordict import TensorDict
 from torch import Tensor, nn
 
@@ -36,6 +37,7 @@ from skillstack.core.spaces import Box, Discrete, MultiDiscrete
 from skillstack.levels.imagination import RewardFunction
 from skillstack.levels.interface import USE_TDMPC2, Interface
 from skillstack.levels.learners.learner import Actor, Decision, Learner, Observed
+from skillstack.levels.learners.rollout_ends import RolloutEnds
 from skillstack.levels.learners.sac import correlated, scaled_reward
 from skillstack.levels.pace import LEARNER_GROUP, Pace, UpdatesPerStep
 from skillstack.levels.part import Metrics
@@ -91,6 +93,9 @@ class SVGUpdates(Settings):
     width: Size = 128
     horizon: Size = 6
     """The steps of each imagined rollout."""
+    imagined_starts: Annotated[NotNegative, Lt(1)] = 0.0
+    """The share of rollouts that go on from where one of the last update's ended, and not from a
+    real state. That suits data from another policy."""
     model_noise: bool = False
     """Imagine the model's samples, and not its means. That suits an environment with chance in it,
     but a gait that must survive the noise is slower."""
@@ -130,6 +135,8 @@ class Rollout(NamedTuple):
     draws: Tensor  # the actions before their tanh
     rewards: Tensor
     discounts: Tensor
+    last: Groups  # the observation
+    ends: Tensor  # the probabilities of termination
 
 
 class SVG(Learner):
@@ -221,6 +228,8 @@ class SVG(Learner):
             heading=fitting.heading,
         )
         self.borrow(model=interface.world_model(shape, self.groups), objectives=reward.objectives)
+        count, share = self.updates.batch_size, self.updates.imagined_starts
+        self.rollout_ends = RolloutEnds(self.groups, count, share) if share else None
         self.model_optimizer = Optimizer(
             "model",
             [(self.model.parameters(), 1)],
@@ -277,7 +286,8 @@ class SVG(Learner):
         outputs, draw, action, env_reward, ends = map(torch.stack, zip(*steps, strict=True))
         reward = self.reward(path, command, action, env_reward, ends > 0.5)
         reward = scaled_reward(reward, self.reward_normalizer)
-        return Rollout(torch.stack(states), outputs, draw, reward, self.discount * (1 - ends))
+        discounts = self.discount * (1 - ends)
+        return Rollout(torch.stack(states), outputs, draw, reward, discounts, path[-1], ends)
 
     def observe(self, batch: TensorDict) -> None:
         for inputs in filter(None, (self.inputs, self.actor_inputs)):
@@ -308,25 +318,31 @@ class SVG(Learner):
             : self.updates.batch_size
         ]
         start = {name: batch["observation", name][chosen] for name in self.groups}
-        returns, weights, first, entropy = self.imagined_returns(start, batch["command"][chosen])
-        critic_loss = (self.critics(first) - returns[0].detach()).square().mean()
+        if self.rollout_ends is not None:
+            start = self.rollout_ends.mixed_into(start)
+        rollout = self.imagine(start, batch["command"][chosen])
+        returns, weights, entropy = self.returns(rollout)
+        critic_loss = (
+            (self.critics(rollout.states[0].detach()) - returns[0].detach()).square().mean()
+        )
         target_entropy = self.entropy_per_dimension.value * self.head.space.size
         temperature_loss = self.log_temperature * (entropy - target_entropy)
         self.critic_optimizer.backward(critic_loss + temperature_loss)
         gradient_norm = self.actor_optimizer.step(-(weights * returns).mean())
         self.critic_optimizer.descend()
+        if self.rollout_ends is not None:
+            self.rollout_ends.keep(rollout.last, (1 - rollout.ends).prod(0))
         polyak_update(self.target_critics, self.critics, self.updates.target_rate)
         metrics = losses | {"critic_loss": critic_loss, "value": returns[0].mean()}
         metrics |= {"entropy": entropy, "temperature": self.log_temperature.exp()}
         return {name: x.detach() for name, x in metrics.items()} | {"gradient_norm": gradient_norm}
 
-    def imagined_returns(self, start: Groups, command: Tensor) -> tuple[Tensor, ...]:
-        """G_t, the discount from the start to step t, the states s_0, and the actor's entropy."""
-        rollout = self.imagine(start, command)
+    def returns(self, rollout: Rollout) -> tuple[Tensor, Tensor, Tensor]:
+        """G_t, the discount from the start to step t, and the actor's entropy."""
         log_prob = self.head.squashed_log_prob(rollout.actor_outputs, rollout.draws)
         rewards = rollout.rewards - self.log_temperature.detach().exp() * log_prob
         values = self.target_critics(rollout.states[1:]).amin(0)
         returns = lambda_returns(rewards, rollout.discounts, values, self.updates.return_lambda)
         discounts = rollout.discounts.detach()
         weights = torch.cat([torch.ones_like(discounts[:1]), discounts[:-1]]).cumprod(0)
-        return returns, weights, rollout.states[0].detach(), -log_prob.detach().mean()
+        return returns, weights, -log_prob.detach().mean()

@@ -5,7 +5,8 @@
 absent_keys:
   run: {logger: tensorboard, data: null, offline_steps: null, pretrained: null}
   evaluation: {cell_size: 1.0, score: null}
-  level: {load: null, load_objectives: true, load_model: null, frozen: null, transfer: false, explore: null, command: null,
+  level: {data_focus: 0.0,
+    load: null, load_objectives: true, load_model: null, frozen: null, transfer: false, explore: null, command: null,
     discount: 0.99, action_scale: 1.0, control_interval: null, termination_probability: 0.0,
     replay_capacity: 300000}
   skillstack.AMP: {motions: skillstack/walk, joint_map: null, mirror: true, features: [body],
@@ -85,7 +86,7 @@ absent_keys:
     symmetry: null, noise_correlation: 0.0, max_std: null, entropy_per_dimension: -1.0}
   skillstack.SVG: {observations: null, hide: [], privileged: [], heading: null, angles: null, model_width: 256,
     model_batch_size: 256, model_learning_rate: 0.002, model_weight_decay: 0.3, width: 128,
-    model_noise: true, model_horizon: 1,
+    model_noise: true, model_horizon: 1, imagined_starts: 0.0,
     horizon: 6, return_lambda: 0.9, batch_size: 96, learning_rate: 0.002, max_gradient_norm: 1.0,
     target_rate: 0.05, initial_temperature: 0.02, entropy_per_dimension: -0.3, warmup_steps: 500,
     updates_per_step: 0.25, noise_scale: 1.0, noise_correlation: 0.0, explore_with: prior,

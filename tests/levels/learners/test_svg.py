@@ -16,6 +16,7 @@ from skillstack import (
     make_environment,
 )
 from skillstack.core.optimizer import Optimizer
+from skillstack.levels.learners.rollout_ends import RolloutEnds
 from skillstack.levels.learners.svg import lambda_returns
 from skillstack.world_models.model import Model, ModelShape
 from tests.environments import clocks
@@ -136,6 +137,24 @@ def test_the_critics_are_fitted_to_real_states_alone():
     real = top.learner.inputs(batch["observation"]).flatten(0, -2)
     nearest = (fitted[0].flatten(0, -2)[:, None] - real).abs().amax(-1).amin(-1)
     assert (nearest < 1e-5).all()
+
+
+def test_a_share_of_the_rollouts_that_have_not_terminated_go_on():
+    ends, real = RolloutEnds({"x": 1}, 2000, 0.75), {"x": torch.zeros(2000, 1)}
+    ends.keep({"x": torch.ones(2000, 1)}, alive=(torch.arange(2000) < 1000).float())
+    alive, terminated = ends.mixed_into(real)["x"].view(2, -1).mean(1).tolist()
+    assert alive == pytest.approx(0.75, abs=0.05) and terminated == 0
+
+
+def test_with_imagined_starts_the_critics_also_learn_where_rollouts_ended():
+    learner = partial(tiny_svg, imagined_starts=0.5)
+    top = trained(make_environment(POINT, 4), 200, only=level(learner)).top
+    batch, fitted = top.replay.since(0), []
+    top.learner.critics.register_forward_pre_hook(lambda _, inputs: fitted.append(inputs[0]))
+    top.learn(64)
+    real = top.learner.inputs(batch["observation"])
+    nearest = (torch.cat(fitted)[:, None] - real).abs().amax(-1).amin(-1)
+    assert (nearest > 1e-5).float().mean().item() == pytest.approx(0.5, abs=0.15)
 
 
 @pytest.mark.parametrize("model_noise", [True, False])
