@@ -7,14 +7,14 @@ from collections.abc import Iterator
 import numpy as np
 
 CHUNK_BYTES = 16_000_000
-READS_BETWEEN_RELEASES = 4096  # the kernel maps up to 64 kB for each
+READS_BETWEEN_RELEASES = 128  # the kernel maps up to 2 MB for each
 
 
 class Column:
     """Rows of one shape. `append` them all, and then read."""
 
     def __init__(self, shape: tuple[int, ...], dtype: np.dtype):
-        self.shape, self.dtype, self._length, self._reads = shape, dtype, 0, 0
+        self.shape, self.dtype, self._length = shape, dtype, 0
         self._file = tempfile.TemporaryFile()  # noqa: SIM115
         self._map: mmap.mmap | None = None
 
@@ -30,13 +30,14 @@ class Column:
             self._file.flush()
             self._map = mmap.mmap(self._file.fileno(), 0, access=mmap.ACCESS_READ)
             self._file.close()
-        rows = np.frombuffer(self._map, self.dtype).reshape(-1, *self.shape)[indices]
-        self._reads += indices.size
-        is_large = len(self._map) > 4 * CHUNK_BYTES and hasattr(mmap, "MADV_DONTNEED")
-        if is_large and self._reads > READS_BETWEEN_RELEASES:
+        rows = np.frombuffer(self._map, self.dtype).reshape(-1, *self.shape)
+        if len(self._map) <= 4 * CHUNK_BYTES or not hasattr(mmap, "MADV_DONTNEED"):
+            return rows[indices]
+        pieces = []
+        for each in np.array_split(indices.ravel(), indices.size // READS_BETWEEN_RELEASES + 1):
+            pieces.append(rows[each])
             self._map.madvise(mmap.MADV_DONTNEED)
-            self._reads = 0
-        return rows
+        return np.concatenate(pieces).reshape(*indices.shape, *self.shape)
 
 
 def chunks(length: int, size: int = 50_000) -> Iterator[np.ndarray]:

@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 
 import skillstack as ss
 from skillstack.commands.cli import main
+from skillstack.datasets import column
 from skillstack.datasets.dataset import FileRows, action_space_of, read_episodes
 from skillstack.envs.spaces import EnvSpaces
 from skillstack.levels.recorded import Recorded
@@ -133,3 +134,12 @@ def test_the_environment_that_a_data_set_names_is_never_made(recorded):
     file.write_text(json.dumps(metadata | {"env_spec": gymnasium.spec("Pendulum-v1").to_json()}))
     with pytest.raises(ss.SkillstackError, match="must state observation_space and action_space"):
         read_episodes(recorded)
+
+
+@pytest.mark.parametrize("shape", [(0,), (5,), (3, 200)])
+def test_a_large_column_gives_the_rows_that_are_asked_for(monkeypatch, shape):
+    monkeypatch.setattr(column, "CHUNK_BYTES", 8)
+    rows, stored = np.arange(3000.0).reshape(-1, 3), column.Column((3,), np.dtype(float))
+    stored.append(rows)
+    indices = np.random.default_rng(0).integers(len(rows), size=shape)
+    np.testing.assert_array_equal(stored[indices], rows[indices], strict=True)

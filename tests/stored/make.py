@@ -62,6 +62,13 @@ COMMANDS = {
         "offline_steps=50",
         *small("task", EARLY, "learner.model_width=8", "objectives.doubt.width=8"),
     ],
+    "imagined_starts": [
+        "adapt",
+        "pretrained=tests/stored/format_3/slow_novelty",
+        "offline_steps=50",
+        *small("task", EARLY, "learner.model_width=8", "objectives.doubt.width=8"),
+        *under("levels.task", "data_focus=0.5", "learner.imagined_starts=0.5"),
+    ],
     "robot_values": [
         "robot_skills",
         "levels.skill.command.size=3",
