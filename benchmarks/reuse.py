@@ -171,7 +171,8 @@ def real_log(trial: Trial) -> Figures:
     """The variable DATA must name a folder with go2_joints_train.npz and go2_joints_test.npz."""
     train, test = (Path(os.environ["DATA"], f"go2_joints_{x}.npz") for x in ("train", "test"))
     figures = trial.train("experiment=pretrain", f"data='{train}'", "steps=50000")
-    printed = subprocess.check_output([*COMMAND, "model", trial.run, "--data", test, "--json"])
+    command = [*COMMAND, "model", trial.run, "--data", test, "--horizon=100", "--json"]
+    printed = subprocess.check_output(command)
     angles = json.loads(printed)["groups"]["body"]["last_error_by_entry"][:12]
     return figures | {"error": float(np.sqrt(np.square(angles).mean()))}
 

@@ -83,7 +83,12 @@ def _parser() -> argparse.ArgumentParser:
     record.add_argument("--max-steps", type=int, metavar="N", help="of an episode")
     record.add_argument("--seed", type=int, default=0, metavar="S")
     model.add_argument("--data", type=Path, metavar="PATH", help="default: new episodes of the run")
-    model.add_argument("--horizon", type=int, default=100, metavar="N", help="default: %(default)s")
+    model.add_argument(
+        "--horizon",
+        type=int,
+        metavar="N",
+        help="in actions. Default: 100, or less if episodes are short",
+    )
     model.add_argument("--out", type=Path, metavar="FILE", help="default: RUN/play/model.png")
     model.add_argument("--json", action="store_true", help="print one JSON object")
     drive.add_argument(

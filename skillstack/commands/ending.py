@@ -6,6 +6,7 @@ from skillstack.runs.config.run_steps import has_environment, offline_steps, rea
 from skillstack.runs.config.trust import needs_trust
 from skillstack.runs.store.folder import RunFolder
 from skillstack.runs.store.kept_files import robot_environments
+from skillstack.runs.store.origin import Origin
 
 
 def closing_message(run_dir: str, steps: int) -> str:
@@ -19,6 +20,8 @@ def closing_message(run_dir: str, steps: int) -> str:
     commands = [f"eval {run}", f"play {run}"]
     if not has_environment(config):
         commands = [f"model {run} --data HELD_OUT_DATA"]
+    elif (Origin.of_run(folder) or Origin()).experiment == "pretrain":
+        commands = [f"model {run}", f"train experiment=adapt pretrained={name} reward=MODULE.NAME"]
     elif robot_environments(config):
         commands.append(f"drive {run}")
     return f"{name} {state}. Next: " + ", or ".join(f"skillstack {each}" for each in commands)

@@ -30,9 +30,11 @@ NUM_ENVS, STEPS, SEED = 16, 4000, 12345
 
 def run(arguments: Namespace) -> None:
     model, folder = load_model(arguments.run, arguments.device), RunFolder(arguments.run)
-    horizon = checked(Size, "--horizon", arguments.horizon)
+    asked = None if arguments.horizon is None else checked(Size, "--horizon", arguments.horizon)
     with redirect_stdout(sys.stderr):  # environments print things
-        errors = model.errors(_held_out(arguments, model, folder), horizon)
+        errors = model.errors(_held_out(arguments, model, folder), asked)
+    starts = errors.starts.tolist()
+    horizon = len(starts)
     home = RunFolder(Path("runs/pretrained", folder.path.name)) if folder.packaged else folder
     with replacing(picture := arguments.out or home.subfolder("play") / "model.png") as draft:
         errors_figure(errors.model, errors.unchanged, *errors.example).savefig(draft, dpi=110)
@@ -49,7 +51,7 @@ def run(arguments: Namespace) -> None:
             json.dumps(
                 {
                     "horizon": horizon,
-                    "starts": errors.starts,
+                    "starts": starts,
                     "groups": groups,
                     "picture": str(picture),
                 }
@@ -62,7 +64,7 @@ def run(arguments: Namespace) -> None:
         + [f"{own['error'][x - 1]:.3g} ({own['nothing_changes'][x - 1]:.3g})" for x in shown]
         for name, own in groups.items()
     ]
-    print(f"Root mean square error, over {errors.starts:,} starts.")
+    print(f"Root mean square error, over {starts[0]:,} starts. {starts[-1]:,} last to the horizon.")
     print("In brackets is the error of predicting no change. A useful model is below it.")
     headers = ["group", "size", f"{shown[0]} action ahead", *map(str, shown[1:])]
     print(tabulate(rows, headers, disable_numparse=True))

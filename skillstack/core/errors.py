@@ -1,9 +1,11 @@
 """The error for mistakes of the user's, and helpers for its messages."""
 
 import difflib
+import sysconfig
 import traceback
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 # The extra that brings each optional package.
@@ -59,7 +61,9 @@ def needs_extra(what: str) -> Iterator[None]:
 
 def where_raised(error: Exception) -> str:
     """An exception of the user's own code in one line, with its file and line."""
-    place = traceback.extract_tb(error.__traceback__)[-1]
+    frames = traceback.extract_tb(error.__traceback__)
+    libraries = *map(sysconfig.get_path, ("stdlib", "purelib")), str(Path(__file__).parents[1]), "<"
+    place = ([each for each in frames if not each.filename.startswith(libraries)] or frames)[-1]
     return f"{type(error).__name__}: {error} (at {place.filename}, line {place.lineno})"
 
 

@@ -4,6 +4,7 @@ The current folder may be a run that someone else made. If it came first on `sys
 could stand in for any dependency.
 """
 
+import re
 import sys
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -27,6 +28,11 @@ class _InFolder(MetaPathFinder):
     ) -> ModuleSpec | None:
         spec = PathFinder.find_spec(fullname, [self.folder]) if fullname == self.name else None
         return spec if spec and spec.origin else None  # a bare folder yields to any real package
+
+
+def is_dotted_name(name: str) -> bool:
+    """Whether it has the form MODULE.NAME."""
+    return re.fullmatch(r"[\w-]+(\.[\w-]+)+", name) is not None and not name.endswith(".py")
 
 
 def make_importable(modules: Iterable[str]) -> None:

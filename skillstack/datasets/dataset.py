@@ -15,7 +15,8 @@ from skillstack.core.groups import Groups
 from skillstack.core.transitions import NO_TRANSITION, SIDES
 from skillstack.datasets.column import chunks
 from skillstack.datasets.episodes import Episodes
-from skillstack.datasets.npz import read_npz
+from skillstack.datasets.npz import npz_provenance, read_npz
+from skillstack.datasets.provenance import Provenance
 from skillstack.envs.observations import nested
 from skillstack.envs.spaces import EnvSpaces
 from skillstack.levels.recorded import Rows
@@ -38,10 +39,24 @@ def data_files(path: Path) -> list[Path]:
     )
 
 
+def _is_npz(path: Path) -> bool:
+    return path.is_file() and path.suffix not in (".json", ".hdf5")
+
+
+def read_provenance(path: Path) -> Provenance:
+    first = data_files(path)[0]
+    with located(f"The data set {path}"):
+        if _is_npz(path):
+            return npz_provenance(path)
+        from skillstack.datasets.minari_files import minari_provenance  # an extra
+
+        return minari_provenance(first.parent)
+
+
 def read_episodes(path: Path) -> Episodes:
     first = data_files(path)[0]
     with located(f"The data set {path}"):
-        if path.is_file() and path.suffix not in (".json", ".hdf5"):
+        if _is_npz(path):
             episodes = read_npz(path)
         else:
             from skillstack.datasets.minari_files import read_minari  # an extra
@@ -75,11 +90,8 @@ class FileRows:
     """Of `episodes`, as an environment with `spaces` would have given them."""
 
     def __init__(self, episodes: Episodes, spaces: EnvSpaces, check_bounds: bool = True):
-        self.episodes, self.spaces, self.has_rewards = (
-            episodes,
-            spaces,
-            episodes.rewards is not None,
-        )
+        self.episodes, self.spaces = episodes, spaces
+        self.has_rewards = episodes.rewards is not None
         self._starts = np.flatnonzero(~episodes.last).astype(np.uint32)
         if spaces.images or spaces.tasks:
             raise SkillstackError("A data set cannot yet stand for images, or for env.tasks.")
@@ -161,11 +173,11 @@ class Rewarded:
 
     def __init__(self, rows: Rows, reward: Callable[[Groups, Tensor, Groups], Tensor] | None):
         self._rows, self.has_rewards = rows, reward is not None
-        self._rewards = torch.full((len(rows),), torch.nan)
+        self.rewards = torch.full((len(rows),), torch.nan)
         for indices in map(torch.from_numpy, chunks(len(rows) * self.has_rewards)):
             assert reward is not None
             batch = rows.take(indices)
-            self._rewards[indices] = reward(
+            self.rewards[indices] = reward(
                 batch["observation"], batch["action"], batch["next_observation"]
             )
 
@@ -173,7 +185,7 @@ class Rewarded:
         return len(self._rows)
 
     def take(self, indices: Tensor) -> dict[str, Any]:
-        return self._rows.take(indices) | {"env_reward": self._rewards[indices]}
+        return self._rows.take(indices) | {"env_reward": self.rewards[indices]}
 
     def successors(self, indices: Tensor) -> Tensor:
         return self._rows.successors(indices)

@@ -24,7 +24,6 @@ class Episodes:
     rewards: np.ndarray | None
     terminated: np.ndarray
     last: np.ndarray
-    action_repeat: int | None = None  # if the file says
 
 
 def from_episodes(

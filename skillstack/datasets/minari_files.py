@@ -1,15 +1,17 @@
 """Minari's data sets, through its own library."""
 
 import re
-from collections.abc import Iterable
-from dataclasses import replace
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 import gymnasium
 
 from skillstack.core.errors import SkillstackError, needs_extra
+from skillstack.core.settings import Many, checked
 from skillstack.datasets.episodes import Episodes, from_episodes
+from skillstack.datasets.provenance import Provenance
 
 with needs_extra("A Minari data set"):
     import h5py  # noqa: F401
@@ -20,7 +22,7 @@ with needs_extra("A Minari data set"):
 
 def read_minari(folder: Path) -> Episodes:
     """folder: the one that holds `metadata.json`."""
-    try:
+    with _reading():
         metadata = MinariStorage.read_raw_metadata(folder)
         # Minari would make the environment that the file names, which may run any code.
         if not {"observation_space", "action_space"} <= metadata.keys():
@@ -29,8 +31,20 @@ def read_minari(folder: Path) -> Episodes:
             )
         storage = MinariStorage.read(folder)
         episodes = storage.get_episodes(range(storage.total_episodes))
-        found = from_episodes(episodes, storage.observation_space, storage.action_space)
-        return replace(found, action_repeat=metadata.get("action_repeat"))
+        return from_episodes(episodes, storage.observation_space, storage.action_space)
+
+
+def minari_provenance(folder: Path) -> Provenance:
+    with _reading():
+        metadata = MinariStorage.read_raw_metadata(folder)
+        repeat = checked(Many, "Its action_repeat", metadata.get("action_repeat", 1))
+        return Provenance(repeat, rewards_of=metadata.get("rewards_of"))
+
+
+@contextmanager
+def _reading() -> Iterator[None]:
+    try:
+        yield
     except (
         OSError,
         ValueError,

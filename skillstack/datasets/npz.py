@@ -7,6 +7,7 @@ import math
 import zipfile
 import zlib
 from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import gymnasium
@@ -15,19 +16,36 @@ from numpy.lib import format as npy
 
 from skillstack.core.errors import SkillstackError
 from skillstack.core.reading import check_size
+from skillstack.core.settings import Many, checked
 from skillstack.datasets.column import CHUNK_BYTES, Column
 from skillstack.datasets.episodes import Episodes, as_column, check_finite
+from skillstack.datasets.provenance import Provenance
 
 KEYS, MAX_BYTES = ("observations", "actions", "terminals"), 50_000_000_000
 
 
 def read_npz(path: Path) -> Episodes:
+    with _opened(path) as archive:
+        return _episodes(archive)
+
+
+def npz_provenance(path: Path) -> Provenance:
+    with _opened(path) as archive:
+        repeat, names = 1, archive.namelist()
+        if "action_repeat.npy" in names:
+            check_size("Its action_repeat", archive.getinfo("action_repeat.npy").file_size, 1000)
+            repeat = np.load(path)["action_repeat"].item()
+        return Provenance(checked(Many, "Its action_repeat", repeat), "rewards.npy" in names)
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[zipfile.ZipFile]:
     try:
         with zipfile.ZipFile(path) as archive:
             check_size(
                 "Unpacked, it", sum(each.file_size for each in archive.infolist()), MAX_BYTES
             )
-            return _episodes(archive)
+            yield archive
     except (zipfile.BadZipFile, zlib.error, EOFError, ValueError, RuntimeError) as error:
         raise SkillstackError(f"It is damaged, or is no npz file of NumPy's: {error}") from error
 
@@ -36,7 +54,8 @@ def _episodes(archive: zipfile.ZipFile) -> Episodes:
     names = [each.removesuffix(".npy") for each in archive.namelist()]
     if missing := [key for key in KEYS if key not in names]:
         raise SkillstackError(
-            f"It needs {', '.join(KEYS)}, and lacks {missing[0]}. It has {', '.join(names)}."
+            f"It needs {', '.join(KEYS)}, and lacks {' and '.join(missing)}. "
+            f"It has {', '.join(names)}."
         )
     observations, actions = (_column(archive, key) for key in KEYS[:2])
     flat = {
@@ -44,6 +63,11 @@ def _episodes(archive: zipfile.ZipFile) -> Episodes:
         for x in ("terminals", "rewards", "timeouts")
         if x in names
     }
+    if math.prod(shape := flat["terminals"].shape) > shape[0]:
+        raise SkillstackError(
+            f"Its terminals have the shape {shape}. Put its episodes end to end, so that each "
+            "array has one row for each step."
+        )
     lengths = {"observations": len(observations), "actions": len(actions)} | {
         x: each.size for x, each in flat.items()
     }

@@ -45,8 +45,8 @@ class StepReward:
             raise
         except Exception as error:
             raise SkillstackError(
-                "The reward function, which is called as f(observation, action, next_observation), "
-                f"failed: {where_raised(error)}"
+                "The reward function, which is called as f(observation, action, next_observation) "
+                f"with torch tensors, failed: {where_raised(error)}"
             ) from error
         if reward.shape not in ((len(action),), (len(action), 1)):
             raise SkillstackError(
@@ -54,7 +54,10 @@ class StepReward:
                 f"steps, and it gave the shape {list(reward.shape)}."
             )
         if reward.is_cpu and not reward.isfinite().all():
-            raise SkillstackError("The reward function has returned a value that is not finite.")
+            raise SkillstackError(
+                f"The reward function's value is not finite in {int((~reward.isfinite()).sum())} "
+                f"of a batch's {len(action)} steps."
+            )
         return reward.flatten()
 
 

@@ -31,7 +31,7 @@ def errors_figure(errors: Groups, unchanged: Groups, predicted: Groups, real: Gr
         ):
             bottom.plot(steps, real[name][:, entry], color=f"C{index}", label=f"entry {entry}")
             bottom.plot(steps, predicted[name][:, entry], "--", color=f"C{index}")
-        bottom.set(xlabel="steps ahead", title="one start: real, and predicted (dashed)")
+        bottom.set(xlabel="actions ahead", title="one start: real, and predicted (dashed)")
         bottom.title.set_fontsize(10)
         for axes in (top, bottom):
             axes.grid(alpha=0.3)

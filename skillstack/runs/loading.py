@@ -16,6 +16,7 @@ from skillstack.hierarchy.policy import Policy
 from skillstack.hierarchy.stack import Hierarchy
 from skillstack.runs.building.construction import build_stack, groups_of
 from skillstack.runs.config.keys import Config
+from skillstack.runs.config.run_steps import has_environment
 from skillstack.runs.config.trust import Trust
 from skillstack.runs.store.checkpoint import Checkpoint
 from skillstack.runs.store.folder import RunFolder
@@ -50,6 +51,8 @@ def load_environment(
     folder = RunFolder(run)
     config = Trust(trust, searches_here=False).admit_environment(folder.read_config(), folder.path)
     env = with_its_files(config, folder)["env"]
+    if not has_environment(config):
+        raise SkillstackError(f"{run} has no environment. It has learned from data alone.")
     if env["tasks"]:
         raise SkillstackError(
             f"{run} has several environments: {', '.join(map(str, env['tasks']))}."

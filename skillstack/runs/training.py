@@ -22,7 +22,7 @@ from skillstack.runs.building.construction import (
     build_stack,
     check_written_groups,
 )
-from skillstack.runs.building.data import check_model_can_learn_reward, open_data
+from skillstack.runs.building.data import check_model_can_learn_reward, has_other_kwargs, open_data
 from skillstack.runs.building.embodiments import check_embodiments, with_servos_of
 from skillstack.runs.building.start import RunStart, find_start
 from skillstack.runs.config.keys import ACCELERATION, Config
@@ -111,7 +111,8 @@ def _train(
             if checkpoint is None:
                 check_model_can_learn_reward(config, data, stack.levels[config["stack"][-1]])
             give_data(stack, data.rows, is_new=checkpoint is None)
-            source = Offline(stack, offline, min(first_step, offline), source, data.is_of_this_body)
+            keeps_data = data.is_of_this_body and not has_other_kwargs(start.config)
+            source = Offline(stack, offline, min(first_step, offline), source, keeps_data)
         assert source is not None
         trainer = Trainer(stack, source, seed, **{key: config[key] for key in ACCELERATION})
         trainer.plan(total)
@@ -135,7 +136,8 @@ def _train(
                     _announce(trainer, exact)
                 with closing(Monitor(folder, start.config, first_step)) as monitor:
                     frozen = {name: x for name, x in stack.levels.items() if x.frozen}
-                    monitor.warn([*start.warnings, *within_warm_up(frozen)])
+                    of_data = data.warnings if data else ()
+                    monitor.warn([*start.warnings, *of_data, *within_warm_up(frozen)])
                     metrics = _loop(config, trainer, folder, monitor, stop)
                     if first_step < total <= source.steps:
                         monitor.warn(never_updated(stack))

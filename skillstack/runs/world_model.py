@@ -16,7 +16,7 @@ from skillstack.levels.recorded import Rows, windows_from
 from skillstack.runs.building.stored_levels import stored_model
 from skillstack.runs.store.checkpoint import Checkpoint
 
-MAX_STARTS = 2000
+MAX_STARTS, USUAL_HORIZON = 2000, 100
 
 
 class Errors(NamedTuple):
@@ -24,8 +24,8 @@ class Errors(NamedTuple):
 
     model: dict[str, Tensor]
     unchanged: dict[str, Tensor]  # of taking the start for the prediction
-    starts: int
-    example: tuple[dict[str, Tensor], dict[str, Tensor]]  # predicted and real, from the first start
+    starts: Tensor  # how many have that many more steps: [horizon]
+    example: tuple[dict[str, Tensor], dict[str, Tensor]]  # predicted and real, from one start
 
 
 class WorldModel:
@@ -52,21 +52,18 @@ class WorldModel:
         observation: a batch, [batch, ...], as the environment gives them, also in a dictionary.
         actions: [batch, steps, size]. With `env.action_repeat`, each stands for so many steps.
         """
-        start, given = (
-            self.spaces.to_groups(observation),
-            torch.as_tensor(np.asarray(actions, float)),
-        )
+        start = self.spaces.to_groups(observation)
+        actions = actions.detach().cpu() if isinstance(actions, Tensor) else actions
+        given = np.asarray(actions, float)
         count, size = len(next(iter(start.values()))), self.spaces.action.size
-        if (
-            given.ndim != 3
-            or given.shape[::2] != (count, size)
-            or not (given.numel() and given.isfinite().all())
-        ):
+        if given.ndim != 3 or given.shape[::2] != (count, size) or not given.size:
             raise SkillstackError(
-                f"actions must be finite, and of the shape [{count}, steps, {size}] for these "
-                f"observations. Theirs is {list(given.shape)}."
+                f"actions must be of the shape [{count}, steps, {size}] for these observations. "
+                f"Theirs is {list(given.shape)}."
             )
-        members = self.spaces.from_native(given.numpy()).view(count, -1, size)
+        if not np.isfinite(given).all():
+            raise SkillstackError("actions must be finite.")
+        members = self.spaces.from_native(given).view(count, -1, size)
         paths = self.roll_out(start, members.transpose(0, 1))
         return self.spaces.to_observation({x: each.transpose(0, 1) for x, each in paths.items()})
 
@@ -78,26 +75,30 @@ class WorldModel:
             path.append(dict(self._model(path[-1], action).observation))
         return {name: torch.stack([each[name] for each in path[1:]]).cpu() for name in path[0]}
 
-    def errors(self, rows: Rows, horizon: int) -> Errors:
-        """From evenly spaced starts that have `horizon` more steps, given the recorded actions."""
+    def errors(self, rows: Rows, horizon: int | None = None) -> Errors:
+        """From evenly spaced starts, given the recorded actions. Each counts until its episode
+        ends. The default horizon is one that half of them reach."""
         starts = torch.linspace(0, len(rows) - 1, min(len(rows), MAX_STARTS)).round().long()
-        indices, valid = windows_from(rows, starts, horizon)
-        if not valid[-1].any():
-            raise SkillstackError(
-                f"No episode has {horizon} steps. Try --horizon {int(valid.sum(0).max())}."
-            )
-        batch = rows.take((indices := indices[:, valid[-1]]).flatten())
+        indices, valid = windows_from(rows, starts, horizon or USUAL_HORIZON)
+        lengths = valid.sum(0)
+        horizon = horizon or int(lengths.median())
+        if horizon > (longest := int(lengths.max())):
+            raise SkillstackError(f"No episode has {horizon} actions. Try --horizon {longest}.")
+        indices, valid = indices[:horizon], valid[:horizon, :, None]
+        batch = rows.take(indices.flatten())
         start, real = (
             {x: batch[side][x].unflatten(0, indices.shape) for x in self._model.shape.outputs}
             for side in ("observation", "next_observation")
         )
         start = {name: each[0] for name, each in start.items()}
         predicted = self.roll_out(start, batch["action"].unflatten(0, indices.shape))
-        model, unchanged = (
-            {x: (guess[x] - real[x]).square().mean(1).sqrt() for x in real}
-            for guess in (predicted, start)
-        )
+
+        def error(guess: Tensor, truth: Tensor) -> Tensor:
+            return ((guess - truth).where(valid, 0).square().sum(1) / valid.sum(1)).sqrt()
+
+        model, unchanged = ({x: error(y[x], real[x]) for x in real} for y in (predicted, start))
         first, second = (
-            {x: each[:, 0] for x, each in paths.items()} for paths in (predicted, real)
+            {x: each[:, lengths.argmax()] for x, each in paths.items()}
+            for paths in (predicted, real)
         )
-        return Errors(model, unchanged, indices.shape[1], (first, second))
+        return Errors(model, unchanged, valid.sum((1, 2)), (first, second))

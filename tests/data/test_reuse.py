@@ -2,6 +2,7 @@
 
 import json
 from functools import partial
+from unittest import mock
 
 import gymnasium
 import numpy as np
@@ -20,6 +21,7 @@ from tests.mazes.corridor import CORRIDOR
 from tests.parts import level, skill_level, tiny_sac, tiny_svg, trained
 
 POINT = "skillstack/PointMass-v0"
+BRIEFLY = "steps=0", "offline_steps=8"
 TINY = "width=32 model_width=32 horizon=2 batch_size=32 model_batch_size=64 warmup_steps=50"
 
 
@@ -129,8 +131,51 @@ def test_a_packaged_run_is_adapted_with_recorded_data(tmp_path):
 def test_the_stored_rewards_are_not_taken_for_another_environments(pretrained, tmp_path):
     own = "train", "experiment=adapt", f"pretrained={pretrained}", f"run_dir={tmp_path}"
     assert "known only from steps" in refusal(*own, "env.id=skillstack/PointGoal-v0", "steps=0")
+    assert "known only from steps" in refusal(
+        *own, "env.id=skillstack/PointGoal-v0", "offline_steps=8"
+    )
+    assert "known only from steps" in refusal(*own, "+env.kwargs.max_episode_steps=9", "steps=0")
+    assert "MODULE.FUNCTION" in refusal(*own, "reward=rewards.py:up")
     assert "The bundled rewards are" in refusal(*own, "reward=skillstack/walker_fly")
     assert "reads 'orientations'" in refusal(*own, "reward=skillstack/walker_walk")
+
+
+def test_no_task_is_learned_offline_from_data_without_its_rewards(pretrained, tmp_path):
+    own = "train", "experiment=svg", "steps=0", f"run_dir={tmp_path / 'refused'}"
+    log = pendulum_log(tmp_path / "log.npz")
+    assert "does not hold this task's" in refusal(*own, "env.id=Pendulum-v1", f"data={log}")
+    adapt(south := tmp_path / "south", pretrained, f"reward={__name__}.go_south", *BRIEFLY)
+    main(["record", str(south), "--trust", f"--out={tmp_path / 'data'}", "--steps=20"])
+    assert "does not hold this task's" in refusal(*own, f"env.id={POINT}", f"data={tmp_path}/data")
+    adapt(tmp_path / "again", south, f"reward={__name__}.go_east", *BRIEFLY)
+    assert RunFolder(tmp_path / "again").read_config()["data"] == str(pretrained)
+
+
+@pytest.mark.parametrize("kwargs", [[], ["+env.kwargs.max_episode_steps=9"]])
+def test_old_data_are_left_behind_once_the_environment_may_differ(pretrained, tmp_path, kwargs):
+    with mock.patch("skillstack.runs.training.Offline", wraps=Offline) as made:
+        adapt(tmp_path, pretrained, "steps=2", "offline_steps=2", *kwargs)
+    assert (made.call_args.args[0].top.replay.recorded is None) == bool(kwargs)
+
+
+def test_an_edited_reward_is_not_taken_for_the_old_one(pretrained, tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    (file := tmp_path / "edited.py").write_text("def flat(s, a, t):\n    return 0 * a[:, 0]\n")
+    own = "experiment=adapt", f"pretrained={pretrained}", "reward=edited.flat", *BRIEFLY
+    for _ in range(2):
+        train("run", *own, "evaluation.count=0")
+    assert "the same in every step" in capsys.readouterr().err
+    file.write_text("def flat(s, a, t):\n    return a[:, 0]\n")
+    assert "what env.reward names has changed" in refusal("train", "run_dir=run", *own)
+
+
+def of_numpy(observation, action, next_observation):
+    return np.sum(action, axis=-1)
+
+
+def test_a_failing_reward_is_traced_to_the_users_line(pretrained, tmp_path):
+    own = "train", "experiment=adapt", f"pretrained={pretrained}", f"run_dir={tmp_path}"
+    assert f"at {__file__}, line" in refusal(*own, f"reward={__name__}.of_numpy")
 
 
 def test_the_model_predicts_in_the_environments_units(pretrained, tmp_path, capsys):
@@ -167,7 +212,47 @@ def test_a_log_alone_trains_a_model_and_a_changed_log_is_noticed(tmp_path, capsy
     )
     assert "from data alone" in refusal("eval", run) and "--data" in refusal("model", run)
     np.savez(log, observations=states, actions=-actions, terminals=np.zeros(400))
-    assert "what data names has changed" in refusal("train", f"run_dir={run}", "steps=400")
+    assert "log.npz, which has changed" in refusal("train", f"run_dir={run}", "steps=400")
+    log.unlink()
+    assert "changed or moved" in refusal("train", f"run_dir={run}", "steps=400")
+    with pytest.raises(ss.SkillstackError, match="from data alone"):
+        ss.load_environment(run)
+
+
+def pendulum_log(path, lengths=(60,), **more):
+    count = sum(lengths)
+    ends = np.isin(np.arange(count) + 1, np.cumsum(lengths))
+    seen = np.random.default_rng(0).uniform(-1, 1, (count, 4))
+    np.savez(path, observations=seen[:, :3], actions=seen[:, 3:], terminals=ends, **more)
+    return path
+
+
+@pytest.mark.parametrize("experiment", ["pretrain", "skills"])
+@pytest.mark.parametrize("stated", [{}, {"action_repeat": 3}])
+def test_an_action_lasts_as_long_as_in_the_data(experiment, stated, tmp_path):
+    log, repeat = pendulum_log(tmp_path / "log.npz", **stated), stated.get("action_repeat", 1)
+    own = f"experiment={experiment}", "env.id=Pendulum-v1", "env.position=[0,1]", f"data={log}"
+    own += "steps=0", "offline_steps=0"
+    train(tmp_path / "run", *own)
+    assert RunFolder(tmp_path / "run").read_config()["env"]["action_repeat"] == repeat
+    said = refusal("train", *own, "env.action_repeat=2", f"run_dir={tmp_path / 'other'}")
+    assert f"is of {repeat} of the environment's steps" in said
+
+
+def test_each_start_counts_for_the_models_error_until_its_episode_ends(tmp_path, capsys):
+    log, run = pendulum_log(tmp_path / "log.npz", [3, 3, 3, 7]), tmp_path / "run"
+    train(run, "experiment=pretrain", f"data={log}", "steps=0")
+
+    def measured(*options):
+        main(["model", str(run), f"--data={log}", "--json", *options])
+        return json.loads(capsys.readouterr().out.splitlines()[-1])
+
+    short, long = measured(), measured("--horizon=6")
+    assert short["starts"] == [12, 8] and long["starts"] == [12, 8, 4, 3, 2, 1]
+    assert long["groups"]["body"]["error"][:2] == pytest.approx(short["groups"]["body"]["error"])
+    seen = np.load(log)["observations"]
+    last = np.sqrt(np.square(seen[-1] - seen[-7]).mean())
+    assert long["groups"]["body"]["nothing_changes"][-1] == pytest.approx(last)
 
 
 def stored(environment, steps, skill):

@@ -317,7 +317,7 @@ class SVG(Learner):
         chosen = torch.randperm(len(batch), device=batch["command"].device)[
             : self.updates.batch_size
         ]
-        start = {name: batch["observation", name][chosen] for name in self.groups}
+        start: Groups = {name: batch["observation", name][chosen] for name in self.groups}
         if self.rollout_ends is not None:
             start = self.rollout_ends.mixed_into(start)
         rollout = self.imagine(start, batch["command"][chosen])

@@ -1,9 +1,8 @@
 """From a config's `data` to transitions in the units of its environment."""
 
-from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import torch
 
@@ -14,7 +13,9 @@ from skillstack.datasets.dataset import (
     Rewarded,
     action_space_of,
     read_episodes,
+    read_provenance,
 )
+from skillstack.datasets.provenance import Provenance
 from skillstack.envs.own_rewards import StepReward
 from skillstack.envs.spaces import EnvSpaces
 from skillstack.envs.urlb import OF_ENVIRONMENTS, REWARDS
@@ -23,43 +24,71 @@ from skillstack.levels.recorded import Rows
 from skillstack.runs.building.construction import groups_of
 from skillstack.runs.config.keys import Config
 from skillstack.runs.store.folder import RunFolder
+from skillstack.runs.store.origin import with_its_files
 
 
 class Data(NamedTuple):
     rows: Rows
     spaces: EnvSpaces
     is_of_this_body: bool = True
+    warnings: tuple[str, ...] = ()
+
+
+def provenance(config: Config) -> Provenance:
+    """Of its `data`, which are not read for this."""
+    if not (folder := RunFolder(_path(config))).exists:
+        return read_provenance(_path(config))
+    env = folder.read_config()["env"]
+    return Provenance(env["action_repeat"], rewards_of=env["reward"] or env["id"])
+
+
+def has_rewards(config: Config) -> bool:
+    """Whether `open_data` will give the rewards of the config's environment."""
+    env = config["env"]
+    is_computed = env["reward"] is not None or env["id"] in OF_ENVIRONMENTS
+    return is_computed or provenance(config).has_rewards_of(env["id"])
+
+
+def has_other_kwargs(config: Config) -> bool:
+    """Than the pretrained run whose replay is its data. They may change dynamics and rewards."""
+    if config["pretrained"] is None or not (folder := RunFolder(_path(config))).exists:
+        return False
+    stored = folder.read_config()
+    same = [each["env"]["kwargs"] for each in (stored, with_its_files(stored, folder))]
+    return config["env"]["kwargs"] not in same
 
 
 def open_data(config: Config, spaces: EnvSpaces | None, check_bounds: bool = True) -> Data:
     """config: with its reward function admitted. spaces: of its environment, if it has one."""
-    path, env = Path(str(config["data"])).expanduser(), config["env"]
+    path, env, made = _path(config), config["env"], provenance(config)
+    if made.action_repeat != env["action_repeat"]:
+        raise SkillstackError(
+            f"Each transition of {path} is of {made.action_repeat} of the environment's steps, and "
+            f"this run has env.action_repeat={env['action_repeat']}. The two must be equal. A data "
+            "set counts as 1 unless it states its action_repeat."
+        )
     if (folder := RunFolder(path)).exists:
         with located(f"The data of {path}"):
-            data, keeps_rewards = _of_run(folder, env, spaces)
+            data = _of_run(folder, spaces)
     else:
         episodes = read_episodes(path)
         with located(f"The data set {path}"):
-            if episodes.action_repeat not in (None, env["action_repeat"]) and spaces is not None:
-                raise SkillstackError(
-                    f"It was recorded with env.action_repeat={episodes.action_repeat}."
-                )
             spaces = spaces or EnvSpaces.of(
                 episodes.observation_space, action_space_of(episodes), groups_of(config)
             )
-            data, keeps_rewards = (
-                Data(FileRows(episodes, spaces, check_bounds), spaces),
-                episodes.rewards is not None,
-            )
-    function = env["reward"] or (
-        None if keeps_rewards else REWARDS.get(OF_ENVIRONMENTS.get(env["id"], ""))
-    )
-    if function is None:
-        return data if keeps_rewards else data._replace(rows=Rewarded(data.rows, None))
+            data = Data(FileRows(episodes, spaces, check_bounds), spaces)
+    if env["reward"] is None and made.has_rewards_of(env["id"]):
+        return data
+    if (function := env["reward"] or REWARDS.get(OF_ENVIRONMENTS.get(env["id"], ""))) is None:
+        return data._replace(rows=Rewarded(data.rows, None))
     reward = StepReward(function, data.spaces)
-    return data._replace(
-        rows=Rewarded(data.rows, lambda *step: env["action_repeat"] * reward(*step))
-    )
+    rows = Rewarded(data.rows, lambda *step: env["action_repeat"] * reward(*step))
+    warning = f"The reward is the same in every step of {path}, so they do not show what earns it."
+    return data._replace(rows=rows, warnings=(warning,) * bool(rows.rewards.diff().eq(0).all()))
+
+
+def _path(config: Config) -> Path:
+    return Path(str(config["data"])).expanduser()
 
 
 def check_model_can_learn_reward(config: Config, data: Data, level: Level) -> None:
@@ -84,12 +113,10 @@ def check_model_can_learn_reward(config: Config, data: Data, level: Level) -> No
             )
 
 
-def _of_run(
-    folder: RunFolder, env: Mapping[str, Any], spaces: EnvSpaces | None
-) -> tuple[Data, bool]:
-    """Its bottom level's replay, and whether the rewards in that are those of `env`."""
+def _of_run(folder: RunFolder, spaces: EnvSpaces | None) -> Data:
+    """Its bottom level's replay."""
     checkpoint = folder.checkpoint()
-    name, stored, own = checkpoint.config["stack"][-1], checkpoint.config["env"], checkpoint.spaces
+    name, own = checkpoint.config["stack"][-1], checkpoint.spaces
     if checkpoint.has_only_weights:
         raise SkillstackError(
             "It keeps no replay. Run `skillstack record RUN --out FOLDER --noise 0.3`, and add "
@@ -100,10 +127,6 @@ def _of_run(
         raise SkillstackError("Its bottom level has stored no transitions of vectors.")
     if spaces is not None:
         own.check_same_actions(spaces.native_action)
-        if stored["action_repeat"] != env["action_repeat"]:
-            raise SkillstackError(
-                f"They were made with env.action_repeat={stored['action_repeat']}."
-            )
         for group in state["rows"]["observation"].keys() & spaces.groups.keys():
             if own.groups[group] != spaces.groups[group]:
                 raise SkillstackError(
@@ -116,6 +139,4 @@ def _of_run(
     spaces = spaces or replace(
         own, sources={x: y for x, y in own.sources.items() if x in state["rows"]["observation"]}
     )
-    return Data(rows, spaces, not has_changed), env["id"] in (None, stored["id"]) and stored[
-        "reward"
-    ] is None
+    return Data(rows, spaces, not has_changed)

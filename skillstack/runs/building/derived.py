@@ -1,15 +1,16 @@
-"""A config's keys that follow from others: from a pretrained run, and from the control rate."""
+"""A config's keys that follow from others: from a pretrained run, data and the control rate."""
 
 import copy
 from contextlib import closing
 
 from skillstack.core.errors import SkillstackError, located
 from skillstack.core.randomness import seeded
-from skillstack.envs.urlb import OF_ENVIRONMENTS
 from skillstack.runs.building.construction import build_environment
+from skillstack.runs.building.data import has_other_kwargs, has_rewards, provenance
 from skillstack.runs.config.keys import MISSING, Config, RunSteps, assign, flatten
 from skillstack.runs.config.request import Request
-from skillstack.runs.config.run_steps import is_frozen
+from skillstack.runs.config.run_steps import has_environment, is_frozen
+from skillstack.runs.config.targets import parts
 from skillstack.runs.config.trust import Trust
 from skillstack.runs.store.folder import RunFolder
 from skillstack.runs.store.origin import with_its_files
@@ -23,19 +24,41 @@ def derived(config: Config, request: Request) -> Config:
     if config["pretrained"] not in (None, MISSING):
         with located("pretrained"):
             _take_pretrained(config, request)
-    if config["data"] is not None and config["offline_steps"] is None:
-        learns = not is_frozen(config["levels"][config["stack"][-1]])
-        config["offline_steps"] = OFFLINE_STEPS * (config["steps"] == 0 and learns)
-    if config["offline_steps"] and config["data"] is None and request.wrote("offline_steps"):
+    env, has_data = config["env"], config["data"] is not None
+    if has_data:
+        _choose_offline_steps(config, request)
+    elif config["offline_steps"] and request.wrote("offline_steps"):
         raise SkillstackError("offline_steps has no effect without data=PATH.")
-    if config["env"]["action_repeat"] == "auto":
-        _choose_action_repeat(config, request)
+    if env["action_repeat"] == "auto":
+        env["action_repeat"] = 1
+        repeat = provenance(config).action_repeat if has_data else _usual_action_repeat(config)
+        _count_actions(config, request, repeat)
+    elif has_data and config["pretrained"] is None and not request.wrote("env.action_repeat"):
+        env["action_repeat"] = provenance(config).action_repeat
     return config
 
 
-def has_same_reward(config: Config, stored: Config) -> bool:
-    """Whether the rewards that a run has stored are those of the config's environment."""
-    return all(config["env"][key] == stored["env"][key] for key in ("id", "reward"))
+def _choose_offline_steps(config: Config, request: Request) -> None:
+    """A level that needs the environment's reward has nothing to learn from data without it."""
+    level = config["levels"][config["stack"][-1]]
+    if config["offline_steps"] is None:
+        config["offline_steps"] = OFFLINE_STEPS * (config["steps"] == 0 and not is_frozen(level))
+    objectives = [each for _, each in parts(level.get("objectives") or {})]
+    if is_frozen(level) or all(each["_target_"] != "skillstack.Task" for each in objectives):
+        return
+    is_offline = config["steps"] == 0 or not has_environment(config)
+    if is_offline and config["env"]["reward"] is None and has_other_kwargs(config):
+        raise SkillstackError(
+            "What env.kwargs change is known only from steps in the environment. Give some."
+        )
+    if not has_rewards(config):
+        if is_offline or (config["offline_steps"] and request.wrote("offline_steps")):
+            raise SkillstackError(
+                f"{config['data']} does not hold this task's rewards, so they are known only from "
+                "steps in the environment. Give some, and no offline_steps, or give the reward as "
+                "a function: env.reward=MODULE.FUNCTION."
+            )
+        config["offline_steps"] = 0
 
 
 def _take_pretrained(config: Config, request: Request) -> None:
@@ -52,20 +75,15 @@ def _take_pretrained(config: Config, request: Request) -> None:
         raise SkillstackError(f"Its model is of env.action_repeat={own['action_repeat']}.")
     _take_model(config, stored, request)
     if not request.wrote("data"):
-        config["data"] = stored["data"] if own["id"] is None else str(config["pretrained"])
-    is_known = env["reward"] or env["id"] in OF_ENVIRONMENTS or has_same_reward(config, stored)
-    if not is_known and config["data"] == str(config["pretrained"]):
-        if config["steps"] == 0:
-            raise SkillstackError(
-                f"The reward of {env['id']} is known only from steps in it. Give some, or give it "
-                "as a function: reward=MODULE.FUNCTION."
-            )
-        config["offline_steps"] = 0
+        is_offline = stored["data"] and not (has_environment(stored) and stored["steps"])
+        config["data"] = stored["data"] if is_offline else str(config["pretrained"])
 
 
 def _take_model(config: Config, stored: Config, request: Request) -> None:
     """With the settings that gave it its shape."""
     level = config["levels"][name := config["stack"][-1]]
+    if level.get("load") is not None:
+        raise SkillstackError(f"It brings a model, as levels.{name}.load does: give only one.")
     level["load_model"] = str(config["pretrained"])
     own = stored["levels"][stored["stack"][-1]].get("learner") or {}
     for key in SHAPE_A_MODEL & own.keys() & level["learner"].keys():
@@ -73,18 +91,21 @@ def _take_model(config: Config, stored: Config, request: Request) -> None:
             level["learner"][key] = own[key]
 
 
-def _choose_action_repeat(config: Config, request: Request) -> None:
-    """Counts of steps that the user has not written are then counts of actions."""
-    config["env"]["action_repeat"] = 1
+def _usual_action_repeat(config: Config) -> int:
     if config["env"]["id"] in (None, MISSING):
-        return
+        return 1
     admitted = Trust.of_command(config).admit_environment(
         config, RunFolder(str(config["run_dir"])).path
     )
     with seeded(0), closing(build_environment(admitted, len(config["env"]["tasks"]) or 1)) as made:
         rate = made.spaces.embodiment and made.spaces.embodiment.rate
         is_single = hasattr(made.vector, "envs")
-    if not is_single or (repeat := round((rate or 0) / ACTIONS_A_SECOND)) < 2:
+    return max(round((rate or 0) / ACTIONS_A_SECOND), 1) if is_single else 1
+
+
+def _count_actions(config: Config, request: Request, repeat: int) -> None:
+    """Counts of steps that the user has not written become counts of actions."""
+    if repeat == 1:
         return
     config["env"]["action_repeat"] = repeat
     for key, value in list(flatten(config)):

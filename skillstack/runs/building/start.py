@@ -36,17 +36,24 @@ def find_start(wanted: Config, request: Request, folder: RunFolder) -> RunStart:
         wanted = derived(wanted, request)
     config, conflicts, overruled = resumption(stored, origin, wanted, request)
     conflicts = conflicts or _changed_sources(stored, origin, wanted, request)
+    began_with = origin and origin.digests.get("data")
+    lacks_data = bool(began_with) and digests(stored, ["data"]).get("data") != began_with
     checkpoint = folder.checkpoint() if folder.has_checkpoint else None
     # A run that failed before its first checkpoint has nothing to lose to a corrected command.
     failed = checkpoint is not None and checkpoint.env_steps == 0 < total_steps(stored)
-    if failed and request.experiment and (conflicts or overruled):
+    if failed and request.experiment and (conflicts or overruled or lacks_data):
         return replace(_new(wanted, request), replaces_a_failed_start=True)
+    if lacks_data:
+        raise SkillstackError(
+            f"{folder.path} learns from {stored['data']}, which has changed or moved since. Put "
+            "that back as it was, or choose another run_dir."
+        )
     if conflicts:
         path = shlex.quote(str(folder.path))
         raise SkillstackError(
             f"{folder.path} holds a run with a different config: {conflicts}. Choose another "
-            f"run_dir, or delete that folder. `skillstack train run_dir={path}` resumes it as it "
-            "was."
+            f"run_dir, or delete that folder. `skillstack train run_dir={path}` resumes it with "
+            "the config that it has."
         )
     if checkpoint is None:
         return _new(wanted, request)
@@ -67,11 +74,9 @@ def _changed_sources(
     named = [
         key
         for key in (origin.digests if origin else ())
-        if key == "data"  # of which the run has no copy
-        or (
-            (request.experiment or request.wrote(key))
-            and str(select(wanted, key)) == str(select(stored, key))
-        )
+        if key != "data"
+        and (request.experiment or request.wrote(key))
+        and str(select(wanted, key)) == str(select(stored, key))
     ]
     changed = changed_sources(stored, origin, named)
     return "; ".join(f"what {key} names has changed since the run began" for key in changed)

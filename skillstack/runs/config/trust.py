@@ -17,7 +17,7 @@ import hydra.utils
 
 import skillstack
 from skillstack.core.errors import SkillstackError
-from skillstack.core.user_modules import files_on_path, loose_files, make_importable
+from skillstack.core.user_modules import files_on_path, is_dotted_name, loose_files, make_importable
 from skillstack.envs.urlb import REWARDS
 from skillstack.runs.config.keys import Config
 from skillstack.runs.config.targets import OWN_TARGETS, parts
@@ -50,9 +50,7 @@ class Trust:
         try:
             return hydra.utils.get_object(name)
         except (ImportError, ValueError) as error:
-            raise SkillstackError(
-                f"{key}._target_: cannot import the class {name}: {error}"
-            ) from error
+            raise SkillstackError(f"{key}: cannot import {name}: {error}") from error
 
     def admit_environment(self, config: Config, run: Path) -> Config:
         """The config that `run` holds, fit to make its environment: with its reward function in
@@ -71,6 +69,11 @@ class Trust:
         for kwargs in _with_rewards(config):
             if (name := kwargs["reward"]).startswith("skillstack/") and name not in REWARDS:
                 raise SkillstackError(f"The bundled rewards are {', '.join(REWARDS)}, not {name}.")
+            if name not in REWARDS and not is_dotted_name(name):
+                raise SkillstackError(
+                    f"A reward is written MODULE.FUNCTION, and not {name}. For the function "
+                    "crouch in rewards.py, that is rewards.crouch."
+                )
             kwargs["reward"] = REWARDS[name] if name in REWARDS else self.target("reward", name)
         return config
 

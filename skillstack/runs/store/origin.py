@@ -11,6 +11,7 @@ from typing import Any
 
 from skillstack.core.errors import SkillstackError
 from skillstack.core.reading import check_file
+from skillstack.core.user_modules import files_on_path, is_dotted_name, loose_files
 from skillstack.datasets.dataset import data_files
 from skillstack.envs.tasks.maze_map import DEFAULT_MAZE, locate_maze
 from skillstack.motion.sources import BUNDLED, FORMATS, clip_files, parse_sources
@@ -123,6 +124,10 @@ def _sources(config: Config) -> dict[str, Callable[[], str]]:
             add(f"{key}.{kind}", kind, part[kind])
     if config["data"] is not None:
         found["data"] = partial(_data_digest, str(config["data"]))
+    rewards = {x.key("reward", config): x.kwargs.get("reward") for x in environments}
+    for key, name in (rewards | {"env.reward": config["env"]["reward"]}).items():
+        if isinstance(name, str) and is_dotted_name(name):
+            found[key] = partial(_function_digest, name)
     for each in environments:
         add(each.key("robot", config), "robot", each.kwargs.get("robot"))
         add(each.key("scene", config), "scene", each.kwargs.get("scene"))
@@ -135,6 +140,12 @@ def _sources(config: Config) -> dict[str, Callable[[], str]]:
 
 def _level_digest(run: str, name: str) -> str:
     return RunFolder(run).checkpoint().with_level_as(name).digest(name)
+
+
+def _function_digest(name: str) -> str:
+    """Of its name and its module's source, which is not imported."""
+    sources = {x for x in (*loose_files(name), *files_on_path(name)) if x.suffix == ".py"}
+    return hashlib.sha256(f"{name} {_digest([*sources])}".encode()).hexdigest()
 
 
 def _data_digest(data: str) -> str:
