@@ -21,11 +21,19 @@ from benchmarks.trials import COMMAND, Figures, Trial, evaluate
 from skillstack.runs.building.construction import build_environment
 from skillstack.runs.loading import open_run
 
+OWN = "own"  # the task of the environment in DOMAINS
 TASKS = {
     "walker": ["stand", "walk", "run", "flip"],
     "cheetah": ["walk", "walk_backward", "run", "run_backward"],
+    "quadruped": [OWN],
+    "hopper": [OWN],
 }
-DOMAINS = {"walker": "dm_control/walker-walk-v0", "cheetah": "dm_control/cheetah-run-v0"}
+DOMAINS = {
+    "walker": "dm_control/walker-walk-v0",
+    "cheetah": "dm_control/cheetah-run-v0",
+    "quadruped": "dm_control/quadruped-walk-v0",
+    "hopper": "dm_control/hopper-stand-v0",
+}
 EPISODE_STEPS = 1000
 
 
@@ -40,17 +48,18 @@ def adapted(domain: str, steps: int, trial: Trial) -> Figures:
     return figures | {"imagined": fmean(map(imagined_return, runs))}
 
 
-def from_nothing(steps: int, trial: Trial) -> Figures:
-    """The walker's tasks, for the experiment that is best on the Control Suite."""
-    settings = "experiment=dmc", f"env.id={DOMAINS['walker']}", f"steps={steps}"
-    return on_each_task("walker", trial, *settings)[0]
+def from_nothing(domain: str, steps: int, trial: Trial) -> Figures:
+    """With the experiment that is best on the Control Suite."""
+    settings = "experiment=dmc", f"env.id={DOMAINS[domain]}", f"steps={steps}"
+    return on_each_task(domain, trial, *settings)[0]
 
 
 def on_each_task(domain: str, trial: Trial, *settings: str) -> tuple[Figures, list[Path]]:
     """Each task's return, their mean and the mean cost of a task; and the runs."""
     trials = {task: replace(trial, method=f"{trial.method} {task}") for task in TASKS[domain]}
+    rewards = {x: "null" if x == OWN else f"skillstack/{domain}_{x}" for x in trials}
     costs = [
-        own.train(*settings, f"env.reward=skillstack/{domain}_{task}", "evaluation.count=0")
+        own.train(*settings, f"env.reward={rewards[task]}", "evaluation.count=0")
         for task, own in trials.items()
     ]
     runs = [own.run for own in trials.values()]

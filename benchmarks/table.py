@@ -146,9 +146,14 @@ BENCHMARKS = {
     "adapt": Benchmark(
         {
             f"{domain}, {steps:,} steps": partial(reuse.adapted, domain, steps)
-            for domain, steps in [("walker", 20_000), ("walker", 0), ("cheetah", 0)]
+            for domain in reuse.DOMAINS
+            for steps in (20_000, 0)
+            if (domain, steps) != ("cheetah", 20_000)
         }
-        | {"walker, from nothing, 40,000 steps": partial(reuse.from_nothing, 40_000)},
+        | {
+            f"{domain}, from nothing, 40,000 steps": partial(reuse.from_nothing, domain, 40_000)
+            for domain in ("walker", "quadruped", "hopper")
+        },
         {f"task_{index}": f"task {index + 1}" for index in range(4)}
         | {"mean": "mean", "imagined": "imagined", "processor_seconds": "processor seconds a task"},
     ),
