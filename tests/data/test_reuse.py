@@ -239,6 +239,16 @@ def test_an_action_lasts_as_long_as_in_the_data(experiment, stated, tmp_path):
     assert f"is of {repeat} of the environment's steps" in said
 
 
+def test_svg_has_other_defaults_on_data_alone(tmp_path):
+    log = pendulum_log(tmp_path / "log.npz", rewards=np.arange(60))
+    own = "experiment=svg", "env.id=Pendulum-v1", f"data={log}", "evaluation.count=0"
+    for steps, share in [(0, 0.5), (2, 0)]:
+        run, typed = tmp_path / str(steps), "levels.task.learner.model_horizon=2"
+        train(run, *own, f"steps={steps}", "offline_steps=2", typed)
+        learner = RunFolder(run).read_config()["levels"]["task"]["learner"]
+        assert (learner["imagined_starts"], learner["model_horizon"]) == (share, 2)
+
+
 def test_each_start_counts_for_the_models_error_until_its_episode_ends(tmp_path, capsys):
     log, run = pendulum_log(tmp_path / "log.npz", [3, 3, 3, 7]), tmp_path / "run"
     train(run, "experiment=pretrain", f"data={log}", "steps=0")

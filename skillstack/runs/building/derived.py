@@ -16,6 +16,8 @@ from skillstack.runs.store.folder import RunFolder
 from skillstack.runs.store.origin import with_its_files
 
 ACTIONS_A_SECOND, OFFLINE_STEPS = 25, 40_000
+# With no real step to correct it, SVG must look further into its model than one short rollout.
+SVG_OFFLINE = {"imagined_starts": 0.5, "model_horizon": 4}
 SHAPE_A_MODEL = {"observations", "hide", "privileged", "angles", "heading", "model_width"}
 
 
@@ -27,6 +29,7 @@ def derived(config: Config, request: Request) -> Config:
     env, has_data = config["env"], config["data"] is not None
     if has_data:
         _choose_offline_steps(config, request)
+        _fit_svg_to_data_alone(config, request)
     elif config["offline_steps"] and request.wrote("offline_steps"):
         raise SkillstackError("offline_steps has no effect without data=PATH.")
     if env["action_repeat"] == "auto":
@@ -59,6 +62,17 @@ def _choose_offline_steps(config: Config, request: Request) -> None:
                 "a function: env.reward=MODULE.FUNCTION."
             )
         config["offline_steps"] = 0
+
+
+def _fit_svg_to_data_alone(config: Config, request: Request) -> None:
+    learner = config["levels"][name := config["stack"][-1]].get("learner") or {}
+    if (
+        config["steps"] == 0 < config["offline_steps"]
+        and learner.get("_target_") == "skillstack.SVG"
+    ):
+        for key, value in SVG_OFFLINE.items():
+            if not request.wrote(f"levels.{name}.learner.{key}"):
+                learner[key] = value
 
 
 def _take_pretrained(config: Config, request: Request) -> None:
