@@ -65,11 +65,9 @@ def _choose_offline_steps(config: Config, request: Request) -> None:
 
 
 def _fit_svg_to_data_alone(config: Config, request: Request) -> None:
-    learner = config["levels"][name := config["stack"][-1]].get("learner") or {}
-    if (
-        config["steps"] == 0 < config["offline_steps"]
-        and learner.get("_target_") == "skillstack.SVG"
-    ):
+    learner = config["levels"][name := config["stack"][-1]].get("learner")
+    is_svg = isinstance(learner, dict) and learner.get("_target_") == "skillstack.SVG"
+    if is_svg and config["steps"] == 0 < config["offline_steps"]:
         for key, value in SVG_OFFLINE.items():
             if not request.wrote(f"levels.{name}.learner.{key}"):
                 learner[key] = value
@@ -100,7 +98,7 @@ def _take_model(config: Config, stored: Config, request: Request) -> None:
         raise SkillstackError(f"It brings a model, as levels.{name}.load does: give only one.")
     level["load_model"] = str(config["pretrained"])
     own = stored["levels"][stored["stack"][-1]].get("learner") or {}
-    for key in SHAPE_A_MODEL & own.keys() & level["learner"].keys():
+    for key in SHAPE_A_MODEL.intersection(own, level["learner"]):
         if not request.wrote(f"levels.{name}.learner.{key}"):
             level["learner"][key] = own[key]
 
@@ -125,7 +123,7 @@ def _count_actions(config: Config, request: Request, repeat: int) -> None:
     for key, value in list(flatten(config)):
         if type(value) not in (int, float) or isinstance(value, RunSteps) or request.wrote(key):
             continue
-        if key == "steps" or key.endswith(".warmup_steps"):
+        if key in ("steps", "offline_steps") or key.endswith(".warmup_steps"):
             assign(config, key, value * repeat)
         elif key.removesuffix(".start").removesuffix(".end").endswith(".updates_per_step"):
             assign(config, key, value / repeat)
