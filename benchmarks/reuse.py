@@ -108,7 +108,8 @@ def changed_robot(trial: Trial) -> Figures:
         unchanged = replace(trial, method="as it was", overrides=())
         unchanged.train(*settings, "levels.skill.transfer=true", "steps=0")
         settings += ["levels.skill.frozen=false", "steps=3000", "env.num_envs=1"]
-        settings += [f"levels.skill.learner.{x}" for x in ("updates_per_step=3", "model_horizon=4")]
+        learner = "updates_per_step=1", "model_horizon=4", "model_learning_rate=5e-4"
+        settings += [f"levels.skill.learner.{each}" for each in learner]
         figures = trial.train(*settings)
     distances = [evaluate(each)["distance_mean"] for each in (before, unchanged.run, trial.run)]
     return figures | {"was": distances[1] / distances[0], "share": distances[2] / distances[0]}
