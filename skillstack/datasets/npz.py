@@ -33,8 +33,10 @@ def npz_provenance(path: Path) -> Provenance:
     with _opened(path) as archive:
         repeat, names = 1, archive.namelist()
         if "action_repeat.npy" in names:
-            check_size("Its action_repeat", archive.getinfo("action_repeat.npy").file_size, 1000)
-            repeat = np.load(path)["action_repeat"].item()
+            if archive.getinfo("action_repeat.npy").file_size > 200:  # of which 128 are a header
+                raise SkillstackError("Its action_repeat must be one number.")
+            with archive.open("action_repeat.npy") as file:
+                repeat = npy.read_array(file).squeeze().tolist()
         return Provenance(checked(Many, "Its action_repeat", repeat), "rewards.npy" in names)
 
 

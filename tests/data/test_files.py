@@ -69,6 +69,7 @@ def test_any_way_of_saving_gives_the_same_rows(tmp_path):
         ({"terminals": np.arange(7)}, "terminals must be 1"),
         ({"terminals": np.zeros((7, 3))}, "end to end"),
         ({"action_repeat": 0.5}, "Its action_repeat"),
+        ({"action_repeat": np.full(700, 2)}, "must be one number"),
         ({"timeouts": np.zeros(7)}, "D4RL"),
         (
             {"observations": np.array([[0, 0]] * 4 + [[0, np.nan]] * 3)},
