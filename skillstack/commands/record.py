@@ -10,6 +10,7 @@ from skillstack.core.errors import SkillstackError
 from skillstack.core.settings import Count, Natural, NotNegative, checked
 from skillstack.core.writing import DRAFTS, publish
 from skillstack.runs.building.construction import build_environment
+from skillstack.runs.building.data import provenance_of_run
 from skillstack.runs.recording import recorded_episodes
 from skillstack.runs.store.folder import RunFolder
 from skillstack.training.evaluation import step_limit
@@ -40,12 +41,12 @@ def run(arguments: Namespace) -> None:
         )
         episodes = recorded_episodes(stored.stack, environment, steps, noise, limit, seed)
         spaces = environment.vector.single_observation_space, environment.spaces.native_action
-        env = RunFolder(arguments.run).read_config()["env"]
+        made = provenance_of_run(RunFolder(arguments.run))
         metadata = {
             "algorithm_name": "skillstack",
-            "description": f"A policy in {env['id']}, with noise of {noise}.",
-            "action_repeat": environment.action_repeat,
-            "rewards_of": env["reward"] or env["id"],
+            "description": f"A policy in {stored.config['env']['id']}, with noise of {noise}.",
+            "action_repeat": made.action_repeat,
+            "rewards_of": made.rewards_of,
         }
         count = write_minari(draft := Path(drafts, out.name), episodes, spaces, metadata)
         publish(draft, out)

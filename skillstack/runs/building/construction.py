@@ -20,7 +20,7 @@ from skillstack.runs.building.stored_levels import restored, with_model_of
 from skillstack.runs.config.defaults import level_settings
 from skillstack.runs.config.keys import Config
 from skillstack.runs.config.request import Request
-from skillstack.runs.config.run_steps import is_frozen
+from skillstack.runs.config.run_steps import has_environment, is_frozen
 from skillstack.runs.config.schema import Loading
 from skillstack.runs.config.targets import OWN_TARGETS
 from skillstack.runs.config.trust import Trust
@@ -32,7 +32,7 @@ def build_environment(
     config: Config, num_envs: int, render: bool = False, device: torch.device | str = "cpu"
 ) -> Environment:
     env = config["env"]
-    if env["id"] is None and not env["tasks"]:
+    if not has_environment(config):
         cause = "It has learned from data alone" if config["data"] else "Give env.id, or data=PATH"
         raise SkillstackError(f"This run has no environment. {cause}.")
     environment = make_environment(

@@ -36,8 +36,12 @@ class Data(NamedTuple):
 
 def provenance(config: Config) -> Provenance:
     """Of its `data`, which are not read for this."""
-    if not (folder := RunFolder(_path(config))).exists:
-        return read_provenance(_path(config))
+    folder = RunFolder(path := _path(config))
+    return provenance_of_run(folder) if folder.exists else read_provenance(path)
+
+
+def provenance_of_run(folder: RunFolder) -> Provenance:
+    """Of its replay, and of what `record` makes with it."""
     env = folder.read_config()["env"]
     return Provenance(env["action_repeat"], rewards_of=env["reward"] or env["id"])
 

@@ -33,12 +33,15 @@ def derived(config: Config, request: Request) -> Config:
     elif config["offline_steps"] and request.wrote("offline_steps"):
         raise SkillstackError("offline_steps has no effect without data=PATH.")
     if env["action_repeat"] == "auto":
-        env["action_repeat"] = 1
         repeat = provenance(config).action_repeat if has_data else _usual_action_repeat(config)
         _count_actions(config, request, repeat)
     elif has_data and config["pretrained"] is None and not request.wrote("env.action_repeat"):
         env["action_repeat"] = provenance(config).action_repeat
     return config
+
+
+def _takes_no_real_step(config: Config) -> bool:
+    return config["steps"] == 0 or not has_environment(config)
 
 
 def _choose_offline_steps(config: Config, request: Request) -> None:
@@ -49,7 +52,7 @@ def _choose_offline_steps(config: Config, request: Request) -> None:
     objectives = [each for _, each in parts(level.get("objectives") or {})]
     if is_frozen(level) or all(each["_target_"] != "skillstack.Task" for each in objectives):
         return
-    is_offline = config["steps"] == 0 or not has_environment(config)
+    is_offline = _takes_no_real_step(config)
     if is_offline and config["env"]["reward"] is None and has_other_kwargs(config):
         raise SkillstackError(
             "What env.kwargs change is known only from steps in the environment. Give some."
@@ -87,7 +90,7 @@ def _take_pretrained(config: Config, request: Request) -> None:
         raise SkillstackError(f"Its model is of env.action_repeat={own['action_repeat']}.")
     _take_model(config, stored, request)
     if not request.wrote("data"):
-        is_offline = stored["data"] and not (has_environment(stored) and stored["steps"])
+        is_offline = stored["data"] and _takes_no_real_step(stored)
         config["data"] = stored["data"] if is_offline else str(config["pretrained"])
 
 
@@ -106,6 +109,7 @@ def _take_model(config: Config, stored: Config, request: Request) -> None:
 def _usual_action_repeat(config: Config) -> int:
     if config["env"]["id"] in (None, MISSING):
         return 1
+    config = config | {"env": config["env"] | {"action_repeat": 1}}
     admitted = Trust.of_command(config).admit_environment(
         config, RunFolder(str(config["run_dir"])).path
     )
@@ -117,9 +121,9 @@ def _usual_action_repeat(config: Config) -> int:
 
 def _count_actions(config: Config, request: Request, repeat: int) -> None:
     """Counts of steps that the user has not written become counts of actions."""
+    config["env"]["action_repeat"] = repeat
     if repeat == 1:
         return
-    config["env"]["action_repeat"] = repeat
     for key, value in list(flatten(config)):
         if type(value) not in (int, float) or isinstance(value, RunSteps) or request.wrote(key):
             continue
